@@ -1,0 +1,15 @@
+/* Many allocations with one lifetime. */
+#pragma once
+
+#include <stddef.h>
+
+/* Start from {0}. Not for several threads at once. */
+typedef struct {
+    struct ArenaBlock *newest;
+    size_t bytes;
+} Arena;
+
+/* Zeroed and aligned for any vector; NULL when memory runs out or the size overflows. */
+void *arena_alloc(Arena *arena, size_t count, size_t size);
+char *arena_text(Arena *arena, const char *text, size_t length);
+void arena_free(Arena *arena);

@@ -1,0 +1,52 @@
+#include "base/error.h"
+
+#include <errno.h>
+#include <stdio.h>
+#include <string.h>
+
+bool fail_va(Error *error, const char *format, va_list arguments) {
+    if (!error->failed) {
+        error->failed = true;
+        vsnprintf(error->message, sizeof error->message, format, arguments);
+    }
+    return false;
+}
+
+bool fail(Error *error, const char *format, ...) {
+    va_list arguments;
+    va_start(arguments, format);
+    fail_va(error, format, arguments);
+    va_end(arguments);
+    return false;
+}
+
+bool fail_at(Error *error, Place place, const char *format, ...) {
+    if (!error->failed) {
+        error->has_place = true;
+        error->place = place;
+    }
+    va_list arguments;
+    va_start(arguments, format);
+    fail_va(error, format, arguments);
+    va_end(arguments);
+    return false;
+}
+
+bool fail_errno(Error *error, const char *file) {
+    return fail(error, "%s: %s", file, strerror(errno));
+}
+
+bool fail_memory(Error *error) {
+    return fail(error, "out of memory");
+}
+
+void warning(const Warnings *warnings, const char *format, ...) {
+    if (!warnings || !warnings->emit)
+        return;
+    char message[MESSAGE_SIZE];
+    va_list arguments;
+    va_start(arguments, format);
+    vsnprintf(message, sizeof message, format, arguments);
+    va_end(arguments);
+    warnings->emit(warnings->context, message);
+}

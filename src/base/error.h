@@ -1,0 +1,38 @@
+/* Failures and warnings as values: only src/cli prints. */
+#pragma once
+
+#include <stdarg.h>
+#include <stdbool.h>
+#include <stddef.h>
+
+#define PRINTF_LIKE(format_at, first_at) __attribute__((format(printf, format_at, first_at)))
+
+enum { MESSAGE_SIZE = 5120 }; /* the longest path, and a cause */
+
+/* A run of bytes in the pipeline's text. */
+typedef struct {
+    size_t start, length;
+} Place;
+
+/* Start from {0}. The first failure sticks, since later ones are usually its consequences. */
+typedef struct {
+    bool failed;
+    bool has_place;
+    Place place;
+    char message[MESSAGE_SIZE]; /* "FILE: cause" when a file is to blame; unescaped */
+} Error;
+
+/* Each records a failure and returns false, so that a caller can `return fail(...)`. */
+bool fail(Error *error, const char *format, ...) PRINTF_LIKE(2, 3);
+bool fail_at(Error *error, Place place, const char *format, ...) PRINTF_LIKE(3, 4);
+bool fail_errno(Error *error, const char *file); /* "FILE: " and errno's text */
+bool fail_memory(Error *error);
+bool fail_va(Error *error, const char *format, va_list arguments) PRINTF_LIKE(2, 0);
+
+/* Where warnings go. `emit` may be NULL, and is called from any thread. */
+typedef struct {
+    void (*emit)(void *context, const char *message);
+    void *context;
+} Warnings;
+
+void warning(const Warnings *warnings, const char *format, ...) PRINTF_LIKE(2, 3);

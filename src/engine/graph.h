@@ -1,0 +1,132 @@
+/* The contract between filters and the engine: a graph of nodes, each of which declares its output's shape
+ * and what every output sample reads. The engine owns all buffers, edges, widening and threads. */
+#pragma once
+
+#include <setjmp.h>
+
+#include "base/arena.h"
+#include "base/error.h"
+#include "base/image.h"
+#include "base/limits.h"
+#include "io/reader.h"
+#include "io/writer.h"
+
+typedef struct Node Node;
+
+/* Planar samples as a table of rows, each pointing at column `x`. Rows have the slack that simd/level.h
+ * promises. An input's rectangle may lie outside its image, and its rows may alias each other. */
+typedef struct {
+    int x, y, z; /* z counts slices */
+    int width, height, depth, channels;
+    SampleType type;
+    void **rows;
+} Tile;
+
+/* The `height` rows of one plane. A slice's planes follow one another, so that a function that treats all
+ * rows alike can walk tile_row_count() of them from tile->rows. */
+static inline void **tile_rows(const Tile *tile, int slice, int channel) {
+    return tile->rows + ((size_t)slice * tile->channels + channel) * tile->height;
+}
+
+static inline int tile_row_count(const Tile *tile) {
+    return tile->channels * tile->height;
+}
+
+/* Along one axis, output i reads `extent` inputs from i * step + offset on; `step` may be 0 or negative.
+ * With tables, it reads first[i] to last[i] instead, and neither table ever decreases. */
+typedef struct {
+    int step, offset, extent;
+    const int *first, *last;
+} Reach;
+
+typedef enum { EDGE_REFLECT, EDGE_MIRROR, EDGE_CLAMP, EDGE_WRAP, EDGE_CONSTANT } EdgeMode;
+
+typedef struct {
+    EdgeMode mode;
+    float value; /* for EDGE_CONSTANT; the input's `type` must hold it */
+} Edge;
+
+typedef struct {
+    Node *node;
+    SampleType type; /* as the tile function gets it: the node's own, or SAMPLE_F32 */
+    Reach reach[AXIS_COUNT];
+    Edge edge;
+    bool transposed; /* reach[AXIS_X] follows the output's y, and reach[AXIS_Y] its x */
+    bool flat_pages; /* reach[AXIS_Z] counts pages on both sides, not the slices of one volume */
+} Input;
+
+/* Fills `out`, one slice deep, from `in`: a tile an input, holding exactly what `out` reaches. It allocates
+ * nothing, cannot fail, leaves its inputs alone, and gives a sample the same value in any tile. */
+typedef void TileFunction(const Node *node, const Tile *in, const Tile *out, void *scratch);
+
+struct Node {
+    const char *name; /* the algorithm, for --explain */
+    Shape shape;
+    int input_count;
+    Input *inputs;
+    TileFunction *run;
+    void *params;
+    /* Bytes of uninitialised, aligned scratch for an output tile of at most this size. May be NULL. */
+    size_t (*scratch_size)(const Node *node, int width, int height);
+    float cost;  /* roughly, vector operations for a vector of floats' worth of output; 1 by default */
+    bool finite; /* no sample is NaN or infinite */
+    bool whole;  /* runs once a page, on inputs that are complete by then */
+    int block_width, block_height; /* if set, the grid of tiles; the width is a multiple of ROW_BLOCK */
+
+    /* The rest is the engine's. */
+    int index, stage;
+    Reader *reader;
+    const PageRun *page_run;
+    Writer *writer;
+    PieceLayout layout;
+};
+
+/* Building fails by a jump to `escape`, so that filters need not check every step. */
+typedef struct {
+    Arena arena;
+    Limits limits;
+    Error *error;
+    const char *file;       /* what failures are blamed on */
+    const char *stage_name; /* of the stage being built, or NULL */
+    int stage;              /* stamped on new nodes */
+    Node **nodes;           /* each after its inputs */
+    int node_count, node_capacity;
+    jmp_buf escape;
+} Graph;
+
+void graph_init(Graph *graph, const char *file, const Limits *limits, Error *error);
+void graph_free(Graph *graph);
+/* Calls `build`; false if it failed. The functions below may be called only from within. */
+bool graph_try(Graph *graph, void (*build)(void *context), void *context);
+
+/* "FILE: STAGE: " and the cause. */
+_Noreturn void graph_fail(Graph *graph, const char *format, ...) PRINTF_LIKE(2, 3);
+_Noreturn void graph_abort(Graph *graph); /* when graph->error is set already */
+
+/* Zeroed, aligned, and freed with the graph. */
+void *graph_alloc(Graph *graph, size_t count, size_t size);
+void *graph_copy(Graph *graph, const void *data, size_t size);
+const char *graph_text(Graph *graph, const char *format, ...) PRINTF_LIKE(2, 3);
+
+/* Fails past the limits on a page's size. For sizes that may not fit an int. */
+void graph_check_size(Graph *graph, double width, double height, double slices);
+
+/* Reads `node` sample for sample, as `type`, with reflected edges. */
+Input input_of(Node *node, SampleType type);
+
+static inline Reach reach_window(int offset, int extent) {
+    return (Reach){.step = 1, .offset = offset, .extent = extent};
+}
+
+/* Every output reads the first `length` inputs. */
+static inline Reach reach_all(int length) {
+    return (Reach){.extent = length};
+}
+
+/* Copies `inputs`. An integer node starts as finite, a float one as not. Nodes that no sink needs never run.
+ */
+Node *graph_node(Graph *graph, const char *name, Shape shape, TileFunction *run, void *params,
+                 int input_count, const Input *inputs);
+Node *graph_source(Graph *graph, Reader *reader, const PageRun *page_run);
+/* Sends `node`, of the type that the file stores, to a writer whose run has begun. */
+Node *graph_sink(Graph *graph, Node *node, Writer *writer, const PieceLayout *layout);

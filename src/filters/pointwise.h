@@ -1,0 +1,15 @@
+/* Nodes whose every sample depends only on the same sample of their inputs. */
+#pragma once
+
+#include "engine/graph.h"
+#include "simd/point.h"
+
+/* A float node that calls `loop` on each row; an input of one channel serves all channels. The shape is the
+ * first input's, with the most channels of any. Up to MAX_POINT_INPUTS inputs; `constants` are copied. */
+Node *pointwise_inputs(Graph *graph, const char *name, PointLoop *loop, const Input *inputs, int count,
+                       PointConstants constants);
+/* The same for one node, or two of one size (`b` may be NULL). */
+Node *pointwise(Graph *graph, const char *name, PointLoop *loop, Node *a, Node *b, PointConstants constants);
+
+/* v * scale + bias; `node` itself if that changes nothing. */
+Node *pointwise_affine(Graph *graph, Node *node, double scale, double bias);

@@ -1,0 +1,17 @@
+/* The file formats, and what each can hold. */
+#pragma once
+
+#include <stdbool.h>
+
+typedef enum { FORMAT_PNG, FORMAT_JPEG, FORMAT_TIFF, FORMAT_PNM, FORMAT_CSV, FORMAT_COUNT } Format;
+
+typedef struct {
+    const char *name;       /* as -t spells it */
+    const char *extensions; /* lower case, split by spaces */
+    bool holds_alpha, holds_16_bits, holds_pages;
+    bool holds_real_numbers; /* float and signed samples */
+} FormatFacts;
+
+const FormatFacts *format_facts(Format format);
+bool format_from_name(const char *name, Format *format);
+bool format_from_extension(const char *path, Format *format); /* in any letter case */

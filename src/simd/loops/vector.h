@@ -1,0 +1,141 @@
+/* Vectors of the width that this compilation is for. Only simd/loops includes this. */
+#pragma once
+
+#include <stdint.h>
+#include <string.h>
+
+#include "base/image.h"
+#include "simd/level.h"
+
+#ifdef __x86_64__
+#include <immintrin.h>
+#elif defined(__aarch64__)
+#include <arm_neon.h>
+#endif
+
+#if defined(BUILD_AVX512)
+#define VECTOR_BYTES 64
+#define SIMD_TABLE(name) name##_avx512
+#elif defined(BUILD_AVX2)
+#define VECTOR_BYTES 32
+#define SIMD_TABLE(name) name##_avx2
+#else
+#define VECTOR_BYTES 16
+#define SIMD_TABLE(name) name##_generic
+#endif
+
+#if VECTOR_BYTES == 64 || defined(__aarch64__)
+#define VECTOR_REGISTERS 32
+#else
+#define VECTOR_REGISTERS 16
+#endif
+
+enum { LANES = VECTOR_BYTES / 4 };
+
+/* For bodies that constant arguments specialise, and loops whose arrays must become registers. */
+#define INLINE static inline __attribute__((always_inline))
+#ifdef __clang__
+#define UNROLLED _Pragma("unroll")
+#else
+#define UNROLLED _Pragma("GCC unroll 64")
+#endif
+
+typedef float Floats __attribute__((vector_size(VECTOR_BYTES)));
+typedef int32_t Ints __attribute__((vector_size(VECTOR_BYTES)));
+typedef uint16_t Words __attribute__((vector_size(VECTOR_BYTES)));
+typedef uint8_t Bytes __attribute__((vector_size(VECTOR_BYTES)));
+
+INLINE Floats load(const float *from) {
+    Floats vector;
+    memcpy(&vector, from, sizeof vector);
+    return vector;
+}
+
+INLINE void store(float *to, Floats vector) {
+    memcpy(to, &vector, sizeof vector);
+}
+
+INLINE Bytes load_bytes(const void *from) {
+    Bytes vector;
+    memcpy(&vector, from, sizeof vector);
+    return vector;
+}
+
+INLINE void store_bytes(void *to, Bytes vector) {
+    memcpy(to, &vector, sizeof vector);
+}
+
+INLINE Floats splat(float value) {
+    return value - (Floats){0};
+}
+
+/* `mask` is a comparison's result. */
+INLINE Floats choose(Ints mask, Floats yes, Floats no) {
+    return (Floats)((mask & (Ints)yes) | (~mask & (Ints)no));
+}
+
+#if VECTOR_BYTES == 64
+#define X86(name) _mm512_##name
+typedef __m512i X86Integers;
+#elif VECTOR_BYTES == 32
+#define X86(name) _mm256_##name
+typedef __m256i X86Integers;
+#elif defined(__x86_64__)
+#define X86(name) _mm_##name
+typedef __m128i X86Integers;
+#endif
+
+/* Both return `kept` when either is NaN. */
+INLINE Floats smaller(Floats value, Floats kept) {
+#ifdef X86
+    return X86(min_ps)(value, kept);
+#else
+    return choose(value < kept, value, kept);
+#endif
+}
+
+INLINE Floats larger(Floats value, Floats kept) {
+#ifdef X86
+    return X86(max_ps)(value, kept);
+#else
+    return choose(value > kept, value, kept);
+#endif
+}
+
+INLINE Floats square_root(Floats value) {
+#ifdef X86
+    return X86(sqrt_ps)(value);
+#else
+    for (int i = 0; i < LANES; i++)
+        value[i] = __builtin_sqrtf(value[i]);
+    return value;
+#endif
+}
+
+INLINE Floats absolute(Floats value) {
+    return (Floats)((Ints)value & INT32_MAX);
+}
+
+/* LANES samples of `row` from `x` on, as floats. GCC splits the portable widening into many steps. */
+INLINE Floats load_samples(const void *row, ptrdiff_t x, SampleType type) {
+    if (type == SAMPLE_F32)
+        return load((const float *)row + x);
+    const void *from = (const char *)row + (type == SAMPLE_U8 ? x : 2 * x);
+    Ints wide;
+#if VECTOR_BYTES == 64
+    wide = (Ints)(type == SAMPLE_U8    ? _mm512_cvtepu8_epi32(_mm_loadu_si128(from))
+                  : type == SAMPLE_U16 ? _mm512_cvtepu16_epi32(_mm256_loadu_si256(from))
+                                       : _mm512_cvtepi16_epi32(_mm256_loadu_si256(from)));
+#elif VECTOR_BYTES == 32
+    wide = (Ints)(type == SAMPLE_U8    ? _mm256_cvtepu8_epi32(_mm_loadl_epi64(from))
+                  : type == SAMPLE_U16 ? _mm256_cvtepu16_epi32(_mm_loadu_si128(from))
+                                       : _mm256_cvtepi16_epi32(_mm_loadu_si128(from)));
+#else
+    UNROLLED
+    for (int i = 0; i < LANES; i++)
+        wide[i] = type == SAMPLE_U8    ? ((const uint8_t *)from)[i]
+                  : type == SAMPLE_U16 ? ((const uint16_t *)from)[i]
+                                       : ((const int16_t *)from)[i];
+#endif
+    return __builtin_convertvector(wide, Floats);
+}
