@@ -1,0 +1,34 @@
+/* A file or standard input, read through a buffer. Every failure names the file. */
+#pragma once
+
+#include <stdint.h>
+
+#include "base/error.h"
+
+enum { INPUT_BUFFER_SIZE = 128 << 10 };
+
+typedef struct {
+    const char *name; /* for messages */
+    int fd;           /* -1 when closed */
+    bool seekable;    /* `fd` is a regular file that holds the image from offset 0 */
+    uint64_t size;    /* when seekable */
+    uint64_t offset;  /* in the file, of `next` */
+    unsigned char *buffer;
+    const unsigned char *next; /* read from the file, and not yet consumed */
+    size_t available;
+} Input;
+
+/* "-" is standard input. `path` must outlive the input. Close it after a failure too. */
+bool input_open(Input *input, const char *path, Error *error);
+void input_close(Input *input);
+
+/* Makes `wanted` bytes available, at most INPUT_BUFFER_SIZE, unless the file ends first. */
+bool input_fill(Input *input, size_t wanted, Error *error);
+void input_consume(Input *input, size_t size);
+/* `*got` is less than `size` only at the file's end. */
+bool input_read(Input *input, void *to, size_t size, size_t *got, Error *error);
+
+/* Before anything is consumed: spools a pipe in $TMPDIR, so that `fd` and `size` describe a regular file. */
+bool input_make_seekable(Input *input, Error *error);
+/* For a seekable input, from any thread. `*got` is less than `size` only at the file's end. */
+bool input_read_at(const Input *input, uint64_t offset, void *to, size_t size, size_t *got, Error *error);
