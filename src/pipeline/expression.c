@@ -1,0 +1,5 @@
+#include "pipeline/parser.h"
+
+bool bind_expression(const Binding *binding) {
+    return refuse(binding, "cannot be an expression yet");
+}

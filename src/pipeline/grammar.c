@@ -1,0 +1,165 @@
+/* Stages, the separators between them, and branches. */
+#include "pipeline/nearest.h"
+#include "pipeline/parser.h"
+
+typedef struct StageLink {
+    struct StageLink *previous;
+    Stage stage;
+} StageLink;
+
+static bool parse_chain(Parser *parser, Chain *chain);
+
+static bool advance(Parser *parser) {
+    return tokens_advance(&parser->tokens, parser->error);
+}
+
+static bool at(const Parser *parser, TokenKind kind) {
+    return parser->tokens.token.kind == kind;
+}
+
+static bool at_value(const Parser *parser) {
+    return parser->tokens.token.kind >= TOKEN_WORD || at(parser, TOKEN_OPEN);
+}
+
+static bool at_chain_end(const Parser *parser) {
+    return at(parser, TOKEN_END) || at(parser, TOKEN_CLOSE);
+}
+
+static Place place_since(const Parser *parser, Place first) {
+    return (Place){first.start, parser->tokens.previous_end - first.start};
+}
+
+static bool parse_branch(Parser *parser, Value *value) {
+    Place open = value->token.place;
+    if (++parser->nesting > MAX_NESTING)
+        return fail_at(parser->error, open, "nesting is over the limit of %d deep", MAX_NESTING);
+    Chain *chain = parser_alloc(parser, 1, sizeof *chain);
+    if (!chain || !parse_chain(parser, chain))
+        return false;
+    if (!at(parser, TOKEN_CLOSE))
+        return fail_at(parser->error, open, "this ( is never closed");
+    if (chain->count == 0)
+        return fail_at(parser->error, open, "these parentheses hold no stage");
+    if (!advance(parser))
+        return false;
+    parser->nesting--;
+    value->branch = chain;
+    value->token.place = place_since(parser, open);
+    return true;
+}
+
+static bool parse_value(Parser *parser, Value *value) {
+    if (at(parser, TOKEN_KEY)) {
+        value->key = parser->tokens.token;
+        if (!advance(parser))
+            return false;
+        if (!at_value(parser))
+            return fail_at(parser->error, value->key.place, "%.*s= needs a value", SHOWN(value->key.text));
+    }
+    value->token = parser->tokens.token;
+    return advance(parser) && (value->token.kind != TOKEN_OPEN || parse_branch(parser, value));
+}
+
+static void offer_filters(Nearest *nearest) {
+    for (const Filter *const *filter = all_filters; *filter; filter++)
+        nearest_offer(nearest, span_of((*filter)->name));
+}
+
+static const Filter *find_filter(Span name) {
+    for (const Filter *const *filter = all_filters; *filter; filter++)
+        if (span_is(name, (*filter)->name))
+            return *filter;
+    return NULL;
+}
+
+const Filter *filter_named(const char *name) {
+    return find_filter(span_of(name));
+}
+
+const Filter *filter_nearest(const char *name) {
+    Nearest nearest = {.typed = span_of(name)};
+    offer_filters(&nearest);
+    return nearest.best.at ? find_filter(nearest.best) : NULL;
+}
+
+static bool refuse_name(Parser *parser, Token name) {
+    if (name.kind == TOKEN_KEY)
+        return fail_at(parser->error, name.place,
+                       "expected a filter, not %.*s=; a stage's values go on its own line, after its name",
+                       SHOWN(name.text));
+    if (name.kind != TOKEN_WORD)
+        return fail_at(parser->error, name.place, "expected a filter's name%s",
+                       name.kind == TOKEN_QUOTED ? ", without quotes" : "");
+    Nearest nearest = {.typed = name.text};
+    offer_filters(&nearest);
+    return fail_at(parser->error, name.place, "unknown filter '%.*s'%s", SHOWN(name.text),
+                   nearest.best.at ? nearest_hint(&nearest) : "; imfilt --list names them all");
+}
+
+static bool parse_stage(Parser *parser, Stage *stage) {
+    Token name = parser->tokens.token;
+    stage->filter = name.kind == TOKEN_WORD ? find_filter(name.text) : NULL;
+    if (!stage->filter)
+        return refuse_name(parser, name);
+    stage->index = ++parser->pipeline->stage_count;
+    if (stage->index > MAX_STAGES)
+        return fail_at(parser->error, name.place, "the pipeline is over the limit of 1,000 stages");
+    if (!advance(parser))
+        return false;
+    Value *values = NULL;
+    for (Value **last = &values; at_value(parser) || at(parser, TOKEN_KEY); last = &(*last)->next)
+        if (!(*last = parser_alloc(parser, 1, sizeof **last)) || !parse_value(parser, *last))
+            return false;
+    stage->place = place_since(parser, name.place);
+    return bind_arguments(parser, stage, name.place, values);
+}
+
+/* Each side of a | needs a stage or a line break. */
+static bool skip_separators(Parser *parser, bool after_stage) {
+    bool pipe_may_follow = after_stage;
+    while (at(parser, TOKEN_PIPE) || at(parser, TOKEN_LINE_BREAK)) {
+        Token separator = parser->tokens.token;
+        bool is_pipe = separator.kind == TOKEN_PIPE;
+        if (is_pipe && !pipe_may_follow)
+            return fail_at(parser->error, separator.place, "a stage is missing before this |");
+        if (!advance(parser))
+            return false;
+        if (is_pipe && at_chain_end(parser))
+            return fail_at(parser->error, separator.place, "a stage is missing after this |");
+        pipe_may_follow = !is_pipe;
+    }
+    return true;
+}
+
+static bool parse_chain(Parser *parser, Chain *chain) {
+    StageLink *last = NULL;
+    int count = 0;
+    if (!skip_separators(parser, false))
+        return false;
+    for (; !at_chain_end(parser); count++) {
+        StageLink *link = parser_alloc(parser, 1, sizeof *link);
+        if (!link || !parse_stage(parser, &link->stage) || !skip_separators(parser, true))
+            return false;
+        link->previous = last;
+        last = link;
+    }
+    Stage *stages = parser_alloc(parser, count, sizeof *stages);
+    if (!stages)
+        return false;
+    for (int i = count; last; last = last->previous)
+        stages[--i] = last->stage;
+    *chain = (Chain){count, stages};
+    for (Stage *stage = stages; stage < stages + count; stage++)
+        if (stage->filter->prepare && !stage->filter->prepare(stage, &parser->pipeline->arena, parser->error))
+            return false;
+    return true;
+}
+
+bool parse_text(Parser *parser) {
+    Chain *chain = &parser->pipeline->chain;
+    if (!advance(parser) || !parse_chain(parser, chain))
+        return false;
+    if (at(parser, TOKEN_CLOSE))
+        return fail_at(parser->error, parser->tokens.token.place, "this ) closes nothing");
+    return chain->count > 0 || fail(parser->error, "the pipeline is empty; to only convert a file, use copy");
+}

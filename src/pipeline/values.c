@@ -1,0 +1,138 @@
+/* The types of parameter: how each is written, and who reads it. */
+#include <ctype.h>
+#include <stdlib.h>
+#include <string.h>
+
+#include "pipeline/nearest.h"
+#include "pipeline/parser.h"
+
+static bool bind_switch(const Binding *binding) {
+    Span text = binding->value->token.text;
+    binding->arg->yes = span_is(text, "yes");
+    return binding->arg->yes || span_is(text, "no") || refuse_syntax(binding);
+}
+
+static bool bind_axes(const Binding *binding) {
+    Span text = binding->value->token.text;
+    Arg *arg = binding->arg;
+    arg->yes = span_is(text, "yes");
+    if (arg->yes)
+        arg->axes[AXIS_X] = arg->axes[AXIS_Y] = arg->axes[AXIS_Z] = 1;
+    if (arg->yes || span_is(text, "no"))
+        return true;
+    do {
+        int axis = span_peek(text) - 'x';
+        if (!take_one_of(&text, "xyz") || arg->axes[axis] != 0)
+            return refuse_syntax(binding);
+        arg->axes[axis] = 1;
+    } while (!span_empty(text));
+    return true;
+}
+
+static bool read_colour(Span text, double rgb[3]) {
+    if (span_is(text, "white") || span_is(text, "black"))
+        text = span_of(*text.at == 'w' ? "ffffff" : "000000");
+    take(&text, "#");
+    if (span_length(text) != 6)
+        return false;
+    for (int i = 0; i < 3; i++) {
+        char pair[] = {text.at[2 * i], text.at[2 * i + 1], 0};
+        if (!isxdigit((unsigned char)pair[0]) || !isxdigit((unsigned char)pair[1]))
+            return false;
+        rgb[i] = (double)strtol(pair, NULL, 16) / 255;
+    }
+    return true;
+}
+
+bool parse_colour(const char *text, double rgb[3]) {
+    return read_colour(span_of(text), rgb);
+}
+
+static bool bind_colour(const Binding *binding) {
+    return read_colour(binding->value->token.text, binding->arg->axes) || refuse_syntax(binding);
+}
+
+static const struct {
+    const char *syntax;  /* for help */
+    const char *meaning; /* for "must be ..." */
+    bool (*bind)(const Binding *binding);
+    bool takes_matrix, takes_branch;
+} types[] = {
+    [PARAM_CHOICE] = {"WORD", NULL, refuse_syntax},
+    [PARAM_SWITCH] = {"yes|no", "yes or no", bind_switch},
+    [PARAM_NUMBER] = {"NUMBER", "a number", bind_scalar},
+    [PARAM_INTEGER] = {"N", "a whole number", bind_scalar},
+    [PARAM_PERCENT] = {"N%", "a percentage", bind_scalar},
+    [PARAM_LEVEL] = {"NUMBER[%]", "a number or a percentage of white", bind_scalar},
+    [PARAM_LIST] = {"NUMBER[,NUMBER]...", "a number, or a list such as 4,8,16", bind_list},
+    [PARAM_NUMBERS] = {"X[xY[xZ]]", "a number, or one an axis such as 2x0.5", bind_per_axis},
+    [PARAM_INTEGERS] = {"N[xN[xN]]", "a whole number, or one an axis such as 3x2", bind_per_axis},
+    [PARAM_ENDS] = {"N|LOW:HIGH[x...]", "N or LOW:HIGH in whole numbers, or one an axis such as 0:1x2",
+                    bind_per_axis},
+    [PARAM_RANGE] = {"N[:M]", "a whole number, or a range such as 2:5", bind_per_axis},
+    [PARAM_SIZE] = {"WxH[xD]|Wx|xH|N%", "a size such as 800x600, 800x, x600 or 50%", bind_size},
+    [PARAM_REGION] = {"WxH[+X+Y]", "a region such as 300x200 or 300x200+10+20", bind_region},
+    [PARAM_AXES] = {"yes|no|AXES", "yes, no, or axes such as x or xy", bind_axes},
+    [PARAM_COLOUR] = {"rrggbb|white|black", "rrggbb in hexadecimal, white or black", bind_colour},
+    [PARAM_KERNEL] = {"FILE|[MATRIX]", "a file or a [matrix]", bind_kernel, true},
+    [PARAM_WINDOW] = {"N|WxH[xD]|SHAPE:R|FILE|[MATRIX]",
+                      "N, WxH, WxHxD, disk:R, diamond:R, cross:R, ball:R, a file or a [matrix]", bind_kernel,
+                      true},
+    [PARAM_ARRAY] = {"FILE.npy|[ROW]", "a .npy file or a [row]", bind_array, true},
+    [PARAM_OPERAND] = {"NUMBER[%]|FILE|(PIPELINE)", "a number, an image file or a (pipeline)", bind_operand,
+                       false, true},
+    [PARAM_EXPRESSION] = {"\"EXPRESSION\"", "an expression in quotes", bind_expression},
+    [PARAM_OUTPUT] = {"PATH", "a file name", bind_output},
+};
+
+const char *param_type_syntax(ParamType type) {
+    return types[type].syntax;
+}
+
+bool refuse(const Binding *binding, const char *format, ...) {
+    Error cause = {0};
+    va_list arguments;
+    va_start(arguments, format);
+    fail_va(&cause, format, arguments);
+    va_end(arguments);
+    char name[64];
+    snprintf(name, sizeof name, "%s", binding->param->name);
+    if (binding->param->positional)
+        for (char *c = name; *c; c++)
+            *c = (char)toupper((unsigned char)*c);
+    return fail_at(binding->parser->error, binding->value->token.place, "%s: %s %s",
+                   binding->stage->filter->name, name, cause.message);
+}
+
+static const char *syntax_hint(const Binding *binding, Nearest *nearest) {
+    Token token = binding->value->token;
+    if (token.kind == TOKEN_QUOTED && choice_index(binding->param->choices, token.text) >= 0)
+        return "; write it without quotes";
+    nearest_offer_choices(nearest, binding->param->choices);
+    double number;
+    if (take_number(&token.text, ',', &number) && span_empty(token.text) && token.kind == TOKEN_WORD &&
+        memchr(nearest->typed.at, ',', span_length(nearest->typed)))
+        return "; write decimals with a point";
+    return nearest_hint(nearest);
+}
+
+bool refuse_syntax(const Binding *binding) {
+    const char *meaning = types[binding->param->type].meaning, *choices = binding->param->choices;
+    Token token = binding->value->token;
+    Span typed = binding->value->branch ? span_of("(...)") : token.text;
+    Nearest nearest = {.typed = typed};
+    return refuse(binding, "must be %s%s%s, not '%.*s'%s", choices ? choices : "",
+                  choices && meaning ? ", or " : "", meaning ? meaning : "", SHOWN(typed),
+                  syntax_hint(binding, &nearest));
+}
+
+bool bind_value(const Binding *binding) {
+    Token token = binding->value->token;
+    ParamType type = binding->param->type;
+    if ((token.kind == TOKEN_MATRIX && !types[type].takes_matrix) ||
+        (token.kind == TOKEN_OPEN && !types[type].takes_branch))
+        return refuse_syntax(binding);
+    if (token.kind == TOKEN_WORD)
+        binding->arg->choice = choice_index(binding->param->choices, token.text);
+    return binding->arg->choice >= 0 || types[type].bind(binding);
+}
