@@ -1,6 +1,6 @@
 # shellcheck shell=sh
 # What the command-line tests share. A script sources this, defines functions named test_NAME, and ends with
-# run_tests. Each test runs under `set -e` in an empty folder of its own, with `imfilt` on the PATH.
+# `run_tests "$@"`. Each test runs under `set -e` in an empty folder of its own, with `imfilt` on the PATH.
 #
 #     IMFILT=build/imfilt sh tests/cli/options.sh [NAME]...
 #
@@ -141,7 +141,8 @@ fact() {
 # run_tests [NAME]...: every test in the script, or those named.
 run_tests() {
     failures=0
-    for test_name in ${*:-$(sed -n 's/^test_\([a-z0-9_]*\)().*/\1/p' "$0")}; do
+    test_names=${*:-$(sed -n 's/^test_\([a-z0-9_]*\)().*/\1/p' "$0")}
+    for test_name in $test_names; do
         rm -f "$scratch/skipped"
         mkdir "$scratch/test_$test_name"
         (

@@ -1,0 +1,33 @@
+#include "cli/clipping.h"
+
+#include "cli/names.h"
+
+/* Whether the stage has a switch to divide by its weights' sum, which is off though they sum to over 1. */
+static bool amplifies(const Stage *stage) {
+    const Arg *normalize = stage_arg(stage, "normalize");
+    const Kernel *kernel = stage->arg_count ? stage->args[0].kernel : NULL;
+    if (!normalize || normalize->yes || !kernel)
+        return false;
+    if (!kernel->cells)
+        return true;
+    double sum = 0;
+    for (int i = 0; i < kernel->size[AXIS_X] * kernel->size[AXIS_Y] * kernel->size[AXIS_Z]; i++)
+        sum += kernel->cells[i];
+    return sum > 1.001;
+}
+
+static const char *likely_fix(const Chain *chain, const Stage *save) {
+    for (const Stage *stage = chain->stages; stage < chain->stages + chain->count && stage != save; stage++)
+        if (amplifies(stage))
+            return "the weights sum to more than 1: add normalize=yes";
+    return "add 'abs' for negative values, or 'normalize' to fit the range";
+}
+
+void warn_of_clipping(const Tasks *tasks, const Stage *save, const char *name, uint64_t clipped,
+                      uint64_t samples) {
+    if (clipped > samples / 10)
+        warning(&tasks->options->write.warnings, "%s: %.0f%% clipped; %s%s",
+                is_standard_stream(name) ? "standard output" : name,
+                100.0 * (double)clipped / (double)samples, likely_fix(&tasks->pipeline->chain, save),
+                save ? "" : ", or keep the values in a TIFF with -d float");
+}

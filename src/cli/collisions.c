@@ -1,0 +1,178 @@
+#include "cli/collisions.h"
+
+#include <stdlib.h>
+
+#include "base/sizes.h"
+#include "cli/names.h"
+
+/* A claim's slot when it is not a task's output. Those below SLOT_DEPFILE are read. */
+enum { SLOT_INPUT = -4, SLOT_SHARED = -3, SLOT_LIST = -2, SLOT_DEPFILE = -1 };
+
+/* A use of a file. Only a hash of its identity is kept, so that long lists stay small. */
+typedef struct {
+    uint32_t hash;
+    int slot;
+    int index; /* of the task, input or shared source */
+    int page;
+} Claim;
+
+typedef struct {
+    const Tasks *tasks;
+    Claim *all;
+    size_t count, capacity;
+    Error *error;
+} Claims;
+
+static bool is_read(const Claim *claim) {
+    return claim->slot < SLOT_DEPFILE;
+}
+
+static char *claim_name(const Claims *claims, const Claim *claim) {
+    const Tasks *tasks = claims->tasks;
+    switch (claim->slot) {
+    case SLOT_INPUT:
+        return strdup(tasks->inputs->names[claim->index]);
+    case SLOT_SHARED:
+        return strdup(shared_source(tasks, claim->index));
+    case SLOT_LIST:
+        return strdup(tasks->options->text[OPTION_FILES_FROM]);
+    case SLOT_DEPFILE:
+        return strdup(tasks->options->text[OPTION_DEPFILE]);
+    default:
+        return task_output(tasks, claim->index, claim->slot, claim->page, claims->error);
+    }
+}
+
+typedef struct {
+    char *name, *identity;
+} ClaimedFile;
+
+/* Needs file_free() whatever the result. */
+static bool file_of(const Claims *claims, const Claim *claim, ClaimedFile *file) {
+    *file = (ClaimedFile){claim_name(claims, claim)};
+    if (file->name && is_standard_stream(file->name))
+        file->identity = strdup(is_read(claim) ? "standard input" : "standard output");
+    else if (file->name)
+        file->identity = file_identity(file->name);
+    if (!file->identity)
+        fail_memory(claims->error);
+    return file->identity != NULL;
+}
+
+static void file_free(ClaimedFile *file) {
+    free(file->name);
+    free(file->identity);
+}
+
+static uint32_t fnv1a(const char *text) {
+    uint32_t hash = 2166136261U;
+    for (; *text; text++)
+        hash = (hash ^ (unsigned char)*text) * 16777619U;
+    return hash;
+}
+
+static void add(Claims *claims, int slot, int index, int page) {
+    if (claims->count == claims->capacity) {
+        size_t capacity = size_max(16, size_mul(claims->capacity, 2));
+        Claim *larger = reallocarray(claims->all, capacity, sizeof *larger);
+        if (!larger) {
+            fail_memory(claims->error);
+            return;
+        }
+        claims->all = larger;
+        claims->capacity = capacity;
+    }
+    Claim claim = {0, slot, index, page};
+    ClaimedFile file;
+    if (file_of(claims, &claim, &file)) {
+        claim.hash = fnv1a(file.identity);
+        claims->all[claims->count++] = claim;
+    }
+    file_free(&file);
+}
+
+static void add_all(Claims *claims) {
+    const Tasks *tasks = claims->tasks;
+    for (int i = 0; i < tasks->inputs->count; i++)
+        add(claims, SLOT_INPUT, i, 0);
+    for (int i = 0; shared_source(tasks, i); i++)
+        add(claims, SLOT_SHARED, i, 0);
+    if (tasks->options->given[OPTION_FILES_FROM])
+        add(claims, SLOT_LIST, 0, 0);
+    if (tasks->options->given[OPTION_DEPFILE])
+        add(claims, SLOT_DEPFILE, 0, 0);
+    for (int task = 0; task < tasks->count; task++)
+        for (OutputCursor output = {.task = task}; task_next_output(tasks, &output, claims->error);)
+            add(claims, output.slot, task, output.page);
+}
+
+/* Among equal hashes, reads come before writes. */
+static int compare_claims(const void *first, const void *second) {
+    const Claim *a = first, *b = second;
+    if (a->hash != b->hash)
+        return a->hash < b->hash ? -1 : 1;
+    return a->slot != b->slot ? a->slot - b->slot : a->index - b->index;
+}
+
+static bool may_replace(const Claims *claims, const Claim *written, const Claim *read, const char *identity) {
+    const Tasks *tasks = claims->tasks;
+    bool alone = tasks->inputs->count == 1;
+    if (written->slot != main_slot(tasks))
+        return false;
+    if (tasks->naming == NAMING_IN_PLACE && read->slot == SLOT_INPUT)
+        return true;
+    if (!alone || (tasks->naming != NAMING_IN_PLACE && tasks->naming != NAMING_FILE))
+        return false;
+    ClaimedFile input;
+    bool is_own_input =
+        file_of(claims, &(Claim){.slot = SLOT_INPUT}, &input) && strcmp(input.identity, identity) == 0;
+    file_free(&input);
+    return is_own_input;
+}
+
+static void refuse_pair(const Claims *claims, const Claim *earlier, const char *earlier_name,
+                        const Claim *written, const char *name) {
+    const Tasks *tasks = claims->tasks;
+    Error *error = claims->error;
+    if (earlier->slot == SLOT_INPUT)
+        fail(error, "%s: this output would replace the input %s; write elsewhere, or use --in-place", name,
+             earlier_name);
+    else if (is_read(earlier))
+        fail(error, "%s: this output would replace %s, which the run reads", name, earlier_name);
+    else if (earlier->slot == SLOT_DEPFILE)
+        fail(error, "%s: both an output and the --depfile", name);
+    else if (earlier->index == written->index)
+        fail(error, "%s: the pipeline would write it twice; give each save a name of its own", name);
+    else if (tasks->naming == NAMING_IN_PLACE && written->slot == main_slot(tasks))
+        fail(error, "%s: the same file as %s, so it would be filtered twice", name, earlier_name);
+    else
+        fail(error, "%s: both %s and %s would be written here; %s", name, task_input(tasks, earlier->index),
+             task_input(tasks, written->index),
+             written->slot != main_slot(tasks) ? "put {/.} or {.} in the name to save"
+             : tasks->naming == NAMING_FILE
+                 ? "name a directory, or use -O or --stack"
+                 : "use -O with a template that tells them apart, such as 'out/{}'");
+}
+
+static void judge_pair(const Claims *claims, const Claim *earlier, const Claim *written) {
+    ClaimedFile a, b = {0};
+    if (file_of(claims, earlier, &a) && file_of(claims, written, &b) && strcmp(a.identity, b.identity) == 0 &&
+        !(is_read(earlier) && may_replace(claims, written, earlier, b.identity)))
+        refuse_pair(claims, earlier, a.name, written, b.name);
+    file_free(&a);
+    file_free(&b);
+}
+
+bool refuse_collisions(const Tasks *tasks, Error *error) {
+    Claims claims = {.tasks = tasks, .error = error};
+    add_all(&claims);
+    if (claims.all)
+        qsort(claims.all, claims.count, sizeof *claims.all, compare_claims);
+    for (size_t i = 0; i < claims.count && !error->failed; i++) {
+        const Claim *claim = &claims.all[i];
+        for (size_t j = i; !is_read(claim) && j > 0 && claims.all[j - 1].hash == claim->hash; j--)
+            judge_pair(&claims, &claims.all[j - 1], claim);
+    }
+    free(claims.all);
+    return !error->failed;
+}

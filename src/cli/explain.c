@@ -1,0 +1,187 @@
+#include "cli/explain.h"
+
+#include <ctype.h>
+#include <math.h>
+#include <string.h>
+
+#include "base/sizes.h"
+#include "cli/escape.h"
+#include "cli/info.h"
+
+enum { LABEL_COLUMNS = 40, SHOWN_SIDE = 9 };
+
+typedef struct {
+    const Pipeline *pipeline;
+    const Build *build;
+    const Plan *plan;
+    const Timings *timings;
+} Table;
+
+typedef void StageRow(const Table *table, const Stage *stage, int depth);
+
+/* In the order of the text, branches indented below their stage. */
+static void each_stage(const Table *table, const Chain *chain, int depth, StageRow *row) {
+    for (const Stage *stage = chain->stages; stage < chain->stages + chain->count; stage++) {
+        row(table, stage, depth);
+        for (int i = 0; i < stage->arg_count; i++)
+            if (stage->args[i].branch)
+                each_stage(table, stage->args[i].branch, depth + 1, row);
+    }
+}
+
+/* The stage as it was typed, on one line, cut or padded to the column's width. */
+static void put_label(FILE *out, const Pipeline *pipeline, const Stage *stage, int depth) {
+    const char *text = pipeline->text + stage->place.start, *end = text + stage->place.length;
+    int columns = fprintf(out, "%*s", 2 + 2 * int_min(depth, 8), "");
+    while (text < end && columns < LABEL_COLUMNS - 5) {
+        Glyph glyph = {0, 1, " "};
+        while (text + glyph.bytes < end && isspace((unsigned char)text[glyph.bytes]))
+            glyph.bytes++;
+        if (!glyph.bytes)
+            glyph = glyph_at(text, end);
+        fputs(glyph.shown, out);
+        columns += glyph.columns;
+        text += glyph.bytes;
+    }
+    fprintf(out, "%-*s ", int_max(LABEL_COLUMNS - 1 - columns, 0), text < end ? "..." : "");
+}
+
+static bool computes_for(const Plan *plan, const Node *node, int stage) {
+    return node->stage == stage && node->run && plan_computes(plan, node);
+}
+
+/* Each name once, with how many nodes have it. */
+static void put_algorithms(const Build *build, const Plan *plan, int stage, const char *lead) {
+    const Graph *graph = &build->graph;
+    const char *separator = lead;
+    for (int i = 0; i < graph->node_count; i++) {
+        if (!computes_for(plan, graph->nodes[i], stage))
+            continue;
+        int count = 0, first = i;
+        for (int j = 0; j < graph->node_count; j++)
+            if (computes_for(plan, graph->nodes[j], stage) &&
+                strcmp(graph->nodes[j]->name, graph->nodes[i]->name) == 0) {
+                first = int_min(first, j);
+                count++;
+            }
+        if (first < i)
+            continue;
+        printf("%s%s", separator, graph->nodes[i]->name);
+        if (count > 1)
+            printf(" (%d times)", count);
+        separator = ", ";
+    }
+    if (separator != lead)
+        putchar('\n');
+}
+
+static void put_cells(const Kernel *kernel, int indent) {
+    int width = kernel->size[AXIS_X], height = kernel->size[AXIS_Y], depth = kernel->size[AXIS_Z];
+    for (int z = 0; z < int_min(depth, SHOWN_SIDE); z++) {
+        if (z > 0)
+            printf("%*s---\n", indent, "");
+        for (int y = 0; y < int_min(height, SHOWN_SIDE); y++) {
+            printf("%*s", indent, "");
+            for (int x = 0; x < int_min(width, SHOWN_SIDE); x++)
+                printf(" %7.4g", kernel->cells[((size_t)z * height + y) * width + x]);
+            puts(width > SHOWN_SIDE ? " ..." : "");
+        }
+    }
+    if (height > SHOWN_SIDE || depth > SHOWN_SIDE)
+        printf("%*s ...\n", indent, "");
+}
+
+static void put_kernel(const Arg *arg) {
+    const Kernel *kernel = arg->kernel;
+    printf("      %s: %dx%d", arg->name, kernel->size[AXIS_X], kernel->size[AXIS_Y]);
+    if (kernel->is_3d)
+        printf("x%d", kernel->size[AXIS_Z]);
+    if (!kernel->cells) {
+        puts(", a full box");
+        return;
+    }
+    double sum = 0;
+    for (int i = 0; i < kernel->size[AXIS_X] * kernel->size[AXIS_Y] * kernel->size[AXIS_Z]; i++)
+        sum += kernel->cells[i];
+    printf(", sum %g", sum);
+    if (kernel->has_anchor)
+        printf(", anchor %dx%d", kernel->anchor[AXIS_X], kernel->anchor[AXIS_Y]);
+    if (kernel->bias != 0)
+        printf(", bias %g", kernel->bias);
+    putchar('\n');
+    put_cells(kernel, 6);
+}
+
+static void put_array(const Arg *arg) {
+    printf("      %s: shape (", arg->name);
+    for (int axis = 0; axis < arg->array->rank; axis++)
+        printf("%s%d", axis ? ", " : "", arg->array->size[axis]);
+    puts(")");
+}
+
+static void explain_stage(const Table *table, const Stage *stage, int depth) {
+    const StageResult *result = table->build->results;
+    while (result && result->stage != stage)
+        result = result->next;
+    put_label(stdout, table->pipeline, stage, depth);
+    if (result)
+        put_shape(result->shape);
+    puts(result ? "" : "not reached");
+    for (const Arg *arg = stage->args; arg < stage->args + stage->arg_count; arg++)
+        if (arg->kernel)
+            put_kernel(arg);
+        else if (arg->array)
+            put_array(arg);
+    put_algorithms(table->build, table->plan, stage->index, "      algorithm: ");
+}
+
+void explain_input(const char *file, const Reader *reader, int run, const Build *build, const Plan *plan) {
+    const PageRun *pages = reader_run(reader, run);
+    put_safely(stdout, file);
+    printf(": %s, ", format_facts(reader_format(reader))->name);
+    put_shape(pages->info.shape);
+    if (reader_run_count(reader) > 1)
+        printf(", from page %d", pages->first_page);
+    if (build->shrink > 1)
+        printf(", decoded at 1/%d", build->shrink);
+    putchar('\n');
+    put_algorithms(build, plan, 0, "      reading and writing: ");
+}
+
+void explain_stages(const Pipeline *pipeline, const Build *build, const Plan *plan) {
+    each_stage(&(Table){pipeline, build, plan}, &pipeline->chain, 0, explain_stage);
+}
+
+void explain_output(const char *name, const Output *output) {
+    fputs("  output: ", stdout);
+    if (name) {
+        put_safely(stdout, name);
+        printf(", %s, ", format_facts(output->format)->name);
+    }
+    put_shape(output->info.shape);
+    puts(output->info.traits.bilevel ? ", bilevel" : "");
+}
+
+void explain_memory(const Plan *plan, int threads) {
+    printf("  memory: %.1f MB with %d thread%s\n", ceil((double)plan_memory(plan) / (1 << 20) * 10) / 10,
+           threads, threads == 1 ? "" : "s");
+}
+
+static void time_stage(const Table *table, const Stage *stage, int depth) {
+    put_label(stderr, table->pipeline, stage, depth);
+    fprintf(stderr, "%10.1f ms\n", 1000 * table->timings->stages[stage->index]);
+}
+
+static void put_time(const char *label, double seconds) {
+    fprintf(stderr, "  %-*s%10.1f ms\n", LABEL_COLUMNS - 2, label, 1000 * seconds);
+}
+
+void explain_timings(const Pipeline *pipeline, const Timings *timings, double elapsed, int threads) {
+    fprintf(stderr, "imfilt: %.1f ms in all with %d thread%s; summed over threads:\n", 1000 * elapsed,
+            threads, threads == 1 ? "" : "s");
+    put_time("decoding", timings->decoding);
+    each_stage(&(Table){pipeline, .timings = timings}, &pipeline->chain, 0, time_stage);
+    put_time("converting samples", timings->stages[0]);
+    put_time("encoding", timings->encoding);
+    fflush(stderr);
+}

@@ -1,0 +1,78 @@
+#include "cli/info.h"
+
+#include "cli/escape.h"
+
+enum { FIRST_TRANSPOSED_ORIENTATION = 5 };
+
+static const char *const colour_names[] = {"gray", "rgb", "cmyk", "bands"};
+
+void put_shape(Shape shape) {
+    printf("%dx%d, %d channel%s, %s", shape.width, shape.height, shape.channels,
+           shape.channels == 1 ? "" : "s", sample_name(shape.type));
+    if (shape_pages(shape) > 1)
+        printf(", %d pages", shape_pages(shape));
+    if (shape.stack_channels > 1 || shape.frames > 1)
+        printf(" (c=%d z=%d t=%d)", shape.stack_channels, shape.slices, shape.frames);
+}
+
+static const char *json_bool(bool value) {
+    return value ? "true" : "false";
+}
+
+static void put_json(const char *file, const Reader *reader, Shape shape, const Traits *traits) {
+    fputs("{\"file\": ", stdout);
+    put_json_string(stdout, file);
+    printf(", \"format\": \"%s\", \"width\": %d, \"height\": %d, \"channels\": %d, \"pages\": %d, \"type\": "
+           "\"%s\"",
+           format_facts(reader_format(reader))->name, shape.width, shape.height, shape.channels,
+           reader_page_count(reader), sample_name(shape.type));
+    printf(", \"colour\": \"%s\", \"alpha\": %s, \"bilevel\": %s, \"white\": %.9g, \"orientation\": %d",
+           colour_names[traits->colour], json_bool(traits->has_alpha), json_bool(traits->bilevel),
+           traits->white, traits->orientation);
+    printf(", \"slices\": %d, \"stack_channels\": %d, \"frames\": %d, \"uniform\": %s}\n", shape.slices,
+           shape.stack_channels, shape.frames, json_bool(reader_run_count(reader) == 1));
+}
+
+static void put_line(const char *file, const Reader *reader, Shape shape, const Traits *traits) {
+    put_safely(stdout, file);
+    printf(": %s, ", format_facts(reader_format(reader))->name);
+    put_shape(shape);
+    printf(", %s%s%s", colour_names[traits->colour], traits->has_alpha ? " with alpha" : "",
+           traits->bilevel ? ", bilevel" : "");
+    if (traits->white != sample_white(shape.type))
+        printf(", white %g", traits->white);
+    if (traits->orientation > 1)
+        printf(", orientation %d", traits->orientation);
+    if (reader_run_count(reader) > 1)
+        printf("; %d pages in all, not alike", reader_page_count(reader));
+    putchar('\n');
+}
+
+static bool describe(const Options *options, const char *const *files, int count) {
+    Error error = {0};
+    const ReadOptions *read = &options->build.read;
+    Reader *reader =
+        count > 1 ? reader_open_stack(files, count, read, &error) : reader_open(*files, read, &error);
+    if (!reader) {
+        report("%s", error.message);
+        return false;
+    }
+    const ImageInfo *info = &reader_run(reader, 0)->info;
+    Shape shape = info->shape;
+    if (info->traits.orientation >= FIRST_TRANSPOSED_ORIENTATION && !options->build.no_orient) {
+        shape.width = info->shape.height;
+        shape.height = info->shape.width;
+    }
+    (options->given[OPTION_JSON] ? put_json : put_line)(*files, reader, shape, &info->traits);
+    reader_close(reader);
+    return true;
+}
+
+Status info_print(const Options *options, const Inputs *inputs) {
+    Status status = STATUS_DONE;
+    int together = options->given[OPTION_STACK] ? inputs->count : 1;
+    for (int i = 0; i < inputs->count && !ferror(stdout); i += together)
+        if (in_shard(options, i) && !describe(options, inputs->names + i, together))
+            status = STATUS_FILE_FAILED;
+    return status;
+}

@@ -1,0 +1,95 @@
+#include "cli/inputs.h"
+
+#include <limits.h>
+#include <stdio.h>
+#include <stdlib.h>
+
+#include "cli/names.h"
+
+/* Leaves a NUL after the text. */
+static bool read_stream(FILE *file, const char *path, char **text, size_t *length, Error *error) {
+    for (size_t capacity = 4096;; capacity *= 2) {
+        if (capacity > (size_t)INT_MAX)
+            return fail(error, "%s: the list is over the limit of 1 GB", path);
+        char *larger = realloc(*text, capacity + 1);
+        if (!larger)
+            return fail_memory(error);
+        *text = larger;
+        *length += fread(larger + *length, 1, capacity - *length, file);
+        larger[*length] = '\0';
+        if (*length < capacity)
+            return !ferror(file) || fail_errno(error, path);
+    }
+}
+
+static bool read_list(const char *path, char **text, size_t *length, Error *error) {
+    if (is_standard_stream(path))
+        return read_stream(stdin, "standard input", text, length, error);
+    FILE *file = fopen(path, "rb");
+    if (!file)
+        return fail_errno(error, path);
+    bool ok = read_stream(file, path, text, length, error);
+    fclose(file);
+    return ok;
+}
+
+/* Turns line ends, and a byte-order mark, into the NULs that -0 would have. */
+static bool split_lines(const char *path, char *text, size_t length, Error *error) {
+    if (strncmp(text, "\xFF\xFE", 2) == 0 || strncmp(text, "\xFE\xFF", 2) == 0)
+        return fail(error, "%s: the list is UTF-16; save it as UTF-8", path);
+    if (strlen(text) < length)
+        return fail(error, "%s: the list holds NUL bytes; add -0 if they separate the names", path);
+    if (strncmp(text, "\xEF\xBB\xBF", 3) == 0)
+        memset(text, 0, 3);
+    for (size_t i = 0; i < length; i++)
+        if (text[i] == '\n' || text[i] == '\r')
+            text[i] = '\0';
+    return true;
+}
+
+/* With NULL for `names`, only counts. */
+static int collect_names(const char *text, size_t length, const char **names) {
+    int count = 0;
+    for (size_t at = 0; at < length; at += strlen(text + at) + 1) {
+        if (text[at] && names)
+            names[count] = text + at;
+        count += text[at] != '\0';
+    }
+    return count;
+}
+
+static bool reads_standard_input_once(const Inputs *inputs, const Options *options, Error *error) {
+    const char *list = options->text[OPTION_FILES_FROM];
+    int readers = list && is_standard_stream(list);
+    for (int i = 0; i < inputs->count; i++)
+        readers += is_standard_stream(inputs->names[i]);
+    return readers <= 1 || fail(error, "standard input (-) can be read only once");
+}
+
+bool inputs_gather(Inputs *inputs, const Options *options, int skipped, Error *error) {
+    const char *list = options->text[OPTION_FILES_FROM];
+    int typed = options->operand_count - skipped;
+    size_t length = 0;
+    *inputs = (Inputs){0};
+    if (!list && options->given[OPTION_NULL])
+        return fail(error, "-0 goes with --files-from; for standard input, write --files-from - -0");
+    if (!list && typed == 0)
+        return fail(error, "no input file");
+    if (list && !read_list(list, &inputs->listed, &length, error))
+        return false;
+    if (list && !options->given[OPTION_NULL] && !split_lines(list, inputs->listed, length, error))
+        return false;
+    int count = typed + collect_names(inputs->listed, length, NULL);
+    inputs->names = calloc((size_t)count + 1, sizeof *inputs->names);
+    if (!inputs->names)
+        return fail_memory(error);
+    memcpy(inputs->names, options->operands + skipped, (size_t)typed * sizeof *inputs->names);
+    collect_names(inputs->listed, length, inputs->names + typed);
+    inputs->count = count;
+    return reads_standard_input_once(inputs, options, error);
+}
+
+void inputs_free(Inputs *inputs) {
+    free(inputs->names);
+    free(inputs->listed);
+}

@@ -1,0 +1,126 @@
+#include <errno.h>
+#include <signal.h>
+#include <stdio.h>
+#include <string.h>
+#include <unistd.h>
+
+#include "base/sizes.h"
+#include "cli/batch.h"
+#include "cli/help.h"
+#include "cli/info.h"
+#include "cli/jobserver.h"
+#include "io/output.h"
+
+static void clean_up_and_die(int number) {
+
+    jobserver_abandon();
+    signal(number, SIG_DFL);
+    sigset_t only;
+    sigemptyset(&only);
+    sigaddset(&only, number);
+    pthread_sigmask(SIG_UNBLOCK, &only, NULL);
+    raise(number);
+    _exit(128 + number); /* a container's first process is immune to the default action */
+}
+
+static void handle_signals(void) {
+    static const int fatal[] = {SIGHUP, SIGINT, SIGQUIT, SIGTERM, SIGXCPU};
+    struct sigaction action = {.sa_handler = clean_up_and_die}, inherited;
+    sigfillset(&action.sa_mask);
+    for (size_t i = 0; i < COUNT_OF(fatal); i++)
+        if (sigaction(fatal[i], NULL, &inherited) == 0 && inherited.sa_handler != SIG_IGN)
+            sigaction(fatal[i], &action, NULL);
+    /* Ignored, these become errors from write(). */
+    signal(SIGPIPE, SIG_IGN);
+    signal(SIGXFSZ, SIG_IGN);
+}
+
+static Status refuse(const Error *error) {
+    report("%s", error->message);
+    return STATUS_BAD_COMMAND;
+}
+
+/* For the usual slips with the first operand. */
+static void hint_at_usage(const Options *options) {
+    const char *text = options->operands[0];
+    if (access(text, F_OK) == 0)
+        report("%s is a file: the pipeline comes first ('copy' only converts), or from a script with -f",
+               text);
+    else if (filter_named(text) && options->operand_count > 2 && access(options->operands[1], F_OK) != 0)
+        report("the pipeline is one argument, so quote it: '%s %s'", text, options->operands[1]);
+}
+
+static bool read_pipeline(Pipeline *pipeline, const Options *options) {
+    const char *script = options->text[OPTION_FILE], *text = options->operands[0];
+    const ReadOptions *read = &options->build.read;
+    Error error = {0};
+    if (script ? pipeline_load(pipeline, script, read, &error)
+               : pipeline_parse(pipeline, text, strlen(text), NULL, read, &error))
+        return true;
+    report_in_pipeline(&error, pipeline, script);
+    if (!script)
+        hint_at_usage(options);
+    return false;
+}
+
+static Status filter_inputs(const Options *options, const Pipeline *pipeline) {
+    Error error = {0};
+    Inputs inputs = {0};
+    Tasks tasks = {0};
+    bool ready = options_agree(options, &error) &&
+                 inputs_gather(&inputs, options, !options->given[OPTION_FILE], &error) &&
+                 tasks_init(&tasks, options, pipeline, &inputs, &error);
+    Status status = ready ? batch_run(&tasks) : refuse(&error);
+    tasks_free(&tasks);
+    inputs_free(&inputs);
+    return status;
+}
+
+static Status filter(const Options *options) {
+    if (!options->given[OPTION_FILE] && options->operand_count == 0) {
+        report("no pipeline; try imfilt 'gaussian 2' in.jpg -o out.png, or see imfilt --help");
+        return STATUS_BAD_COMMAND;
+    }
+    Pipeline pipeline;
+    Status status =
+        read_pipeline(&pipeline, options) ? filter_inputs(options, &pipeline) : STATUS_BAD_COMMAND;
+    pipeline_free(&pipeline);
+    return status;
+}
+
+static Status describe_inputs(const Options *options) {
+    Error error = {0};
+    const bool *given = options->given;
+    if (given[OPTION_OUTPUT] || given[OPTION_TEMPLATE] || given[OPTION_IN_PLACE] || given[OPTION_FILE]) {
+        fail(&error, "--info takes no pipeline and writes no image");
+        return refuse(&error);
+    }
+    Inputs inputs;
+    Status status =
+        inputs_gather(&inputs, options, 0, &error) ? info_print(options, &inputs) : refuse(&error);
+    inputs_free(&inputs);
+    return status;
+}
+
+static Status dispatch(const Options *options) {
+    const bool *given = options->given;
+    Error error = {0};
+    if (given[OPTION_HELP] || given[OPTION_LIST] || given[OPTION_VERSION] || given[OPTION_GENERATE])
+        return help_print(options, &error) ? STATUS_DONE : refuse(&error);
+    return given[OPTION_INFO] ? describe_inputs(options) : filter(options);
+}
+
+int main(int argc, char **argv) {
+    jobserver_join();
+    handle_signals();
+    report_init();
+    Options options;
+    Error error = {0};
+    Status status = options_parse(&options, argc, argv, &error) ? dispatch(&options) : refuse(&error);
+    options_free(&options);
+    if (fflush(stdout) != 0 || ferror(stdout)) {
+        report("standard output: %s", strerror(errno));
+        return status == STATUS_DONE ? STATUS_FILE_FAILED : (int)status;
+    }
+    return (int)status;
+}

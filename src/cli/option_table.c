@@ -1,0 +1,94 @@
+#include "cli/option_table.h"
+
+#include <stddef.h>
+
+const OptionSpec option_table[OPTION_COUNT] = {
+    [OPTION_OUTPUT] = {"output", 'o', "PATH", "the output file or directory; - is standard output",
+                       "A directory, which is a path that exists as one or ends in /, takes each input's "
+                       "base name. Missing directories are created.",
+                       .offer = OFFER_FILES, .heading = "Files"},
+    [OPTION_TEMPLATE] = {"template", 'O', "T", "a name per input, with {} {.} {/} {//} {/.} {page}",
+                         "See BATCHES for the placeholders.", .offer = OFFER_FILES},
+    [OPTION_IN_PLACE] = {"in-place", 0, NULL, "replace each input, in its own format",
+                         "Nothing is replaced unless all inputs exist. Not with -u or -t."},
+    [OPTION_STACK] = {"stack", 0, NULL, "read all inputs as the pages of one image",
+                      "Placeholders take the first input's name."},
+    [OPTION_FILE] = {"file", 'f', "SCRIPT", "read the pipeline from a file",
+                     "Paths in it are relative to that file.", .offer = OFFER_FILES},
+
+    [OPTION_TYPE] = {"type", 't', "T", "the output's format",
+                     "The default follows the output's extension, in any letter case, and for -o - is the "
+                     "input's format. CSV holds one channel of one page, unrounded.",
+                     "png|jpeg|tiff|pnm|csv", .heading = "Formats and values"},
+    [OPTION_DEPTH] =
+        {"depth", 'd', "D", "the output's samples",
+         "The default is the input's type; see VALUES. At depth 1, values from half of white up are white.",
+         "1|8|16|s16|float"},
+    [OPTION_WHITE] = {"white", 0, "N", "the input's white level", "For example 4095 for a 12-bit camera."},
+    [OPTION_QUALITY] = {"quality", 'q', "N", "JPEG quality, 1 to 100 (default 90)",
+                        "Chroma is sampled 4:2:0 up to 90, and 4:4:4 above."},
+    [OPTION_PROGRESSIVE] = {"progressive", 0, NULL, "write a progressive JPEG"},
+    [OPTION_COMPRESSION] =
+        {"compression", 'z', "C", "how PNG or TIFF is packed",
+         "PNG takes none, fast (the default) or best. TIFF takes none and the rest; its default is g4 at "
+         "depth 1, else a TIFF input's own lossless scheme (never a fax one), else deflate.",
+         "none|fast|best|lzw|deflate|zstd|packbits|g4"},
+    [OPTION_BACKGROUND] = {"background", 0, "COLOUR", "what lies under alpha that the format cannot hold",
+                           "One of rrggbb, #rrggbb, white (the default) and black."},
+    [OPTION_LINEAR] = {"linear", 0, NULL, "filter integer images in linear light",
+                       "The sRGB curve is undone on reading and applied on writing."},
+    [OPTION_STRIP] = {"strip", 0, NULL, "drop EXIF, XMP, GPS and text",
+                      "The colour profile and the resolution stay."},
+    [OPTION_NO_ORIENT] = {"no-orient", 0, NULL, "keep the stored pixel order and orientation tag"},
+    [OPTION_SALVAGE] = {"salvage", 0, NULL, "accept a truncated input, with a warning"},
+
+    [OPTION_FILES_FROM] = {"files-from", 0, "FILE", "more inputs, one a line; - is standard input",
+                           "They follow those on the command line. CRLF and empty lines are fine.",
+                           .offer = OFFER_FILES, .heading = "Batches"},
+    [OPTION_NULL] = {"null", '0', NULL, "the names in that list end with NUL",
+                     "As find -print0 writes them."},
+    [OPTION_UPDATE] = {"update", 'u', NULL, "skip outputs newer than all they are made from",
+                       "That is the input, the script and every file that the pipeline reads. Only times "
+                       "count, as in Make."},
+    [OPTION_SHARD] = {"shard", 0, "K/N", "take the inputs at positions K modulo N, from 0",
+                      "Collisions are judged on the whole list."},
+    [OPTION_DEPFILE] = {"depfile", 0, "FILE", "write Make rules for what each output is made from",
+                        "Skipped outputs are listed too, and phony targets follow as with gcc -MP.",
+                        .offer = OFFER_FILES},
+
+    [OPTION_THREADS] = {"threads", 'j', "N", "use at most N threads",
+                        "The default is OMP_NUM_THREADS, else the CPUs that affinity and the cgroup quota "
+                        "allow. The output's bytes do not depend on it.",
+                        .heading = "Resources"},
+    [OPTION_CPU] = {"cpu", 0, "LEVEL", "the highest instruction set", NULL, "generic|avx2|avx512"},
+    [OPTION_MAX_PIXELS] = {"max-pixels", 0, "N", "refuse a page of more pixels (default 16G)",
+                           "K, M and G are powers of 1024."},
+    [OPTION_MAX_MEMORY] = {"max-memory", 0, "SIZE", "refuse a plan that needs more bytes",
+                           "It takes K, M and G. The default is half of what the machine or cgroup has. "
+                           "Files that are filtered at once share it."},
+
+    [OPTION_EXPLAIN] = {"explain", 'n', NULL, "write nothing; print sizes, algorithms and memory",
+                        "Kernels are shown as they were parsed. No output need be named.",
+                        .heading = "Information"},
+    [OPTION_VERBOSE] =
+        {"verbose", 'v', NULL, "print where the time went",
+         "Decoding, each stage and encoding are summed over threads and files, on standard error."},
+    [OPTION_QUIET] = {"quiet", 0, NULL, "print no warnings"},
+    [OPTION_PROGRESS] = {"progress", 0, "WHEN", "a bar on standard error",
+                         "With auto, the default, it appears on a terminal after half a second. Alone, the "
+                         "option means always.",
+                         "auto|always|never", .optional = true},
+    [OPTION_INFO] = {"info", 0, NULL, "describe each input on a line",
+                     "It takes no pipeline, and reads only headers."},
+    [OPTION_JSON] = {"json", 0, NULL, "with --info, print a JSON object a line",
+                     "Its keys are file, format, width, height, channels, pages, type, colour, alpha, "
+                     "bilevel, white, orientation, slices, stack_channels, frames and uniform. Sizes are of "
+                     "the first page, upright unless --no-orient is given; uniform says whether all pages "
+                     "are alike. In a name, bytes that are not UTF-8 become U+FFFD."},
+    [OPTION_HELP] = {"help", 'h', "FILTER", "describe the options, or one filter", .offer = OFFER_FILTERS,
+                     .optional = true},
+    [OPTION_LIST] = {"list", 0, NULL, "list the filters"},
+    [OPTION_GENERATE] = {"generate", 0, "WHAT", "print completions or the manual",
+                         "For man, the page's template is read from standard input.", "bash|zsh|fish|man"},
+    [OPTION_VERSION] = {"version", 'V', NULL, "print the version"},
+};

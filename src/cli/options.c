@@ -1,0 +1,274 @@
+#include "cli/options.h"
+
+#include <getopt.h>
+#include <limits.h>
+#include <math.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+
+#include "base/sizes.h"
+#include "cli/machine.h"
+#include "cli/report.h"
+#include "pipeline/nearest.h"
+#include "pipeline/pipeline.h"
+#include "simd/level.h"
+#include "simd/png.h"
+
+enum { OPERAND = 1, FIRST_LONG_OPTION = 256 }; /* as getopt_long() returns them */
+
+static bool refuse_value(OptionId id, const char *text, const char *wanted, Error *error) {
+    return fail(error, "--%s: '%s' is not %s", option_table[id].name, text, wanted);
+}
+
+static bool parse_count(OptionId id, const char *text, int most, int *count, Error *error) {
+    double number;
+    if (!parse_number(text, &number) || number < 1 || number > most || number != floor(number))
+        return fail(error, "--%s: '%s' is not a whole number from 1 to %d", option_table[id].name, text,
+                    most);
+    *count = (int)number;
+    return true;
+}
+
+static bool parse_amount(OptionId id, const char *text, uint64_t *amount, Error *error) {
+    static const char units[] = "KkMmGgTt";
+    char digits[64];
+    size_t length = strcspn(text, units);
+    const char *unit = text + length;
+    double number;
+    snprintf(digits, sizeof digits, "%.*s", (int)length, text);
+    if (length >= sizeof digits || strlen(unit) > 1 || !parse_number(digits, &number) || number <= 0)
+        return refuse_value(id, text, "a positive number, alone or with K, M or G", error);
+    int power = *unit ? (int)(strchr(units, *unit) - units) / 2 + 1 : 0;
+    *amount = (uint64_t)fmin(ceil(ldexp(number, 10 * power)), 0x1p62);
+    return true;
+}
+
+static bool parse_shard(Options *options, const char *text, Error *error) {
+    static const char digits[] = "0123456789";
+    const char *slash = text + strspn(text, digits);
+    if (slash > text && *slash == '/' && slash[1 + strspn(slash + 1, digits)] == '\0') {
+        long long shard = strtoll(text, NULL, 10), count = strtoll(slash + 1, NULL, 10);
+        options->shard = (int)shard;
+        options->shard_count = (int)count;
+        if (shard < count && count <= INT_MAX)
+            return true;
+    }
+    return refuse_value(OPTION_SHARD, text, "K/N with K from 0 to N - 1", error);
+}
+
+static bool apply_choice(Options *options, OptionId id, const char *text, Error *error) {
+    const OptionSpec *spec = &option_table[id];
+    int choice = choice_index(spec->choices, span_of(text));
+    if (choice < 0)
+        return fail(error, "--%s: '%s' is not one of %s", spec->name, text, spec->choices);
+    if (id == OPTION_TYPE)
+        options->build.format = (Format)choice;
+    else if (id == OPTION_DEPTH)
+        options->build.depth = (Depth)(DEPTH_1 + choice);
+    else if (id == OPTION_COMPRESSION)
+        options->write.compression = (Compression)(COMPRESSION_NONE + choice);
+    else if (id == OPTION_CPU)
+        simd_limit((SimdLevel)choice);
+    else if (id == OPTION_PROGRESS)
+        options->progress = (ProgressMode)choice;
+    else
+        options->generate = (Generated)choice;
+    return true;
+}
+
+/* -t takes extensions too: `jpg` is what people type. */
+static bool apply_type(Options *options, const char *text, Error *error) {
+    char name[16];
+    snprintf(name, sizeof name, "a.%s", text);
+    return format_from_extension(name, &options->build.format) ||
+           apply_choice(options, OPTION_TYPE, text, error);
+}
+
+static bool apply_value(Options *options, OptionId id, const char *text, Error *error) {
+    BuildOptions *build = &options->build;
+    uint64_t bytes = 0;
+    switch (id) {
+    case OPTION_TYPE:
+        return apply_type(options, text, error);
+    case OPTION_WHITE:
+        return (parse_number(text, &build->white) && isnormal((float)build->white) && build->white > 0) ||
+               refuse_value(id, text, "a positive number", error);
+    case OPTION_QUALITY:
+        return parse_count(id, text, 100, &options->write.quality, error);
+    case OPTION_BACKGROUND:
+        return parse_colour(text, build->background) ||
+               refuse_value(id, text, "rrggbb, white or black", error);
+    case OPTION_SHARD:
+        return parse_shard(options, text, error);
+    case OPTION_THREADS:
+        return parse_count(id, text, MAX_THREADS, &options->threads, error);
+    case OPTION_MAX_PIXELS:
+        return parse_amount(id, text, &build->limits.pixels, error);
+    case OPTION_MAX_MEMORY:
+        if (!parse_amount(id, text, &bytes, error))
+            return false;
+        build->limits.memory = bytes < SIZE_MAX ? (size_t)bytes : SIZE_MAX;
+        return true;
+    default:
+        return !option_table[id].choices || apply_choice(options, id, text, error);
+    }
+}
+
+static bool apply(Options *options, OptionId id, const char *text, Error *error) {
+    const OptionSpec *spec = &option_table[id];
+    if (spec->offer == OFFER_FILES && options->given[id])
+        return fail(error, "--%s is given twice", spec->name);
+    if (spec->offer == OFFER_FILES && !*text)
+        return fail(error, "--%s: the name is empty", spec->name);
+    if (id == OPTION_PROGRESS && !text)
+        text = "always";
+    options->given[id] = true;
+    options->text[id] = text;
+    return !text || apply_value(options, id, text, error);
+}
+
+/* OPTION_COUNT if there is none. */
+static OptionId option_with_code(int code) {
+    int id = 0;
+    while (id < OPTION_COUNT && code != FIRST_LONG_OPTION + id && (!code || code != option_table[id].letter))
+        id++;
+    return (OptionId)id;
+}
+
+static bool refuse_long_option(const char *word, Error *error) {
+    Nearest nearest = {.typed = {word + 2, word + strcspn(word, "=")}};
+    int completions = 0;
+    for (int id = 0; id < OPTION_COUNT; id++) {
+        nearest_offer(&nearest, span_of(option_table[id].name));
+        completions += strncmp(option_table[id].name, nearest.typed.at, span_length(nearest.typed)) == 0;
+    }
+    if (completions > 1 || !nearest.best.at)
+        return fail(error, "%s option '--%.*s'; see imfilt --help", completions > 1 ? "ambiguous" : "unknown",
+                    SHOWN(nearest.typed));
+    return fail(error, "unknown option '--%.*s'; did you mean --%.*s?", SHOWN(nearest.typed),
+                SHOWN(nearest.best));
+}
+
+static bool refuse_option(int code, const char *word, Error *error) {
+    OptionId id = option_with_code(optopt);
+    if (id != OPTION_COUNT)
+        return fail(error, "--%s %s value", option_table[id].name, code == ':' ? "needs a" : "takes no");
+    if (optopt == 0)
+        return refuse_long_option(word, error);
+    if (optopt == 'i')
+        return fail(error, "there is no -i: inputs follow the pipeline, and --in-place replaces them");
+    return fail(error, "unknown option '-%c'; see imfilt --help, or put -- before a name that starts with -",
+                optopt);
+}
+
+typedef struct {
+    char letters[3 * OPTION_COUNT];
+    struct option words[OPTION_COUNT + 1];
+} GetoptTables;
+
+/* The leading "-" lets options follow operands even under POSIXLY_CORRECT. */
+static GetoptTables getopt_tables(void) {
+    GetoptTables tables = {.letters = "-:"};
+    char *end = tables.letters + 2;
+    for (int id = 0; id < OPTION_COUNT; id++) {
+        const OptionSpec *spec = &option_table[id];
+        int takes = spec->optional ? optional_argument : spec->value ? required_argument : no_argument;
+        tables.words[id] = (struct option){spec->name, takes, NULL, FIRST_LONG_OPTION + id};
+        if (spec->letter)
+            *end++ = spec->letter;
+        if (spec->letter && takes == required_argument)
+            *end++ = ':';
+    }
+    return tables;
+}
+
+static void settle(Options *options) {
+    const bool *given = options->given;
+    BuildOptions *build = &options->build;
+    Warnings warnings = {given[OPTION_QUIET] ? NULL : report_warning};
+    if (!given[OPTION_THREADS])
+        options->threads = int_min(machine_threads(""), MAX_THREADS);
+    if (!given[OPTION_MAX_MEMORY])
+        build->limits.memory = machine_memory("") / 2;
+    if (given[OPTION_QUIET] && !given[OPTION_PROGRESS])
+        options->progress = PROGRESS_NEVER;
+    build->linear = given[OPTION_LINEAR];
+    build->no_orient = given[OPTION_NO_ORIENT];
+    build->read = (ReadOptions){.limits = build->limits,
+                                .salvage = given[OPTION_SALVAGE],
+                                .lanes = 1,
+                                .warnings = warnings,
+                                .png_loops = png_loops()};
+    options->write.progressive = given[OPTION_PROGRESSIVE];
+    options->write.strip = given[OPTION_STRIP];
+    options->write.warnings = warnings;
+    options->write.png_loops = png_loops();
+}
+
+bool options_parse(Options *options, int argc, char **argv, Error *error) {
+    *options = (Options){.build = {.limits.pixels = DEFAULT_MAX_PIXELS, .background = {1, 1, 1}},
+                         .write.quality = 90,
+                         .shard_count = 1,
+                         .operands = calloc((size_t)argc + 1, sizeof *options->operands)};
+    if (!options->operands)
+        return fail_memory(error);
+    GetoptTables tables = getopt_tables();
+    for (int code; (code = getopt_long(argc, argv, tables.letters, tables.words, NULL)) != -1;) {
+        OptionId id = option_with_code(code);
+        if (code == OPERAND)
+            options->operands[options->operand_count++] = optarg;
+        else if (id == OPTION_COUNT)
+            return refuse_option(code, argv[optind - 1], error);
+        else if (!apply(options, id, optarg, error))
+            return false;
+    }
+    while (optind < argc)
+        options->operands[options->operand_count++] = argv[optind++];
+    settle(options);
+    return true;
+}
+
+void options_free(Options *options) {
+    free(options->operands);
+}
+
+bool options_agree(const Options *options, Error *error) {
+    static const OptionId clashes[][2] = {
+        {OPTION_OUTPUT, OPTION_TEMPLATE},   {OPTION_OUTPUT, OPTION_IN_PLACE},
+        {OPTION_TEMPLATE, OPTION_IN_PLACE}, {OPTION_IN_PLACE, OPTION_UPDATE},
+        {OPTION_IN_PLACE, OPTION_TYPE},     {OPTION_IN_PLACE, OPTION_STACK},
+        {OPTION_STACK, OPTION_SHARD},
+    };
+    const bool *given = options->given;
+    for (size_t i = 0; i < COUNT_OF(clashes); i++)
+        if (given[clashes[i][0]] && given[clashes[i][1]])
+            return fail(error, "--%s and --%s cannot be used together", option_table[clashes[i][0]].name,
+                        option_table[clashes[i][1]].name);
+    if (given[OPTION_JSON])
+        return fail(error, "--json goes with --info");
+    if (!given[OPTION_OUTPUT] && !given[OPTION_TEMPLATE] && !given[OPTION_IN_PLACE] && !given[OPTION_EXPLAIN])
+        return fail(error, "no output: give -o PATH, -O TEMPLATE or --in-place");
+    return true;
+}
+
+static bool format_has_compression(Format format, Compression compression) {
+    if (compression == COMPRESSION_DEFAULT)
+        return true;
+    if (compression == COMPRESSION_NONE)
+        return format != FORMAT_JPEG;
+    return format == (compression <= COMPRESSION_BEST ? FORMAT_PNG : FORMAT_TIFF);
+}
+
+bool options_suit_format(const Options *options, Format format, Error *error) {
+    const FormatFacts *facts = format_facts(format);
+    Depth depth = options->build.depth;
+    if ((depth >= DEPTH_S16 && !facts->holds_real_numbers) || (depth == DEPTH_16 && !facts->holds_16_bits))
+        return fail(error, "%s cannot hold -d %s; write a TIFF", facts->name, options->text[OPTION_DEPTH]);
+    if (!format_has_compression(format, options->write.compression))
+        return fail(error,
+                    "%s has no -z %s: png takes none, fast or best; tiff none, lzw, deflate, zstd, packbits "
+                    "or g4; jpeg takes -q",
+                    facts->name, options->text[OPTION_COMPRESSION]);
+    return true;
+}

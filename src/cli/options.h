@@ -1,0 +1,33 @@
+/* The command line, parsed and checked. */
+#pragma once
+
+#include "cli/option_table.h"
+#include "filters/build.h"
+
+enum { MAX_THREADS = 1024 };
+
+typedef enum { PROGRESS_AUTO, PROGRESS_ALWAYS, PROGRESS_NEVER } ProgressMode;
+typedef enum { GENERATE_BASH, GENERATE_ZSH, GENERATE_FISH, GENERATE_MAN } Generated;
+
+typedef struct {
+    bool given[OPTION_COUNT];
+    const char *text[OPTION_COUNT]; /* values as typed, or NULL */
+    const char **operands;
+    int operand_count;
+
+    BuildOptions build; /* `format` is -t's; it and the lanes are settled for each file */
+    WriteOptions write;
+    int threads;
+    int shard, shard_count;
+    ProgressMode progress;
+    Generated generate;
+} Options;
+
+/* Needs options_free() whatever the result. */
+bool options_parse(Options *options, int argc, char **argv, Error *error);
+void options_free(Options *options);
+
+/* For a command that filters images: refuses options that contradict each other. */
+bool options_agree(const Options *options, Error *error);
+/* Refuses a depth or a compression that `format` does not have. */
+bool options_suit_format(const Options *options, Format format, Error *error);
