@@ -1,0 +1,224 @@
+#include "io/tiff/samples.h"
+
+#include <math.h>
+#include <stdlib.h>
+#include <string.h>
+
+#include "base/sizes.h"
+
+static bool keeps_its_type(const TiffPage *page) {
+    SampleType type = page->info.shape.type;
+    return page->photometric != PHOTO_PALETTE && (size_t)page->bits == 8 * sample_size(type) &&
+           (type == SAMPLE_F32) == (page->number == NUMBER_FLOAT);
+}
+
+bool tiff_rows_are_pixels(const TiffPage *page) {
+    return !page->tiled && page->planes == 1 && keeps_its_type(page);
+}
+
+static unsigned char narrow_to_byte(uint64_t value, int bits) {
+    uint64_t largest = (UINT64_C(1) << bits) - 1;
+    return (value * 255 + largest / 2) / largest;
+}
+
+bool tiff_load_palette(const TiffFile *file, const TiffPage *page, unsigned char *palette, Error *error) {
+    size_t count = (size_t)1 << page->bits;
+    uint16_t *map = malloc(3 * count * sizeof *map);
+    if (!map)
+        return fail_memory(error);
+    bool done = tiff_read_values(file, &page->colour_map, 0, 3 * count, map, error);
+    /* Some writers store 0..255 where 0..65535 belongs. */
+    int bits = 8;
+    for (size_t i = 0; done && i < 3 * count; i++)
+        bits = map[i] > 255 ? 16 : bits;
+    for (size_t i = 0; done && i < 3 * count; i++)
+        palette[i % count * 4 + i / count] = narrow_to_byte(map[i], bits);
+    free(map);
+    return done;
+}
+
+/* Sizes that machines have are in native order; all others are packed from the highest bit down. */
+static inline uint64_t stored_bits(const unsigned char *row, size_t index, int bits) {
+    uint64_t value = 0;
+    if (bits == 8)
+        return row[index];
+    if (!HOST_IS_BIG_ENDIAN && (bits == 16 || bits == 24 || bits == 32 || bits == 64)) {
+        for (int byte = bits / 8; byte-- > 0;)
+            value = value << 8 | row[index * (bits / 8) + byte];
+        return value;
+    }
+    for (size_t at = index * bits, end = at + bits; at < end;) {
+        size_t left = 8 - at % 8, taken = size_min(left, end - at);
+        value = value << taken | ((row[at / 8] >> (left - taken)) & ((1U << taken) - 1));
+        at += taken;
+    }
+    return value;
+}
+
+static double short_float(uint32_t stored, int exponent_bits, int fraction_bits) {
+    int top = (1 << exponent_bits) - 1, exponent = (int)(stored >> fraction_bits) & top;
+    uint32_t one = 1U << fraction_bits, fraction = stored & (one - 1);
+    double size = exponent == top ? (fraction ? NAN : INFINITY)
+                                  : ldexp(exponent ? one + fraction : fraction,
+                                          int_max(exponent, 1) - top / 2 - fraction_bits);
+    return stored >> (exponent_bits + fraction_bits) ? -size : size;
+}
+
+/* Floats of 32 bits never come here. */
+static inline double stored_value(const TiffPage *page, uint64_t stored) {
+    if (page->number == NUMBER_UNSIGNED)
+        return page->bits < 8 ? narrow_to_byte(stored, page->bits) : (double)stored;
+    if (page->number == NUMBER_SIGNED)
+        return (double)((int64_t)(stored << (64 - page->bits)) >> (64 - page->bits));
+    if (page->bits < 64)
+        return page->bits == 16 ? short_float(stored, 5, 10) : short_float(stored, 7, 16);
+    double value;
+    memcpy(&value, &stored, sizeof value);
+    return value;
+}
+
+static inline double get_sample(const void *samples, size_t index, SampleType type) {
+    return type == SAMPLE_U8    ? ((const uint8_t *)samples)[index]
+           : type == SAMPLE_U16 ? ((const uint16_t *)samples)[index]
+           : type == SAMPLE_S16 ? ((const int16_t *)samples)[index]
+                                : (double)((const float *)samples)[index];
+}
+
+/* An integer's `value` is whole and in range. */
+static inline void put_sample(void *samples, size_t index, SampleType type, double value) {
+    if (type == SAMPLE_F32)
+        ((float *)samples)[index] = (float)value;
+    else if (type == SAMPLE_U8)
+        ((uint8_t *)samples)[index] = (int)value;
+    else
+        ((uint16_t *)samples)[index] = (int)value;
+}
+
+static void unpack_palette(const TiffPage *page, const unsigned char *palette, int plane,
+                           const unsigned char *from, int width, unsigned char *to) {
+    size_t step = page->samples / page->planes, channels = page->info.shape.channels;
+    for (int x = 0; plane == 0 && x < width; x++)
+        memcpy(to + x * channels, palette + 4 * stored_bits(from, x * step, page->bits), 3);
+    for (int x = 0; plane + step == 2 && x < width; x++)
+        to[x * channels + 3] = narrow_to_byte(stored_bits(from, x * step + step - 1, page->bits), page->bits);
+}
+
+/* Multiplying by it moves a byte's bits to the tops of eight bytes, the highest bit first, and back. */
+#define BIT_SPREADER UINT64_C(0x8040201008040201)
+#define BYTE_ONES UINT64_C(0x0101010101010101)
+
+static uint64_t little_endian(uint64_t value) {
+    return HOST_IS_BIG_ENDIAN ? __builtin_bswap64(value) : value;
+}
+
+static uint64_t spread_bits(unsigned char bits) {
+    return little_endian((bits * BIT_SPREADER >> 7 & BYTE_ONES) * 255);
+}
+
+static void unpack_bilevel(const unsigned char *from, int width, unsigned char *to) {
+    for (; width >= 8; width -= 8, to += 8)
+        memcpy(to, &(uint64_t){spread_bits(*from++)}, 8);
+    if (width)
+        memcpy(to, &(uint64_t){spread_bits(*from)}, width);
+}
+
+static inline unsigned char gather_black(const unsigned char *pixels, size_t count) {
+    uint64_t eight = UINT64_MAX;
+    memcpy(&eight, pixels, count);
+    return (~little_endian(eight) >> 7 & BYTE_ONES) * BIT_SPREADER >> 56;
+}
+
+void tiff_pack_bilevel(const unsigned char *pixels, int width, unsigned char *to) {
+    for (; width >= 8; width -= 8, pixels += 8)
+        *to++ = gather_black(pixels, 8);
+    if (width)
+        *to = gather_black(pixels, width);
+}
+
+static inline void scatter(const unsigned char *from, size_t count, size_t unit, size_t step,
+                           unsigned char *to) {
+    for (size_t i = 0; i < count; i++)
+        memcpy(to + i * step * unit, from + i * unit, unit);
+}
+
+void tiff_unpack(const TiffPage *page, const unsigned char *palette, int plane, const unsigned char *from,
+                 int width, void *pixels) {
+    SampleType type = page->info.shape.type;
+    size_t count = (size_t)width * (page->samples / page->planes), unit = sample_size(type);
+    size_t step = page->planes;
+    unsigned char *to = (unsigned char *)pixels + plane * unit;
+    if (page->photometric == PHOTO_PALETTE)
+        unpack_palette(page, palette, plane, from, width, pixels);
+    else if (page->info.traits.bilevel)
+        unpack_bilevel(from, width, to);
+    else if (!keeps_its_type(page))
+        for (size_t i = 0; i < count; i++)
+            put_sample(to, i * step, type, stored_value(page, stored_bits(from, i, page->bits)));
+    else if (step == 1)
+        memcpy(to, from, count * unit);
+    else if (unit == 1)
+        scatter(from, count, 1, step, to);
+    else if (unit == 2)
+        scatter(from, count, 2, step, to);
+    else
+        scatter(from, count, 4, step, to);
+}
+
+/* The delivered value of a sample at its largest: under white for 12 bits in 16, say. */
+static double full_scale(const TiffPage *page) {
+    SampleType type = page->info.shape.type;
+    if (type == SAMPLE_U8 || type == SAMPLE_F32)
+        return page->info.traits.white;
+    return fmax(ldexp(1, page->bits - (page->number == NUMBER_SIGNED)) - 1, 1);
+}
+
+static void invert_bytes(unsigned char *bytes, size_t size) {
+    typedef unsigned char Vector __attribute__((vector_size(16), aligned(1), may_alias));
+    for (; size >= sizeof(Vector); size -= sizeof(Vector), bytes += sizeof(Vector))
+        *(Vector *)bytes = ~*(Vector *)bytes;
+    for (size_t i = 0; i < size; i++)
+        bytes[i] = ~bytes[i];
+}
+
+static void invert_gray(const TiffPage *page, void *pixels, size_t count) {
+    Shape shape = page->info.shape;
+    if (shape.type == SAMPLE_U8 && shape.channels == 1) {
+        invert_bytes(pixels, count);
+        return;
+    }
+    double top = page->number == NUMBER_SIGNED ? -1 : full_scale(page);
+    for (size_t i = 0; i < count * shape.channels; i += shape.channels)
+        put_sample(pixels, i, shape.type, top - get_sample(pixels, i, shape.type));
+}
+
+static double rescale(double value, double to, double from, SampleType type) {
+    if (from == 0)
+        return 0;
+    value = value * to / from;
+    if (type == SAMPLE_F32)
+        return value;
+    return value <= 0 ? 0 : value >= to ? to : (int)(value + 0.5);
+}
+
+static void straighten_alpha(const TiffPage *page, void *pixels, size_t count) {
+    Shape shape = page->info.shape;
+    int grown = shape.channels - page->samples; /* by a palette */
+    double full = full_scale(page), white = page->info.traits.white;
+    bool widens = page->info.traits.has_alpha && full != white;
+    if (!page->premultiplied && !widens)
+        return;
+    for (size_t at = 0; at < count * shape.channels; at += shape.channels) {
+        double alpha = get_sample(pixels, at + page->alpha + grown, shape.type);
+        for (size_t i = at; page->premultiplied && alpha != full && i < at + page->colours + grown; i++)
+            put_sample(pixels, i, shape.type,
+                       rescale(get_sample(pixels, i, shape.type), full, alpha, shape.type));
+        if (widens)
+            put_sample(pixels, at + page->alpha, shape.type, rescale(alpha, white, full, shape.type));
+    }
+}
+
+void tiff_finish_pixels(const TiffPage *page, void *pixels, size_t count) {
+    if (page->photometric == PHOTO_WHITE_AT_0)
+        invert_gray(page, pixels, count);
+    straighten_alpha(page, pixels, count);
+}

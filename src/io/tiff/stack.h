@@ -1,0 +1,38 @@
+/* The descriptions in which ImageJ and OME give a file's pages their axes and physical size. */
+#pragma once
+
+#include "base/error.h"
+#include "base/image.h"
+
+enum { UNIT_NAME_SIZE = 24, IMAGEJ_TEXT_SIZE = 512 };
+
+/* Zero and empty where nothing is known. */
+typedef struct {
+    char units[AXIS_COUNT][UNIT_NAME_SIZE]; /* those of y and z only where they are not x's */
+    double pixel_size[2];                   /* OME's; ImageJ uses the resolution tags */
+    double slice_spacing;
+    char time_unit[UNIT_NAME_SIZE];
+    double frame_interval;
+    char mode[UNIT_NAME_SIZE]; /* how ImageJ displays channels */
+} Calibration;
+
+typedef enum { STACK_CHANNEL, STACK_SLICE, STACK_FRAME, STACK_AXIS_COUNT } StackAxis;
+
+typedef struct {
+    int pages; /* the product of `lengths`; 0 if the description does not fit the file */
+    int lengths[STACK_AXIS_COUNT];
+    int strides[STACK_AXIS_COUNT]; /* between pages, as stored */
+    Calibration calibration;
+} Stack;
+
+bool imagej_describes(const char *description);
+/* `samples` is the count in a pixel. */
+Stack imagej_parse(const char *description, int samples);
+void imagej_describe(const ImageInfo *info, const Calibration *calibration, char text[IMAGEJ_TEXT_SIZE]);
+
+bool ome_describes(const char *description);
+/* `shape` is the first page's. Refuses a file whose axes would be misread. */
+bool ome_parse(const char *description, Shape shape, int pages, const char *name, Stack *stack, Error *error);
+
+/* Whether a description speaks of the pixels' layout, and so must not be copied to another file. */
+bool description_is_structural(const char *description);
