@@ -19,8 +19,12 @@ static bool open_tiff(Source *source, Error *error) {
     if (!input_make_seekable(&source->input, error) || !tiff_read_header(&state->shared.file, error) ||
         !tiff_survey(&state->shared, &source->arena, &state->survey, error))
         return false;
-    source->runs = state->survey.runs.data;
-    source->run_count = (int)(state->survey.runs.size / sizeof *source->runs);
+    const Buffer *runs = &state->survey.runs;
+    source->runs = arena_alloc(&source->arena, runs->size, 1);
+    if (!source->runs)
+        return fail_memory(error);
+    memcpy(source->runs, runs->data, runs->size);
+    source->run_count = (int)(runs->size / sizeof *source->runs);
     return true;
 }
 
