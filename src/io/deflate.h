@@ -17,6 +17,7 @@ typedef enum {
 typedef struct Deflater Deflater;
 typedef struct Inflater Inflater;
 
+enum { ZLIB_HEADER = 0x7801, ZLIB_HEADER_SIZE = 2, ZLIB_TRAILER_SIZE = 4 };
 enum { DEFLATER_MEMORY = 512 << 10, INFLATER_MEMORY = 128 << 10 }; /* at most */
 
 Deflater *deflater_new(DeflateEffort effort); /* NULL when memory runs out */
@@ -28,6 +29,7 @@ size_t deflater_run(Deflater *deflater, DeflateFraming framing, const void *from
 
 uint32_t checksum_adler(uint32_t so_far, const void *data, size_t size); /* starts from 1 */
 uint32_t checksum_crc(uint32_t so_far, const void *data, size_t size);   /* starts from 0 */
+uint32_t checksum_adler_join(uint32_t first, uint32_t second, size_t second_size);
 
 typedef struct {
     const unsigned char *in;

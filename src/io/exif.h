@@ -3,13 +3,9 @@
 
 #include <stdint.h>
 
-#include "base/arena.h"
-#include "base/error.h"
+#include "io/blob.h"
 
-typedef struct {
-    const unsigned char *data;
-    size_t size; /* 0 when absent */
-} Blob;
+#define EXIF_PREFIX "Exif\0\0" /* before the structure in a JPEG, and in some PNGs */
 
 typedef enum { EXIF_MAIN, EXIF_PHOTO, EXIF_GPS, EXIF_INTEROP, EXIF_DIRECTORY_COUNT } ExifDirectory;
 

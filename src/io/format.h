@@ -10,6 +10,8 @@ typedef struct {
     const char *extensions; /* lower case, split by spaces */
     bool holds_alpha, holds_16_bits, holds_pages;
     bool holds_real_numbers; /* float and signed samples */
+    bool holds_cmyk;         /* otherwise the writer turns it into RGB */
+    const char *title;       /* as messages spell it */
 } FormatFacts;
 
 const FormatFacts *format_facts(Format format);

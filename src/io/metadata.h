@@ -30,13 +30,14 @@ struct Metadata {
     const Chunk *png_text;         /* tEXt, zTXt, iTXt */
     Blob comment;                  /* JPEG's */
     const struct TiffFields *tiff; /* what only TIFF has */
+    bool georeferenced;            /* by GeoTIFF tags, which other formats drop with a warning */
 };
 
 /* What of `from`, which may be NULL, goes with the image `info`:
  * - the resolution follows the placement;
  * - a profile that does not fit the colour is dropped;
- * - EXIF and XMP get the image's orientation, and lose their previews. EXIF's size and resolution are set
- *   right where it has them, and it always holds an orientation other than 1;
+ * - EXIF's size, resolution and orientation are set right where it has them, and it always holds an
+ *   orientation other than 1; XMP loses its copies of these, and its previews;
  * - `strip` drops the rest of EXIF, XMP, text and comment;
  * - `tiff` is passed on as it is.
  * The result points into `from` and `arena`. */
@@ -49,3 +50,8 @@ bool icc_fits(Blob icc, Colour colour);
 int metadata_orientation(const Metadata *metadata);
 /* EXIF's resolution, or an unknown one. */
 Resolution metadata_exif_resolution(const Metadata *metadata);
+/* As the whole numbers that PNG and JFIF store, in a unit of `metres` unless the resolution has none. False
+ * if it is unknown, or not within 1..`most`. */
+bool resolution_whole(Resolution resolution, double metres, uint32_t most, uint32_t whole[2]);
+/* Copies a packet without its previews, and without what would contradict the new image. */
+bool xmp_carry(Blob from, Blob *to, Arena *arena, Error *error);

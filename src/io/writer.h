@@ -23,6 +23,8 @@ typedef enum {
     COMPRESSION_G4,
 } Compression;
 
+const char *compression_name(Compression compression); /* as -z spells it */
+
 typedef struct {
     Format format;
     Compression compression;
@@ -31,7 +33,7 @@ typedef struct {
     bool strip;
     int lanes; /* how many threads may encode at once; at least 1 */
     Warnings warnings;
-    const struct PngLoops *png_loops; /* NULL leaves every PNG to libpng */
+    const struct PngLoops *png_loops; /* NULL leaves PNG rows unfiltered, and so larger */
 } WriteOptions;
 
 typedef struct {
@@ -61,7 +63,9 @@ typedef struct {
     uint32_t checksum;   /* the format's own */
 } Piece;
 
-/* Touches no file: the first append does, and creates missing directories. NULL on failure. */
+/* Refuses a compression that the format lacks. writer_open() does so too. */
+bool writer_check_options(const WriteOptions *options, const char *name, Error *error);
+/* Touches no file: the first append does. Missing directories are created. NULL on failure. */
 Writer *writer_open(const WriteTarget *target, const WriteOptions *options, Error *error);
 /* Starts a run of pages, after all pieces of the run before. Touches no file, and refuses what the format
  * cannot hold. `metadata` may be NULL, and must outlive the writer. */

@@ -1,0 +1,125 @@
+#include "io/deflate.h"
+
+#include <stdlib.h>
+#define ZLIB_CONST
+#include <zlib.h>
+#ifdef HAVE_ISAL
+#include <isa-l/crc.h>
+#include <isa-l/igzip_lib.h>
+#endif
+
+#include "base/sizes.h"
+#include "io/bytes.h"
+
+enum { ZLIB_MEMORY_LEVEL = 8 };
+
+struct Deflater {
+    z_stream zlib; /* unless `isal` is set */
+    struct IsalDeflater *isal;
+};
+
+#ifdef HAVE_ISAL
+struct IsalDeflater {
+    struct isal_zstream stream;
+    uint8_t work[ISAL_DEF_LVL1_DEFAULT];
+};
+_Static_assert(sizeof(struct IsalDeflater) < DEFLATER_MEMORY, "DEFLATER_MEMORY is too small");
+
+static size_t deflate_with_isal(struct IsalDeflater *isal, bool last, const void *from, size_t size, void *to,
+                                size_t room) {
+    struct isal_zstream *stream = &isal->stream;
+    isal_deflate_stateless_init(stream);
+    stream->level = 1;
+    stream->level_buf = isal->work;
+    stream->level_buf_size = sizeof isal->work;
+    stream->flush = last ? NO_FLUSH : FULL_FLUSH;
+    stream->end_of_stream = last;
+    stream->next_in = (uint8_t *)from;
+    stream->avail_in = (uint32_t)size;
+    stream->next_out = to;
+    stream->avail_out = (uint32_t)room;
+    return isal_deflate_stateless(stream) == COMP_OK ? stream->total_out : 0;
+}
+#endif
+
+static bool start_deflater(Deflater *deflater, DeflateEffort effort) {
+#ifdef HAVE_ISAL
+    if (effort == DEFLATE_FAST) {
+        deflater->isal = calloc(1, sizeof *deflater->isal);
+        return deflater->isal;
+    }
+#endif
+    static const int levels[] = {[DEFLATE_STORE] = 0, [DEFLATE_FAST] = 1, [DEFLATE_BEST] = 8};
+    return deflateInit2(&deflater->zlib, levels[effort], Z_DEFLATED, -MAX_WBITS, ZLIB_MEMORY_LEVEL,
+                        effort == DEFLATE_BEST ? Z_FILTERED : Z_DEFAULT_STRATEGY) == Z_OK;
+}
+
+Deflater *deflater_new(DeflateEffort effort) {
+    Deflater *deflater = calloc(1, sizeof *deflater);
+    if (deflater && start_deflater(deflater, effort))
+        return deflater;
+    free(deflater);
+    return NULL;
+}
+
+void deflater_free(Deflater *deflater) {
+    if (!deflater)
+        return;
+    if (!deflater->isal)
+        deflateEnd(&deflater->zlib);
+    free(deflater->isal);
+    free(deflater);
+}
+
+/* Both libraries store what they cannot shrink, at five bytes a block. */
+size_t deflate_bound(size_t size) {
+    return size_add(size, size / 256 + 512);
+}
+
+static size_t deflate_blocks(Deflater *deflater, bool last, const void *from, size_t size, void *to) {
+    size_t room = deflate_bound(size) - ZLIB_HEADER_SIZE - ZLIB_TRAILER_SIZE;
+#ifdef HAVE_ISAL
+    if (deflater->isal)
+        return deflate_with_isal(deflater->isal, last, from, size, to, room);
+#endif
+    z_stream *stream = &deflater->zlib;
+    deflateReset(stream);
+    stream->next_in = from;
+    stream->avail_in = (uInt)size;
+    stream->next_out = to;
+    stream->avail_out = (uInt)room;
+    int status = deflate(stream, last ? Z_FINISH : Z_SYNC_FLUSH);
+    return status == (last ? Z_STREAM_END : Z_OK) && stream->avail_out > 0 ? stream->total_out : 0;
+}
+
+size_t deflater_run(Deflater *deflater, DeflateFraming framing, const void *from, size_t size, void *to) {
+    if (framing != DEFLATE_ZLIB)
+        return deflate_blocks(deflater, framing == DEFLATE_LAST_PIECE, from, size, to);
+    unsigned char *blocks = (unsigned char *)to + ZLIB_HEADER_SIZE;
+    size_t written = deflate_blocks(deflater, true, from, size, blocks);
+    if (written == 0)
+        return 0;
+    store_be16(to, ZLIB_HEADER);
+    store_be32(blocks + written, checksum_adler(1, from, size));
+    return ZLIB_HEADER_SIZE + written + ZLIB_TRAILER_SIZE;
+}
+
+uint32_t checksum_adler(uint32_t so_far, const void *data, size_t size) {
+#ifdef HAVE_ISAL
+    return isal_adler32(so_far, data, size);
+#else
+    return size ? (uint32_t)adler32_z(so_far, data, size) : so_far;
+#endif
+}
+
+uint32_t checksum_adler_join(uint32_t first, uint32_t second, size_t second_size) {
+    return (uint32_t)adler32_combine(first, second, (z_off_t)second_size);
+}
+
+uint32_t checksum_crc(uint32_t so_far, const void *data, size_t size) {
+#ifdef HAVE_ISAL
+    return crc32_gzip_refl(so_far, data, size);
+#else
+    return size ? (uint32_t)crc32_z(so_far, data, size) : so_far;
+#endif
+}

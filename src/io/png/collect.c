@@ -1,0 +1,200 @@
+/* Metadata out of chunks. */
+#include <ctype.h>
+#include <stdlib.h>
+
+#include "base/sizes.h"
+#include "io/bytes.h"
+#include "io/deflate.h"
+#include "io/png/chunks.h"
+
+enum { MAX_KEYWORD_SIZE = 79, TAIL_SIZE = 33 << 10 };
+
+#define RAW_PROFILE "Raw profile type "
+
+bool chunk_is(const void *name, const char *wanted) {
+    return memcmp(name, wanted, CHUNK_NAME_SIZE) == 0;
+}
+
+/* Takes a string and its NUL off the front. NULL if there is no NUL. */
+static const char *take_string(Blob *blob) {
+    const unsigned char *start = blob->data, *nul = blob->size ? memchr(start, 0, blob->size) : NULL;
+    if (!nul)
+        return NULL;
+    *blob = (Blob){nul + 1, blob->size - (size_t)(nul + 1 - start)};
+    return (const char *)start;
+}
+
+/* Leaves `unpacked` empty if the stream is damaged or too large. */
+static bool unpack(ChunkCollector *collector, Blob packed, Blob *unpacked, Error *error) {
+    /* Deflate packs at most 1032 to 1. The pages that it does not reach cost nothing. */
+    size_t room = size_min(size_mul(packed.size, 1032), MAX_CHUNK_SIZE - collector->unpacked);
+    unsigned char *scratch = malloc(room + 1);
+    Inflater *inflater = inflater_new();
+    InflateBuffers buffers = {packed.data, packed.size, scratch, room};
+    bool done = (scratch && inflater) || fail_memory(error);
+    *unpacked = (Blob){0};
+    if (done && inflater_run(inflater, &buffers) == INFLATE_END)
+        done =
+            blob_copy(unpacked, (Blob){scratch, room - buffers.out_size}, &collector->source->arena, error);
+    else if (done)
+        warning(&collector->source->options.warnings, "%s: dropped metadata that is damaged or over 64 MB",
+                collector->source->input.name);
+    collector->unpacked += room - buffers.out_size;
+    inflater_free(inflater);
+    free(scratch);
+    return done;
+}
+
+static bool keep(ChunkCollector *collector, const Chunk **first, Chunk **last, const char *name, Blob content,
+                 Error *error) {
+    Chunk *chunk = arena_alloc(&collector->source->arena, 1, sizeof *chunk);
+    if (!chunk)
+        return fail_memory(error);
+    memcpy(chunk->name, name, CHUNK_NAME_SIZE);
+    *(*last ? &(*last)->next : first) = chunk;
+    *last = chunk;
+    return blob_copy(&chunk->content, content, &collector->source->arena, error);
+}
+
+static bool collect_exif(ChunkCollector *collector, Blob content, Error *error) {
+    blob_take_prefix(&content, BLOB_OF(EXIF_PREFIX));
+    return collector->metadata.exif.count > 0 ||
+           exif_parse(&collector->metadata.exif, content, &collector->source->arena, error);
+}
+
+/* ImageMagick's and GIMP's way: a line with a name, a line with a length, then lines of hexadecimal. */
+static bool collect_hexadecimal_exif(ChunkCollector *collector, Blob text, Error *error) {
+    unsigned char *bytes = (unsigned char *)text.data;
+    size_t digits = 0;
+    for (size_t i = 0, lines = 0; i < text.size; i++) {
+        int letter = text.data[i];
+        lines += letter == '\n';
+        if (lines < 3 || !isxdigit(letter))
+            continue;
+        int value = isdigit(letter) ? letter - '0' : tolower(letter) - 'a' + 10;
+        bytes[digits / 2] = (unsigned char)(digits % 2 ? bytes[digits / 2] << 4 | value : value);
+        digits++;
+    }
+    return collect_exif(collector, (Blob){bytes, digits / 2}, error);
+}
+
+/* A copy of the text, given what follows the keyword. Empty if the chunk is malformed. */
+static bool read_text(ChunkCollector *collector, const char *name, Blob rest, Blob *text, Error *error) {
+    *text = (Blob){0};
+    bool packed = !chunk_is(name, "tEXt");
+    if (chunk_is(name, "iTXt")) {
+        packed = blob_take_prefix(&rest, BLOB_OF("\1\0"));
+        if (!packed && !blob_take_prefix(&rest, BLOB_OF("\0\0")))
+            return true;
+        const char *language = take_string(&rest);
+        if (!language || !take_string(&rest))
+            return true;
+    } else if (packed && !blob_take_prefix(&rest, BLOB_OF("\0"))) {
+        return true;
+    }
+    return packed ? unpack(collector, rest, text, error)
+                  : blob_copy(text, rest, &collector->source->arena, error);
+}
+
+static bool collect_text(ChunkCollector *collector, const char *name, Blob content, Error *error) {
+    Blob rest = content, text;
+    const char *keyword = take_string(&rest);
+    if (!keyword || !*keyword || strlen(keyword) > MAX_KEYWORD_SIZE)
+        return true;
+    if (strcmp(keyword, XMP_KEYWORD) == 0)
+        return collector->metadata.xmp.size ||
+               read_text(collector, name, rest, &collector->metadata.xmp, error);
+    if (strcmp(keyword, RAW_PROFILE "exif") == 0 || strcmp(keyword, RAW_PROFILE "APP1") == 0)
+        return read_text(collector, name, rest, &text, error) &&
+               collect_hexadecimal_exif(collector, text, error);
+    /* The other raw profiles may hide previews. */
+    return strncmp(keyword, RAW_PROFILE, strlen(RAW_PROFILE)) == 0 ||
+           keep(collector, &collector->metadata.png_text, &collector->last_text, name, content, error);
+}
+
+static bool is_text(const void *name) {
+    return chunk_is(name, "tEXt") || chunk_is(name, "zTXt") || chunk_is(name, "iTXt");
+}
+
+static bool is_new_colour_chunk(const ChunkCollector *collector, const char *name, size_t size) {
+    for (const Chunk *chunk = collector->metadata.png_colour; chunk; chunk = chunk->next)
+        if (chunk_is(name, chunk->name))
+            return false;
+    return (chunk_is(name, "gAMA") && size == 4) || (chunk_is(name, "cHRM") && size == 32) ||
+           (chunk_is(name, "sRGB") && size == 1) || (chunk_is(name, "cICP") && size == 4);
+}
+
+/* Whole pixels a metre cannot say 300 an inch. The figure that was meant is the one that rounds to them. */
+static Resolution physical_resolution(double x, double y, bool in_metres) {
+    if (!in_metres)
+        return (Resolution){x, y, UNIT_NONE};
+    Resolution inches = {(double)(uint32_t)(x * 0.0254 + 0.5), (double)(uint32_t)(y * 0.0254 + 0.5),
+                         UNIT_INCH};
+    uint32_t whole[2];
+    if (resolution_whole(inches, 1, INT32_MAX, whole) && whole[0] == x && whole[1] == y)
+        return inches;
+    return (Resolution){x / 100, y / 100, UNIT_CENTIMETRE};
+}
+
+bool chunk_collect(ChunkCollector *collector, const char *name, Blob content, Error *error) {
+    Metadata *metadata = &collector->metadata;
+    if (is_text(name))
+        return collect_text(collector, name, content, error);
+    if (chunk_is(name, "eXIf"))
+        return collect_exif(collector, content, error);
+    if (is_new_colour_chunk(collector, name, content.size))
+        return keep(collector, &metadata->png_colour, &collector->last_colour, name, content, error);
+    if (chunk_is(name, "iCCP") && !metadata->icc.size && take_string(&content) &&
+        blob_take_prefix(&content, BLOB_OF("\0")))
+        return unpack(collector, content, &metadata->icc, error);
+    if (chunk_is(name, "pHYs") && content.size == 9)
+        metadata->resolution =
+            physical_resolution(load_be32(content.data), load_be32(content.data + 4), content.data[8]);
+    if (chunk_is(name, "acTL"))
+        warning(&collector->source->options.warnings, "%s: an animated PNG is read as its still image",
+                collector->source->input.name);
+    return true;
+}
+
+/* Most files end with pixels and IEND, and knowing that saves a read for each of thousands of chunks. */
+static bool ends_with_pixels(const Input *input, Error *error) {
+    unsigned char tail[TAIL_SIZE];
+    size_t size = size_min(input->size, sizeof tail), got;
+    if (!input_read_at(input, input->size - size, tail, size, &got, error) ||
+        got < 2 * (size_t)CHUNK_FRAME_SIZE || !chunk_is(tail + got - CHUNK_HEAD_SIZE, "IEND"))
+        return false;
+    for (size_t length = 0, most = got - 2 * (size_t)CHUNK_FRAME_SIZE; length <= most; length++)
+        if (load_be32(tail + most - length) == length && chunk_is(tail + most - length + 4, "IDAT"))
+            return true;
+    return false;
+}
+
+static bool collect_at(ChunkCollector *collector, const char *name, uint64_t offset, size_t size,
+                       Error *error) {
+    unsigned char *content = malloc(size + 1);
+    size_t got;
+    bool done = content ? input_read_at(&collector->source->input, offset, content, size, &got, error) &&
+                              chunk_collect(collector, name, (Blob){content, got}, error)
+                        : fail_memory(error);
+    free(content);
+    return done;
+}
+
+/* Damage is left for the reading of the pixels to report, which checks these chunks too. */
+bool chunk_collect_trailing(ChunkCollector *collector, uint64_t offset, Error *error) {
+    const Input *input = &collector->source->input;
+    if (ends_with_pixels(input, error))
+        return true;
+    unsigned char head[CHUNK_HEAD_SIZE];
+    const char *name = (const char *)head + 4;
+    size_t got;
+    while (input_read_at(input, offset, head, sizeof head, &got, error) && got == sizeof head &&
+           isalpha(head[4]) && !chunk_is(name, "IEND")) {
+        size_t size = load_be32(head);
+        if ((is_text(name) || chunk_is(name, "eXIf")) && size <= MAX_CHUNK_SIZE &&
+            !collect_at(collector, name, offset + sizeof head, size, error))
+            return false;
+        offset += (uint64_t)size + CHUNK_FRAME_SIZE;
+    }
+    return !error->failed;
+}
