@@ -1,0 +1,38 @@
+/* The row operations that expressions compile to. */
+#pragma once
+
+#include <stdint.h>
+
+#include "simd/level.h"
+
+/* X(NAME, cost in vector operations). Operands are a, b and c. Truth is 1, and anything but 0 is true. */
+#define FOR_EACH_OPERATION(X)                                                                                \
+    X(COPY, 1)                                                                                               \
+    X(NEGATE, 1) X(ADD, 1) X(SUBTRACT, 1) X(MULTIPLY, 1) X(MULTIPLY_ADD, 1) X(DIVIDE, 6) X(REMAINDER, 20)    \
+        X(POWER, 60) X(LESS, 1) X(LESS_EQUAL, 1) X(EQUAL, 1) X(UNEQUAL, 1) X(AND, 2) X(OR, 2) X(SELECT, 2)   \
+            X(ABS, 1) X(MIN, 2) X(MAX, 2) X(CLAMP, 2) X(FLOOR, 4) X(ROUND, 6) X(SQRT, 8) X(EXP, 12)          \
+                X(LOG, 18) X(SIN, 24) X(COS, 24) X(ATAN2, 30) X(HYPOT, 10)
+
+#define OPERATION_NAME(name, cost) OP_##name,
+typedef enum { FOR_EACH_OPERATION(OPERATION_NAME) } Operation;
+#undef OPERATION_NAME
+
+enum { MAX_OPERATION_ARGS = 3 };
+
+/* `out` and `in` index a table of rows. Unused operands must index one too. `out` may be an operand. */
+typedef struct {
+    Operation operation;
+    int out, in[MAX_OPERATION_ARGS];
+    /* ROW_BLOCK, or 0 for an operand that is the same all along: its row holds ROW_BLOCK copies. */
+    uint8_t step[MAX_OPERATION_ARGS];
+} Instruction;
+
+typedef struct {
+    void (*run)(const Instruction *code, int length, float *const *rows, int count);
+    void (*fill)(float *out, float value);                    /* one ROW_BLOCK */
+    void (*ramp)(float *out, int first, int step, int count); /* first + i * step */
+    /* Adds `partial` to `total`. It is left as 0, or with `last` as the total. */
+    void (*carry)(double *total, float *partial, bool last, int count);
+} FormulaLoops;
+
+SIMD_FAMILY(FormulaLoops, formula_loops)

@@ -1,0 +1,126 @@
+#include "simd/formula.h"
+
+#include "simd/loops/elementary.h"
+
+INLINE Floats truth(Ints mask) {
+    return (Floats)(mask & (Ints)splat(1));
+}
+
+INLINE Floats operate(Operation operation, Floats a, Floats b, Floats c) {
+    switch (operation) {
+    case OP_COPY:
+        break;
+    case OP_NEGATE:
+        return -a;
+    case OP_ADD:
+        return a + b;
+    case OP_SUBTRACT:
+        return a - b;
+    case OP_MULTIPLY:
+        return a * b;
+    case OP_MULTIPLY_ADD:
+        return a * b + c;
+    case OP_DIVIDE:
+        return a / b;
+    case OP_REMAINDER:
+        return vector_fmod(a, b);
+    case OP_POWER:
+        return power(a, b);
+    case OP_LESS:
+        return truth(a < b);
+    case OP_LESS_EQUAL:
+        return truth(a <= b);
+    case OP_EQUAL:
+        return truth(a == b);
+    case OP_UNEQUAL:
+        return truth(a != b);
+    case OP_AND:
+        return truth((a != 0) & (b != 0));
+    case OP_OR:
+        return truth((a != 0) | (b != 0));
+    case OP_SELECT:
+        return choose(a != 0, b, c);
+    case OP_ABS:
+        return absolute(a);
+    case OP_MIN:
+        return choose(is_nan(b), a, smaller(a, b));
+    case OP_MAX:
+        return choose(is_nan(b), a, larger(a, b));
+    case OP_CLAMP:
+        return smaller(c, larger(b, a));
+    case OP_FLOOR:
+        return vector_floor(a);
+    case OP_ROUND:
+        return vector_round(a);
+    case OP_SQRT:
+        return square_root(a);
+    case OP_EXP:
+        return exponential(a);
+    case OP_LOG:
+        return logarithm(a);
+    case OP_SIN:
+        return vector_sine(a, 0);
+    case OP_COS:
+        return vector_sine(a, 1);
+    case OP_ATAN2:
+        return vector_atan2(a, b);
+    case OP_HYPOT:
+        return vector_hypot(a, b);
+    }
+    return a;
+}
+
+/* Only cheap operations gain from unrolling. */
+INLINE void sweep(Operation operation, int cost, const Instruction *instruction, float *const *rows,
+                  int count) {
+    const int together = cost <= 10 ? 4 : 1;
+    const float *a = rows[instruction->in[0]], *b = rows[instruction->in[1]], *c = rows[instruction->in[2]];
+    const int step_a = instruction->step[0], step_b = instruction->step[1], step_c = instruction->step[2];
+    float *out = rows[instruction->out];
+    for (; count > 0; count -= ROW_BLOCK, out += ROW_BLOCK, a += step_a, b += step_b, c += step_c)
+        for (int group = 0; group < ROW_BLOCK; group += together * LANES) {
+            UNROLLED
+            for (int k = 0; k < 4; k++) {
+                int i = group + k * LANES;
+                if (k < together)
+                    store(out + i, operate(operation, load(a + i), load(b + i), load(c + i)));
+            }
+        }
+}
+
+static void run(const Instruction *code, int length, float *const *rows, int count) {
+    for (const Instruction *instruction = code; instruction < code + length; instruction++)
+        switch (instruction->operation) {
+#define SWEEP(name, cost)                                                                                    \
+    case OP_##name:                                                                                          \
+        sweep(OP_##name, cost, instruction, rows, count);                                                    \
+        break;
+            FOR_EACH_OPERATION(SWEEP)
+        }
+}
+
+static void fill(float *out, float value) {
+    UNROLLED
+    for (int i = 0; i < ROW_BLOCK; i += LANES)
+        store(out + i, splat(value));
+}
+
+static void ramp(float *out, int first, int step, int count) {
+    Floats values = {0};
+    for (int i = 0; i < LANES; i++)
+        values[i] = (float)(first + i * step);
+    for (int i = 0; i < count; i += LANES, values += (float)(LANES * step))
+        store(out + i, values);
+}
+
+static void carry(double *total, float *partial, bool last, int count) {
+    for (int i = 0; i < count; i += LANES) {
+        Doubles sum;
+        memcpy(&sum, total + i, sizeof sum);
+        sum += WIDEN(load(partial + i));
+        store(partial + i, last ? NARROW(sum) : splat(0));
+        memcpy(total + i, &sum, sizeof sum);
+    }
+}
+
+const FormulaLoops SIMD_TABLE(formula_loops) = {run, fill, ramp, carry};
