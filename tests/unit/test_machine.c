@@ -1,0 +1,92 @@
+/* Reading cgroup limits, from a tree laid out as /proc and /sys are. */
+#include <setjmp.h>
+#include <stdarg.h>
+#include <stddef.h>
+#include <stdint.h>
+
+#include <cmocka.h>
+#include <ftw.h>
+#include <limits.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/stat.h>
+
+#include "cli/machine.h"
+
+static char root[PATH_MAX];
+
+static void put(const char *name, const char *text) {
+    char path[2 * PATH_MAX];
+    snprintf(path, sizeof path, "%s/%s", root, name);
+    for (char *slash = path + strlen(root); (slash = strchr(slash + 1, '/')); *slash = '/') {
+        *slash = '\0';
+        mkdir(path, 0700);
+    }
+    FILE *file = fopen(path, "w");
+    assert_non_null(file);
+    fputs(text, file);
+    assert_int_equal(fclose(file), 0);
+}
+
+static int make_root(void **state) {
+    (void)state;
+    unsetenv("OMP_NUM_THREADS");
+    strcpy(root, "/tmp/imfilt-machine-XXXXXX");
+    return mkdtemp(root) ? 0 : -1;
+}
+
+static int remove_entry(const char *path, const struct stat *status, int kind, struct FTW *walk) {
+    (void)status, (void)kind, (void)walk;
+    return remove(path);
+}
+
+static int remove_root(void **state) {
+    (void)state;
+    return nftw(root, remove_entry, 8, FTW_DEPTH | FTW_PHYS);
+}
+
+static void version_2_takes_the_tightest_ancestor(void **state) {
+    (void)state;
+    put("proc/self/cgroup", "0::/jobs/mine\n");
+    put("sys/fs/cgroup/jobs/mine/cpu.max", "max 100000\n");
+    put("sys/fs/cgroup/jobs/cpu.max", "50000 100000\n");
+    put("sys/fs/cgroup/jobs/mine/memory.max", "3000000\n");
+    put("sys/fs/cgroup/jobs/memory.max", "2000000\n");
+    put("sys/fs/cgroup/memory.max", "max\n");
+    assert_int_equal(machine_threads(root), 1);
+    assert_int_equal(machine_memory(root), 2000000);
+}
+
+static void version_1_in_a_container_has_only_the_top(void **state) {
+    (void)state;
+    put("proc/self/cgroup", "5:cpuset:/x\n4:memory:/docker/1f\n3:cpu,cpuacct:/docker/1f\n0::/\n");
+    put("sys/fs/cgroup/cpu/cpu.cfs_quota_us", "200000\n");
+    put("sys/fs/cgroup/cpu/cpu.cfs_period_us", "200000\n");
+    put("sys/fs/cgroup/memory/memory.limit_in_bytes", "4096000\n");
+    assert_int_equal(machine_threads(root), 1);
+    assert_int_equal(machine_memory(root), 4096000);
+}
+
+static void no_limit_leaves_the_machine(void **state) {
+    (void)state;
+    int cpus = machine_threads(root);
+    size_t memory = machine_memory(root);
+    put("proc/self/cgroup", "2:memory:/\n1:cpu:/\n");
+    put("sys/fs/cgroup/cpu/cpu.cfs_quota_us", "-1\n");
+    put("sys/fs/cgroup/memory/memory.limit_in_bytes", "9223372036854771712\n");
+    assert_int_equal(machine_threads(root), cpus);
+    assert_int_equal(machine_memory(root), memory);
+    put("sys/fs/cgroup/cpu/cpu.cfs_quota_us", "150000\n");
+    put("sys/fs/cgroup/cpu/cpu.cfs_period_us", "100000\n");
+    assert_int_equal(machine_threads(root), cpus < 2 ? cpus : 2);
+}
+
+int main(void) {
+    const struct CMUnitTest tests[] = {
+        cmocka_unit_test_setup_teardown(version_2_takes_the_tightest_ancestor, make_root, remove_root),
+        cmocka_unit_test_setup_teardown(version_1_in_a_container_has_only_the_top, make_root, remove_root),
+        cmocka_unit_test_setup_teardown(no_limit_leaves_the_machine, make_root, remove_root),
+    };
+    return cmocka_run_group_tests(tests, NULL, NULL);
+}
