@@ -73,7 +73,5 @@ int piece_rows_for(size_t row_bytes, int unit);
 
 #define CAUSE_TRUNCATED "the file is truncated"
 
-extern const Decoder png_decoder, jpeg_decoder, pnm_decoder;
-extern const Encoder png_encoder, jpeg_encoder, pnm_encoder, csv_encoder;
-extern const Decoder tiff_decoder __attribute__((weak));
-extern const Encoder tiff_encoder __attribute__((weak));
+extern const Decoder png_decoder, jpeg_decoder, tiff_decoder, pnm_decoder;
+extern const Encoder png_encoder, jpeg_encoder, tiff_encoder, pnm_encoder, csv_encoder;

@@ -95,7 +95,7 @@ static bool choose_decoder(Source *source, Error *error) {
         if (matches(input, unsupported[i].signature))
             return refuse(input, unsupported[i].title, error);
     for (size_t i = 0; i < COUNT_OF(readable); i++) {
-        if (matches(input, readable[i].signature) && readable[i].decoder) {
+        if (matches(input, readable[i].signature)) {
             source->format = readable[i].format;
             source->decoder = readable[i].decoder;
             return true;

@@ -1,0 +1,33 @@
+/* The bytes as EXIF and as XMP: edited EXIF must parse back to the same blob, and XMP may only shrink. */
+#include <stdlib.h>
+#include <string.h>
+
+#include "io/metadata.h"
+
+int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size);
+
+int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size) {
+    Arena arena = {0};
+    Error error = {0};
+    Metadata read = {.icc = {data, size}, .xmp = {data, size}}, carried;
+    exif_parse(&read.exif, (Blob){data, size}, &arena, &error);
+    read.resolution = metadata_exif_resolution(&read);
+
+    ImageInfo info = image_info(640, 480, 3, SAMPLE_U8, COLOUR_RGB, false);
+    info.traits.orientation = metadata_orientation(&read);
+    placement_move(&info.traits.placement, AXIS_X, 0, 0.3 + (double)(size % 7));
+    Blob first = {0}, second = {0};
+    Exif again = {0};
+    if (!metadata_carry(&read, &info, false, &carried, &arena, &error) ||
+        !exif_build(&carried.exif, &first, &arena, &error) || !exif_parse(&again, first, &arena, &error) ||
+        !exif_build(&again, &second, &arena, &error))
+        abort();
+    if (again.count != carried.exif.count || first.size != second.size || carried.xmp.size > size ||
+        (first.size && memcmp(first.data, second.data, first.size) != 0))
+        abort();
+    uint32_t whole[2];
+    if (resolution_whole(carried.resolution, 1, INT32_MAX, whole) && (whole[0] == 0 || whole[1] == 0))
+        abort();
+    arena_free(&arena);
+    return 0;
+}

@@ -1,0 +1,30 @@
+/* Whole pages in memory, taken through the readers and writers as the engine would take them. */
+#pragma once
+
+#include "io/metadata.h"
+#include "io/reader.h"
+#include "io/writer.h"
+
+typedef struct {
+    ImageInfo info;
+    unsigned char *pixels; /* of all its pages */
+    size_t size;
+} Raster;
+
+Raster raster_new(ImageInfo info); /* black */
+Raster raster_noise(ImageInfo info, uint32_t seed);
+Raster raster_ramps(ImageInfo info); /* smooth enough for JPEG; 8-bit */
+void raster_free(Raster *raster);
+
+/* Both use the vector loops, and two lanes. */
+ReadOptions raster_read_options(void);
+WriteOptions raster_write_options(Format format);
+
+/* Reads one page of a run, `step` rows at a time. `pixels` is NULL on failure. */
+Raster raster_read(Reader *reader, int run, int page, int step, Error *error);
+Raster raster_load(const char *path, const ReadOptions *options, Error *error); /* the first page */
+/* Fills in the target's counts. */
+bool raster_write(WriteTarget target, const Raster *raster, const Metadata *metadata, const WriteOptions *options, Error *error);
+
+/* The path of a file that holds these bytes until the next call. */
+const char *file_holding(const void *data, size_t size);
