@@ -52,7 +52,7 @@ static bool append_integer(TiffContainer *container, uint64_t value, size_t size
     return output_append(container->output, bytes, size, error);
 }
 
-bool tiff_container_begin(TiffContainer *container, Output *output, Error *error) {
+bool tiff_container_begin(TiffContainer *container, OutputFile *output, Error *error) {
     static const unsigned char header[HEADER_ROOM];
     container->output = output;
     container->big = false;

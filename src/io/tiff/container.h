@@ -9,7 +9,7 @@
 
 /* Start from {0}. */
 typedef struct {
-    Output *output;
+    OutputFile *output;
     Buffer runs, fields;
     Buffer strip_sizes; /* of uint64_t */
     bool big;           /* becomes true when it must */
@@ -17,7 +17,7 @@ typedef struct {
 
 typedef enum { ON_FIRST_PAGE, ON_EVERY_PAGE } FieldScope;
 
-bool tiff_container_begin(TiffContainer *container, Output *output, Error *error);
+bool tiff_container_begin(TiffContainer *container, OutputFile *output, Error *error);
 /* Then come the run's fields, other than strip offsets and sizes and links, and then its strips. */
 bool tiff_container_add_run(TiffContainer *container, int pages, int strips_per_page, Error *error);
 bool tiff_container_add_field(TiffContainer *container, FieldScope scope, ExifEntry entry, Error *error);

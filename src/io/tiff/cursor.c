@@ -13,7 +13,7 @@ static void reverse_bits(unsigned char *bytes, size_t size) {
 static bool check_present(const TiffRows *rows, Error *error) {
     if (!rows->extent.position || !rows->extent.size)
         return fail(error, "%s: part of the image was never written%s", rows->file->input->name,
-                    rows->file->salvage ? "" : " (--salvage fills it with zeros)");
+                    rows->file->salvage ? "" : "; --salvage reads what is left");
     return tiff_file_holds(rows->file, rows->extent.position, rows->extent.size) ||
            tiff_fail_truncated(rows->file, error);
 }

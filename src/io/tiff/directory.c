@@ -6,7 +6,7 @@
 
 bool tiff_fail_truncated(const TiffFile *file, Error *error) {
     return fail(error, "%s: the file is truncated%s", file->input->name,
-                file->salvage ? "" : " (--salvage reads what is there)");
+                file->salvage ? "" : "; --salvage reads what is left");
 }
 
 bool tiff_fail_corrupt(const TiffFile *file, const char *cause, Error *error) {
@@ -17,31 +17,21 @@ bool tiff_fail_unsupported(const TiffFile *file, const char *what, Error *error)
     return fail(error, "%s: TIFF with %s is not supported", file->input->name, what);
 }
 
-static inline void reverse_each(unsigned char *bytes, size_t size, size_t unit) {
-    for (size_t at = 0; at + unit <= size; at += unit)
-        for (size_t i = 0; i < unit / 2; i++) {
-            unsigned char kept = bytes[at + i];
-            bytes[at + i] = bytes[at + unit - 1 - i];
-            bytes[at + unit - 1 - i] = kept;
-        }
-}
-
-/* ImageJ writes big-endian files, so samples of 16 and 32 bits get vectors. */
+/* ImageJ writes big-endian files, so its sample sizes have quick paths. */
 void tiff_swap_bytes(void *data, size_t size, size_t unit) {
-    typedef uint16_t Halves __attribute__((vector_size(16)));
-    typedef uint32_t Wholes __attribute__((vector_size(16)));
-    unsigned char *bytes = data;
-    for (; (unit == 2 || unit == 4) && size >= sizeof(Halves);
-         bytes += sizeof(Halves), size -= sizeof(Halves)) {
-        Halves halves;
-        memcpy(&halves, bytes, sizeof halves);
-        halves = halves << 8 | halves >> 8;
-        if (unit == 4)
-            halves = (Halves)((Wholes)halves << 16 | (Wholes)halves >> 16);
-        memcpy(bytes, &halves, sizeof halves);
+    unsigned char *bytes = data, *end = bytes + size - size % unit;
+    if (unit == 2 && !HOST_IS_BIG_ENDIAN) {
+        swap_be16(data, size);
+        return;
     }
-    if (unit > 1)
-        reverse_each(bytes, size, unit);
+    for (; unit == 4 && !HOST_IS_BIG_ENDIAN && bytes < end; bytes += 4)
+        memcpy(bytes, &(uint32_t){load_be32(bytes)}, 4);
+    for (; unit > 1 && bytes < end; bytes += unit)
+        for (size_t i = 0; i < unit / 2; i++) {
+            unsigned char kept = bytes[i];
+            bytes[i] = bytes[unit - 1 - i];
+            bytes[unit - 1 - i] = kept;
+        }
 }
 
 static uint64_t load_integer(const unsigned char *bytes, size_t size, bool swapped) {

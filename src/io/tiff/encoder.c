@@ -3,10 +3,9 @@
 #include "io/tiff/labels.h"
 #include "io/tiff/library.h"
 #include "io/tiff/predictor.h"
-#include "io/tiff/samples.h"
 
 enum {
-    STRIP_BYTES = 256 << 10, /* at least, unless the page ends */
+
     MAX_COMPRESSED_ROW_BYTES = 1 << 30,
     LIBRARY_ENCODER_MEMORY = 3 << 20,
 };
@@ -40,7 +39,7 @@ static TiffStorage choose_storage(const Sink *sink) {
     bool predicts = storage.scheme != SCHEME_NONE && storage.scheme != SCHEME_PACKBITS && !storage.bilevel &&
                     shape.type != SAMPLE_F32;
     storage.predictor = predicts ? PREDICT_FROM_LEFT : PREDICT_NOTHING;
-    storage.strip_rows = int_min(shape.height, (int)((STRIP_BYTES - 1) / shape_row_bytes(shape)) + 1);
+    storage.strip_rows = int_min(shape.height, piece_rows_for(shape_row_bytes(shape), 1));
     return storage;
 }
 
@@ -99,8 +98,10 @@ static bool encode(Sink *sink, int lane, Piece *piece, Error *error) {
     Shape shape = sink->info.shape;
     size_t pitch = shape_row_bytes(shape), stored = stored_row_bytes(shape, storage);
     unsigned char *pixels = piece->pixels, *packed = storage.scheme == SCHEME_NONE ? piece->encoded : pixels;
+    if (storage.bilevel) /* as faxes have it, a set bit is black */
+        invert_bytes(pixels, piece->rows * pitch);
     for (int y = 0; y < piece->rows && storage.bilevel; y++)
-        tiff_pack_bilevel(pixels + y * pitch, shape.width, packed + y * stored);
+        pack_bits(packed + y * stored, pixels + y * pitch, shape.width);
     for (int y = 0; y < piece->rows && storage.predictor == PREDICT_FROM_LEFT; y++)
         tiff_subtract_left(pixels + y * pitch, pitch, sample_size(shape.type), pitch / shape.width);
     piece->encoded_size = stored * piece->rows;

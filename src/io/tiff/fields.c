@@ -165,7 +165,7 @@ static Resolution read_resolution(const TiffDirectory *directory) {
 }
 
 static bool load_georeference(const TiffFieldReader *reader, const TiffDirectory *directory,
-                              TiffFields *fields, Error *error) {
+                              Metadata *metadata, TiffFields *fields, Error *error) {
     for (size_t i = 0; i < COUNT_OF(geo_tags); i++) {
         const TiffEntry *entry = tiff_find(directory, geo_tags[i].tag);
         void *values;
@@ -178,6 +178,7 @@ static bool load_georeference(const TiffFieldReader *reader, const TiffDirectory
         }
         if (!tiff_load_entry(reader, entry, reader->arena, &values, error))
             return false;
+        metadata->georeferenced |= entry->tag != TAG_GDAL_NO_DATA;
         if (values)
             fields->geo[fields->geo_count++] =
                 (ExifEntry){EXIF_MAIN, entry->tag, entry->type, entry->count, values};
@@ -196,5 +197,5 @@ bool tiff_read_metadata(TiffFieldReader *reader, const TiffDirectory *directory,
            load_exif_entries(reader, directory, EXIF_MAIN, &metadata->exif, error) &&
            load_linked(reader, directory, EXIF_PHOTO, &metadata->exif, error) &&
            load_linked(reader, directory, EXIF_GPS, &metadata->exif, error) &&
-           load_georeference(reader, directory, fields, error);
+           load_georeference(reader, directory, metadata, fields, error);
 }

@@ -24,7 +24,7 @@ bool tiff_tolerate(TiffShared *shared, const Error *damage, Error *error) {
     if (!shared->file.salvage || strcmp(damage->message, exhausted.message) == 0)
         return fail(error, "%s", damage->message);
     if (!atomic_flag_test_and_set(&shared->salvaged))
-        warning(&shared->options->warnings, "%s; kept what could be read", damage->message);
+        warning(&shared->options->warnings, "%s; part of the image may be missing", damage->message);
     return true;
 }
 

@@ -103,16 +103,10 @@ static void unpack_palette(const TiffPage *page, const unsigned char *palette, i
         to[x * channels + 3] = narrow_to_byte(stored_bits(from, x * step + step - 1, page->bits), page->bits);
 }
 
-/* Multiplying by it moves a byte's bits to the tops of eight bytes, the highest bit first, and back. */
-#define BIT_SPREADER UINT64_C(0x8040201008040201)
-#define BYTE_ONES UINT64_C(0x0101010101010101)
-
-static uint64_t little_endian(uint64_t value) {
-    return HOST_IS_BIG_ENDIAN ? __builtin_bswap64(value) : value;
-}
-
+/* The product holds the eight bits at the tops of its bytes, the highest bit lowest. */
 static uint64_t spread_bits(unsigned char bits) {
-    return little_endian((bits * BIT_SPREADER >> 7 & BYTE_ONES) * 255);
+    uint64_t bytes = (bits * UINT64_C(0x8040201008040201) >> 7 & UINT64_C(0x0101010101010101)) * 255;
+    return HOST_IS_BIG_ENDIAN ? __builtin_bswap64(bytes) : bytes;
 }
 
 static void unpack_bilevel(const unsigned char *from, int width, unsigned char *to) {
@@ -120,19 +114,6 @@ static void unpack_bilevel(const unsigned char *from, int width, unsigned char *
         memcpy(to, &(uint64_t){spread_bits(*from++)}, 8);
     if (width)
         memcpy(to, &(uint64_t){spread_bits(*from)}, width);
-}
-
-static inline unsigned char gather_black(const unsigned char *pixels, size_t count) {
-    uint64_t eight = UINT64_MAX;
-    memcpy(&eight, pixels, count);
-    return (~little_endian(eight) >> 7 & BYTE_ONES) * BIT_SPREADER >> 56;
-}
-
-void tiff_pack_bilevel(const unsigned char *pixels, int width, unsigned char *to) {
-    for (; width >= 8; width -= 8, pixels += 8)
-        *to++ = gather_black(pixels, 8);
-    if (width)
-        *to = gather_black(pixels, width);
 }
 
 static inline void scatter(const unsigned char *from, size_t count, size_t unit, size_t step,
@@ -170,14 +151,6 @@ static double full_scale(const TiffPage *page) {
     if (type == SAMPLE_U8 || type == SAMPLE_F32)
         return page->info.traits.white;
     return fmax(ldexp(1, page->bits - (page->number == NUMBER_SIGNED)) - 1, 1);
-}
-
-static void invert_bytes(unsigned char *bytes, size_t size) {
-    typedef unsigned char Vector __attribute__((vector_size(16), aligned(1), may_alias));
-    for (; size >= sizeof(Vector); size -= sizeof(Vector), bytes += sizeof(Vector))
-        *(Vector *)bytes = ~*(Vector *)bytes;
-    for (size_t i = 0; i < size; i++)
-        bytes[i] = ~bytes[i];
 }
 
 static void invert_gray(const TiffPage *page, void *pixels, size_t count) {

@@ -15,6 +15,3 @@ void tiff_unpack(const TiffPage *page, const unsigned char *palette, int plane, 
 
 /* Once all planes are there: puts black at 0 and makes alpha straight. */
 void tiff_finish_pixels(const TiffPage *page, void *pixels, size_t count);
-
-/* Eight pixels a byte, with a set bit for black. `to` may be `pixels`. */
-void tiff_pack_bilevel(const unsigned char *pixels, int width, unsigned char *to);

@@ -1,6 +1,7 @@
 /* TIFF's numbers. libtiff's own names for them collide with those of writer.h. */
 #pragma once
 
+#include "io/bytes.h"
 #include "io/exif.h"
 
 enum {
@@ -85,8 +86,6 @@ enum { NUMBER_UNSIGNED = 1, NUMBER_SIGNED, NUMBER_FLOAT, NUMBER_UNTYPED };
 enum { PREDICT_NOTHING = 1, PREDICT_FROM_LEFT, PREDICT_FLOAT_BYTES };
 
 enum { MAGIC_CLASSIC = 42, MAGIC_BIG = 43 };
-
-#define HOST_IS_BIG_ENDIAN (__BYTE_ORDER__ == __ORDER_BIG_ENDIAN__)
 
 /* The tag that points at one of EXIF's directories. */
 static inline uint16_t tiff_link_tag(ExifDirectory directory) {
