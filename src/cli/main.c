@@ -13,6 +13,7 @@
 
 static void clean_up_and_die(int number) {
 
+    output_remove_temporaries();
     jobserver_abandon();
     signal(number, SIG_DFL);
     sigset_t only;

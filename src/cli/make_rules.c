@@ -2,7 +2,7 @@
 
 #include <string.h>
 
-#include "io/output.h"
+#include "base/sizes.h"
 
 static void put_bytes(Rules *rules, const char *bytes, size_t count) {
     if (rules->file && !rules->error->failed)
@@ -29,7 +29,7 @@ static const char *escape_of(char c, bool is_target) {
         ['?'] = "\\?", ['['] = "\\[", [';'] = "\\\\\\;", ['='] = "$(if ,,=)", ['\t'] = "$(if ,,\\\t)"};
     if (c == (is_target ? '%' : '|'))
         return is_target ? "\\%" : "\\|";
-    return (unsigned char)c < sizeof escapes / sizeof *escapes ? escapes[(unsigned char)c] : NULL;
+    return (unsigned char)c < COUNT_OF(escapes) ? escapes[(unsigned char)c] : NULL;
 }
 
 /* Each pass that looks for the character after a run of backslashes halves that run, and so does globbing. */

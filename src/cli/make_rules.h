@@ -1,10 +1,10 @@
 /* Writing rules in which GNU make reads every name as that name. Failures stick in `error`. */
 #pragma once
 
-#include "base/error.h"
+#include "io/output.h"
 
 typedef struct {
-    struct Output *file;
+    OutputFile *file;
     Error *error;
 } Rules;
 

@@ -21,6 +21,10 @@ static bool refuse_value(OptionId id, const char *text, const char *wanted, Erro
     return fail(error, "--%s: '%s' is not %s", option_table[id].name, text, wanted);
 }
 
+static bool refuse_choice(OptionId id, const char *text, Error *error) {
+    return fail(error, "--%s: '%s' is not one of %s", option_table[id].name, text, option_table[id].choices);
+}
+
 static bool parse_count(OptionId id, const char *text, int most, int *count, Error *error) {
     double number;
     if (!parse_number(text, &number) || number < 1 || number > most || number != floor(number))
@@ -58,13 +62,10 @@ static bool parse_shard(Options *options, const char *text, Error *error) {
 }
 
 static bool apply_choice(Options *options, OptionId id, const char *text, Error *error) {
-    const OptionSpec *spec = &option_table[id];
-    int choice = choice_index(spec->choices, span_of(text));
+    int choice = choice_index(option_table[id].choices, span_of(text));
     if (choice < 0)
-        return fail(error, "--%s: '%s' is not one of %s", spec->name, text, spec->choices);
-    if (id == OPTION_TYPE)
-        options->build.format = (Format)choice;
-    else if (id == OPTION_DEPTH)
+        return refuse_choice(id, text, error);
+    if (id == OPTION_DEPTH)
         options->build.depth = (Depth)(DEPTH_1 + choice);
     else if (id == OPTION_COMPRESSION)
         options->write.compression = (Compression)(COMPRESSION_NONE + choice);
@@ -77,20 +78,12 @@ static bool apply_choice(Options *options, OptionId id, const char *text, Error 
     return true;
 }
 
-/* -t takes extensions too: `jpg` is what people type. */
-static bool apply_type(Options *options, const char *text, Error *error) {
-    char name[16];
-    snprintf(name, sizeof name, "a.%s", text);
-    return format_from_extension(name, &options->build.format) ||
-           apply_choice(options, OPTION_TYPE, text, error);
-}
-
 static bool apply_value(Options *options, OptionId id, const char *text, Error *error) {
     BuildOptions *build = &options->build;
     uint64_t bytes = 0;
     switch (id) {
     case OPTION_TYPE:
-        return apply_type(options, text, error);
+        return format_from_name(text, &build->format) || refuse_choice(id, text, error);
     case OPTION_WHITE:
         return (parse_number(text, &build->white) && isnormal((float)build->white) && build->white > 0) ||
                refuse_value(id, text, "a positive number", error);
@@ -252,23 +245,11 @@ bool options_agree(const Options *options, Error *error) {
     return true;
 }
 
-static bool format_has_compression(Format format, Compression compression) {
-    if (compression == COMPRESSION_DEFAULT)
-        return true;
-    if (compression == COMPRESSION_NONE)
-        return format != FORMAT_JPEG;
-    return format == (compression <= COMPRESSION_BEST ? FORMAT_PNG : FORMAT_TIFF);
-}
-
-bool options_suit_format(const Options *options, Format format, Error *error) {
+bool options_suit_format(const Options *options, Format format, const char *output, Error *error) {
     const FormatFacts *facts = format_facts(format);
     Depth depth = options->build.depth;
     if ((depth >= DEPTH_S16 && !facts->holds_real_numbers) || (depth == DEPTH_16 && !facts->holds_16_bits))
-        return fail(error, "%s cannot hold -d %s; write a TIFF", facts->name, options->text[OPTION_DEPTH]);
-    if (!format_has_compression(format, options->write.compression))
-        return fail(error,
-                    "%s has no -z %s: png takes none, fast or best; tiff none, lzw, deflate, zstd, packbits "
-                    "or g4; jpeg takes -q",
-                    facts->name, options->text[OPTION_COMPRESSION]);
-    return true;
+        return fail(error, "%s: %s cannot hold -d %s; write a TIFF", output, facts->title,
+                    options->text[OPTION_DEPTH]);
+    return writer_check_options(&(WriteOptions){format, options->write.compression}, output, error);
 }

@@ -30,4 +30,4 @@ void options_free(Options *options);
 /* For a command that filters images: refuses options that contradict each other. */
 bool options_agree(const Options *options, Error *error);
 /* Refuses a depth or a compression that `format` does not have. */
-bool options_suit_format(const Options *options, Format format, Error *error);
+bool options_suit_format(const Options *options, Format format, const char *output, Error *error);

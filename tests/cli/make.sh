@@ -63,7 +63,7 @@ test_depfile_refuses_what_make_cannot_spell() {
         refused 'Make cannot spell' copy "$name" -o out.png --depfile deps
         rm "$name"
     done
-    only_files
+    equal "$(ls)" ""
 }
 
 test_depfile_is_whole_or_absent() {
@@ -90,7 +90,7 @@ test_withheld_jobserver_means_one_thread() {
     pgm 1 1 0 >in.pgm
     export OMP_NUM_THREADS=4 MAKEFLAGS=' -j4 --jobserver-auth=6,7'
     echo data >unrelated
-    expect 0 imfilt -v copy in.pgm -o out.png 6<unrelated 7>>unrelated
+    expect 0 imfilt -v copy in.pgm -o out.png 6<>unrelated 7>&6
     said 'with 1 thread;'
     equal "$(cat unrelated)" data
     expect 0 imfilt -v -j 2 copy in.pgm -o out.png

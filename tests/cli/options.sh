@@ -147,8 +147,8 @@ test_wrong_commands_are_named() {
     refused 'cannot be used together' copy in.pgm -o a.png -O '{.}.png'
     refused 'cannot be used together' copy in.pgm --in-place -u
     refused '--json goes with --info' copy in.pgm -o a.png --json
-    refused 'png cannot hold -d float' copy in.pgm -d float -o a.png
-    refused 'png has no -z lzw' copy in.pgm -z lzw -o a.png
+    refused 'a.png: PNG cannot hold -d float' copy in.pgm -d float -o a.png
+    refused "PNG has no compression 'lzw'" copy in.pgm -z lzw -o a.png
     refused 'only once' copy - - --stack -o a.tif
     refused 'the pipeline comes first' in.pgm -o a.png
     refused "quote it: 'gaussian 2'" gaussian 2 in.pgm -o a.png
