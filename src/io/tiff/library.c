@@ -111,11 +111,12 @@ static int close_nothing(thandle_t context) {
     return 0;
 }
 
-/* Without a map, libtiff loads a whole compressed strip before decoding its first row. */
+/* Without a map, libtiff loads a whole compressed strip before decoding its first row. Version 4.5
+ * also fails to convert the colour of some uncompressed tiles. */
 static int map_file(thandle_t context, void **base, toff_t *size) {
     TiffHandle *handle = context;
     const Input *input = handle->file->input;
-    if (!handle->page->streamed || handle->file->salvage)
+    if (!(handle->page->streamed || handle->page->decoding == DECODE_LIBRARY_RGB) || handle->file->salvage)
         return 0;
     void *map = mmap(NULL, input->size, PROT_READ, MAP_SHARED, input->fd, 0);
     if (map == MAP_FAILED)
@@ -179,6 +180,13 @@ void tiff_handle_close(TiffHandle *handle) {
     free(handle);
 }
 
+static bool end_read(const TiffHandle *handle, bool done, Error *error) {
+    /* Mapped pages count as resident until they are given back. */
+    if (handle->map)
+        madvise(handle->map, handle->file->input->size, MADV_DONTNEED);
+    return (done && !handle->complaint[0]) || fail_decoding(handle, error);
+}
+
 static bool read_as_rgb(TiffHandle *handle, int y, int rows, unsigned char *to) {
     size_t width = handle->page->block_width, count = width * rows;
     uint32_t *raster = calloc(count, sizeof *raster);
@@ -208,7 +216,7 @@ bool tiff_handle_read_block(TiffHandle *handle, uint64_t block, int rows, unsign
                     ? read_as_rgb(handle, (int)block * page->block_rows, rows, to)
                     : (page->tiled ? TIFFReadEncodedTile : TIFFReadEncodedStrip)(handle->tiff, block, to,
                                                                                  size) == size;
-    return (done && !handle->complaint[0]) || fail_decoding(handle, error);
+    return end_read(handle, done, error);
 }
 
 bool tiff_handle_read_rows(TiffHandle *handle, int plane, int y, int rows, unsigned char *to, Error *error) {
@@ -218,10 +226,7 @@ bool tiff_handle_read_rows(TiffHandle *handle, int plane, int y, int rows, unsig
     bool done = true;
     for (int i = 0; i < rows && done; i++)
         done = TIFFReadScanline(handle->tiff, to + i * row_bytes, y + i, plane) > 0;
-    /* Mapped pages count as resident until they are given back. */
-    if (handle->map)
-        madvise(handle->map, handle->file->input->size, MADV_DONTNEED);
-    return (done && !handle->complaint[0]) || fail_decoding(handle, error);
+    return end_read(handle, done, error);
 }
 
 static bool describe_strip(TIFF *tiff, TiffStrip strip) {
