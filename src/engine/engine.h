@@ -28,5 +28,5 @@ bool plan_computes(const Plan *plan, const Node *node);
 /* Reads, filters and writes everything. With one thread it starts none, so it may be called from a job. */
 bool plan_run(const Plan *plan, const RunOptions *options, Error *error);
 
-/* Calls `work` once on each of up to `threads` threads, numbered from 0, and waits for all. */
-void engine_run_threads(int threads, void (*work)(void *context, int thread), void *context);
+/* Calls `run` once on each of up to `threads` threads, numbered from 0, and waits for all. */
+void engine_run_threads(int threads, void (*run)(void *context, int thread), void *context);

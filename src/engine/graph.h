@@ -106,10 +106,14 @@ _Noreturn void graph_abort(Graph *graph); /* when graph->error is set already */
 /* Zeroed, aligned, and freed with the graph. */
 void *graph_alloc(Graph *graph, size_t count, size_t size);
 void *graph_copy(Graph *graph, const void *data, size_t size);
+/* Makes room in `array`, which holds `count` items, for one more. */
+void *graph_grow(Graph *graph, void *array, int count, int *capacity, size_t size);
 const char *graph_text(Graph *graph, const char *format, ...) PRINTF_LIKE(2, 3);
 
 /* Fails past the limits on a page's size. For sizes that may not fit an int. */
 void graph_check_size(Graph *graph, double width, double height, double slices);
+/* Fails if `bytes` more would pass the memory limit. */
+void graph_check_memory(Graph *graph, size_t bytes);
 
 /* Reads `node` sample for sample, as `type`, with reflected edges. */
 Input input_of(Node *node, SampleType type);

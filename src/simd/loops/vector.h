@@ -102,6 +102,26 @@ INLINE Floats larger(Floats value, Floats kept) {
 #endif
 }
 
+INLINE Ints is_number(Floats value) {
+    return value >= -__builtin_inff();
+}
+
+INLINE Floats without_nan(Floats value) {
+    return (Floats)((Ints)value & is_number(value));
+}
+
+INLINE bool any_bits(Bytes vector) {
+#if VECTOR_BYTES == 64
+    return _mm512_test_epi32_mask((__m512i)vector, (__m512i)vector) != 0;
+#elif VECTOR_BYTES == 32
+    return !_mm256_testz_si256((__m256i)vector, (__m256i)vector);
+#else
+    uint64_t halves[2];
+    memcpy(halves, &vector, sizeof halves);
+    return (halves[0] | halves[1]) != 0;
+#endif
+}
+
 INLINE Floats square_root(Floats value) {
 #ifdef X86
     return X86(sqrt_ps)(value);

@@ -1,0 +1,67 @@
+/* Takes tiles through a group's steps. */
+#include <time.h>
+
+#include "engine/worker.h"
+
+double seconds_now(void) {
+    struct timespec now;
+    clock_gettime(CLOCK_MONOTONIC, &now);
+    return (double)now.tv_sec + (double)now.tv_nsec * 1e-9;
+}
+
+static Tile output_tile(const TileSite *site, int index, char *band) {
+    const Group *group = site->group;
+    const Step *step = &group->steps[index];
+    Shape shape = step->node->shape;
+    Region region = site->regions[index];
+    Tile tile = {.x = region.x.start,
+                 .y = region.y.start,
+                 .z = page_slice(shape, site->page),
+                 .width = span_length(region.x),
+                 .height = span_length(region.y),
+                 .depth = 1,
+                 .channels = shape.channels,
+                 .type = shape.type,
+                 .rows = (void **)(site->worker->workspace + step->rows_at)};
+    bool is_root = step->node == group->root;
+    size_t stride = is_root ? group->stride : step->stride;
+    for (int channel = 0; channel < tile.channels; channel++) {
+        char *first = is_root ? band_row(group, band, channel, tile.y % group->band_rows) + tile.x * sample_size(tile.type)
+                              : step_row(site->worker, step, channel, 0);
+        void **rows = tile_rows(&tile, 0, channel);
+        for (int y = 0; y < tile.height; y++)
+            rows[y] = first + y * stride;
+    }
+    return tile;
+}
+
+static void run_step(const TileSite *site, int index, char *band) {
+    const Worker *worker = site->worker;
+    const Step *step = &site->group->steps[index];
+    double started = worker->stage_seconds ? seconds_now() : 0;
+    Tile *inputs = (Tile *)(worker->workspace + step->tiles_at);
+    for (int k = 0; k < step->node->input_count; k++)
+        inputs[k] = gather_input(site, index, k);
+    Tile out = output_tile(site, index, band);
+    step->node->run(step->node, inputs, &out, worker->workspace + step->scratch_at);
+    if (worker->stage_seconds)
+        worker->stage_seconds[step->node->stage] += seconds_now() - started;
+}
+
+void compute_part(const Worker *worker, const Task *task, int part, char *band) {
+    const Group *group = task->group;
+    Span columns = span_part(part, group->part_width, group->root->shape.width);
+    Span rows = group_band(group, task->band);
+    Region *regions = (Region *)worker->workspace;
+    TileSite site = {worker, group, regions, task->page};
+    for (int x = columns.start; x < columns.end; x += group->tile_width) {
+        for (int y = rows.start; y < rows.end; y += group->tile_height) {
+            Region tile = {{x, int_min(x + group->tile_width, columns.end)},
+                           {y, int_min(y + group->tile_height, rows.end)}};
+            group_regions(group, tile, regions);
+            for (int i = 0; i < group->step_count; i++)
+                if (!region_is_empty(regions[i]))
+                    run_step(&site, i, band);
+        }
+    }
+}

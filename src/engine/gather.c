@@ -1,0 +1,144 @@
+/* Presents an input as its node declared it. This is the one place where edges and widening happen.
+ * Rows are pointed at where they lie; only widening, or columns beyond the image, can cost a copy. */
+#include <string.h>
+
+#include "engine/worker.h"
+#include "simd/samples.h"
+
+typedef struct {
+    const Input *input;
+    SampleType stored_type;
+    Span need, inside; /* columns; `inside` is the part of `need` within the image */
+    int origin;        /* the column that rows start at */
+    int *columns;      /* for each column of `need` but not `inside`, its index in a row, or OUTSIDE */
+} Gather;
+
+static inline float sample_at(const char *row, int x, SampleType type) {
+    return type == SAMPLE_U8    ? (float)((const uint8_t *)row)[x]
+           : type == SAMPLE_U16 ? (float)((const uint16_t *)row)[x]
+           : type == SAMPLE_S16 ? (float)((const int16_t *)row)[x]
+                                : ((const float *)row)[x];
+}
+
+static void fill_constant(char *row, SampleType type, int count, float value) {
+    if (type == SAMPLE_U8)
+        memset(row, (int)value, (size_t)count);
+    else if (type == SAMPLE_F32)
+        for (int i = 0; i < count; i++)
+            ((float *)row)[i] = value;
+    else
+        for (int i = 0; i < count; i++)
+            ((uint16_t *)row)[i] = (uint16_t)(int)value;
+}
+
+/* Fills columns `start` to `end` of `to`, which count from need.start. */
+static void fill_outside(const Gather *gather, char *to, const char *from, int start, int end) {
+    SampleType type = gather->input->type;
+    const int *columns = gather->columns;
+    if (start >= end)
+        return;
+    if (gather->input->edge.mode == EDGE_CONSTANT)
+        fill_constant(to + start * sample_size(type), type, end - start, gather->input->edge.value);
+    else if (type == gather->stored_type)
+        sample_loops()->pick(to + start * sample_size(type), from, columns + start, end - start, sample_size(type));
+    else
+        for (int i = start; i < end; i++)
+            ((float *)to)[i] = sample_at(from, columns[i], gather->stored_type);
+}
+
+static void fill_both_sides(const Gather *gather, char *to, const char *from) {
+    fill_outside(gather, to, from, 0, gather->inside.start - gather->need.start);
+    fill_outside(gather, to, from, gather->inside.end - gather->need.start, span_length(gather->need));
+}
+
+static void copy_inside(const Gather *gather, char *to, const char *from) {
+    int count = span_length(gather->inside);
+    if (count == 0)
+        return;
+    size_t size = sample_size(gather->stored_type);
+    to += (gather->inside.start - gather->need.start) * sample_size(gather->input->type);
+    from += (gather->inside.start - gather->origin) * size;
+    if (gather->input->type == gather->stored_type)
+        memcpy(to, from, count * size);
+    else
+        sample_loops()->widen((float *)to, from, count, gather->stored_type);
+}
+
+static void map_columns(const Gather *gather, int start, int end) {
+    for (int x = start; x < end; x++)
+        gather->columns[x - gather->need.start] =
+            edge_fold(gather->input->edge.mode, x, gather->input->node->shape.width) - gather->origin;
+}
+
+/* Points at the real rows of one slice, or with NULL at none where the edge is a constant. */
+static void find_rows(const TileSite *site, const Feed *feed, const Input *input, const Tile *tile, int slice,
+                      int page) {
+    const Group *store = feed->store;
+    const Step *maker = store ? NULL : &site->group->steps[feed->step];
+    size_t plane_bytes = store ? store->band_rows * store->stride : maker->height * maker->stride;
+    void **rows = tile_rows(tile, slice, 0);
+    Span band = {0, 0};
+    char *band_start = NULL;
+    for (int y = 0; y < tile->height; y++) {
+        int row = page == OUTSIDE ? OUTSIDE : edge_index(input->edge.mode, tile->y + y, input->node->shape.height);
+        char *first = NULL;
+        if (row != OUTSIDE && !store) {
+            first = step_row(site->worker, maker, 0, row - site->regions[feed->step].y.start);
+        } else if (row != OUTSIDE) {
+            if (row < band.start || row >= band.end) {
+                band = group_band(store, row / store->band_rows);
+                band_start = site->worker->bands[group_task(store, page, row / store->band_rows)];
+            }
+            first = band_row(store, band_start, 0, row - band.start);
+        }
+        for (int channel = 0; channel < tile->channels; channel++)
+            rows[(size_t)channel * tile->height + y] = first ? first + channel * plane_bytes : NULL;
+    }
+}
+
+static void present_rows(const Gather *gather, const Feed *feed, const Tile *tile, char *workspace) {
+    bool overhangs = span_length(gather->inside) < tile->width;
+    bool copies = tile->type != gather->stored_type || (overhangs && !feed->pads_in_place);
+    ptrdiff_t shift = (ptrdiff_t)(tile->x - gather->origin) * (ptrdiff_t)sample_size(tile->type);
+    char *copy = workspace + feed->copy_at, *constant = NULL;
+    size_t count = (size_t)tile->depth * tile->channels * tile->height;
+    for (void **row = tile->rows; row < tile->rows + count; row++) {
+        char *from = *row;
+        if (!from) {
+            if (!constant)
+                fill_constant(constant = workspace + feed->constant_at, tile->type, tile->width, gather->input->edge.value);
+            *row = constant;
+            continue;
+        }
+        *row = copies ? copy : from + shift;
+        if (copies) {
+            copy_inside(gather, copy, from);
+            copy += feed->copy_stride;
+        }
+        if (overhangs)
+            fill_both_sides(gather, *row, from);
+    }
+}
+
+Tile gather_input(const TileSite *site, int step, int k) {
+    const Node *node = site->group->steps[step].node;
+    const Input *input = &node->inputs[k];
+    const Feed *feed = &site->group->steps[step].feeds[k];
+    char *workspace = site->worker->workspace;
+    Shape shape = input->node->shape;
+    Region need = input_need(input, site->regions[step]);
+    Span slices = input_slices(input, node, site->page);
+    Tile tile = {need.x.start,        need.y.start,   slices.start, span_length(need.x), span_length(need.y),
+                 span_length(slices), shape.channels, input->type,  (void **)(workspace + feed->rows_at)};
+
+    Span inside = {int_clamp(0, need.x.start, need.x.end), int_clamp(shape.width, need.x.start, need.x.end)};
+    Gather gather = {input, shape.type, need.x, inside, feed->store ? 0 : site->regions[feed->step].x.start,
+                     (int *)(workspace + feed->columns_at)};
+    bool only_constant = input->edge.mode == EDGE_CONSTANT && span_length(inside) == 0;
+    map_columns(&gather, need.x.start, inside.start);
+    map_columns(&gather, inside.end, need.x.end);
+    for (int z = 0; z < tile.depth; z++)
+        find_rows(site, feed, input, &tile, z, only_constant ? OUTSIDE : input_page(input, node, site->page, tile.z + z));
+    present_rows(&gather, feed, &tile, workspace);
+    return tile;
+}

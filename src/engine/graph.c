@@ -1,0 +1,139 @@
+#include "engine/graph.h"
+
+#include <limits.h>
+#include <stdio.h>
+#include <string.h>
+
+#include "base/sizes.h"
+
+void graph_init(Graph *graph, const char *file, const Limits *limits, Error *error) {
+    *graph = (Graph){.limits = *limits, .error = error, .file = file};
+}
+
+void graph_free(Graph *graph) {
+    arena_free(&graph->arena);
+}
+
+bool graph_try(Graph *graph, void (*build)(void *context), void *context) {
+    if (setjmp(graph->escape))
+        return false;
+    build(context);
+    return true;
+}
+
+void graph_abort(Graph *graph) {
+    longjmp(graph->escape, 1);
+}
+
+typedef struct {
+    char text[MESSAGE_SIZE];
+} Subject;
+
+static void name_subject(const Graph *graph, Subject *subject) {
+    const char *stage = graph->stage_name;
+    snprintf(subject->text, sizeof subject->text, "%s%s%s", graph->file, stage ? ": " : "", stage ? stage : "");
+}
+
+void graph_fail(Graph *graph, const char *format, ...) {
+    Error cause = {0};
+    va_list arguments;
+    va_start(arguments, format);
+    fail_va(&cause, format, arguments);
+    va_end(arguments);
+    Subject subject;
+    name_subject(graph, &subject);
+    fail(graph->error, "%s: %s", subject.text, cause.message);
+    graph_abort(graph);
+}
+
+void graph_check_memory(Graph *graph, size_t bytes) {
+    bytes = size_add(bytes, graph->arena.bytes);
+    if (bytes < graph->limits.memory)
+        return;
+    Subject subject;
+    name_subject(graph, &subject);
+    if (!limits_allow_memory(&graph->limits, subject.text, bytes, graph->error))
+        graph_abort(graph);
+}
+
+void graph_check_size(Graph *graph, double width, double height, double slices) {
+    Subject subject;
+    name_subject(graph, &subject);
+    if (!limits_allow_page(&graph->limits, subject.text, width, height, graph->error))
+        graph_abort(graph);
+    if (slices > MAX_SIDE)
+        graph_fail(graph, "%.0f pages are over the limit of 1,000,000", slices);
+}
+
+void *graph_alloc(Graph *graph, size_t count, size_t size) {
+    graph_check_memory(graph, size_mul(count, size));
+    void *memory = arena_alloc(&graph->arena, count, size);
+    if (!memory)
+        graph_fail(graph, "out of memory");
+    return memory;
+}
+
+void *graph_copy(Graph *graph, const void *data, size_t size) {
+    void *copy = graph_alloc(graph, 1, size);
+    return size ? memcpy(copy, data, size) : copy;
+}
+
+void *graph_grow(Graph *graph, void *array, int count, int *capacity, size_t size) {
+    if (count < *capacity)
+        return array;
+    if (count > INT_MAX / 2)
+        graph_fail(graph, "the plan is too large");
+    *capacity = int_max(2 * count, 32);
+    void *larger = graph_alloc(graph, (size_t)*capacity, size);
+    return count ? memcpy(larger, array, count * size) : larger;
+}
+
+const char *graph_text(Graph *graph, const char *format, ...) {
+    char text[160];
+    va_list arguments;
+    va_start(arguments, format);
+    vsnprintf(text, sizeof text, format, arguments);
+    va_end(arguments);
+    return graph_copy(graph, text, strlen(text) + 1);
+}
+
+Input input_of(Node *node, SampleType type) {
+    Reach same = reach_window(0, 1);
+    return (Input){.node = node, .type = type, .reach = {same, same, same}};
+}
+
+Node *graph_node(Graph *graph, const char *name, Shape shape, TileFunction *run, void *params, int input_count,
+                 const Input *inputs) {
+    graph_check_size(graph, shape.width, shape.height, (double)shape.slices * shape.stack_channels * shape.frames);
+    if (shape.channels > MAX_CHANNELS)
+        graph_fail(graph, "%d channels are over the limit of 65,535", shape.channels);
+    graph->nodes = graph_grow(graph, graph->nodes, graph->node_count, &graph->node_capacity, sizeof(Node *));
+    Node *node = graph_alloc(graph, 1, sizeof *node);
+    *node = (Node){.name = name,
+                   .shape = shape,
+                   .input_count = input_count,
+                   .inputs = graph_copy(graph, inputs, input_count * sizeof *inputs),
+                   .run = run,
+                   .params = params,
+                   .cost = 1,
+                   .finite = shape.type != SAMPLE_F32,
+                   .index = graph->node_count,
+                   .stage = graph->stage};
+    graph->nodes[graph->node_count++] = node;
+    return node;
+}
+
+Node *graph_source(Graph *graph, Reader *reader, const PageRun *page_run) {
+    Node *node = graph_node(graph, "read", page_run->info.shape, NULL, NULL, 0, NULL);
+    node->reader = reader;
+    node->page_run = page_run;
+    return node;
+}
+
+Node *graph_sink(Graph *graph, Node *node, Writer *writer, const PieceLayout *layout) {
+    Input input = input_of(node, node->shape.type);
+    Node *sink = graph_node(graph, "write", node->shape, NULL, NULL, 1, &input);
+    sink->writer = writer;
+    sink->layout = *layout;
+    return sink;
+}

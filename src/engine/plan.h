@@ -1,0 +1,103 @@
+/* The engine's own view of a graph.
+ *
+ * Nodes are fused into groups. A group makes its root's image a band of rows at a time, tile by tile, and
+ * only roots are ever stored. Making one band is a task. All tasks are put in one order that needs little
+ * memory, and threads work through that order, running a bounded way ahead of the oldest unfinished task. */
+#pragma once
+
+#include "engine/engine.h"
+#include "engine/span.h"
+
+typedef struct Group Group;
+
+enum { NONE = -1, CACHE_LINE = 64 };
+
+/* How one input reaches its node. */
+typedef struct {
+    const Group *store; /* the group whose root it is, or NULL if it is made in the same tile */
+    int step;           /* otherwise, the step that makes it */
+    int width, height, depth; /* the most that a tile needs */
+    int overhang;             /* the most columns that it needs beyond either side of the image */
+    bool pads_in_place;       /* those columns fit in the margins of the step's buffer */
+    /* Offsets in a thread's workspace. */
+    size_t rows_at, columns_at, constant_at, copy_at;
+    size_t copy_stride;
+} Feed;
+
+typedef struct {
+    const Node *node;
+    Feed *feeds;
+    int last_use;      /* the last step that reads it */
+    int width, height; /* the most that a tile needs */
+    size_t buffer_at, buffer_bytes, stride, margin; /* unused by the root, which writes to its band */
+    size_t rows_at, tiles_at, scratch_at;
+} Step;
+
+struct Group {
+    const Node *root;
+    Step *steps; /* each after its inputs; the root is last */
+    int step_count;
+    int tile_width, tile_height;
+    int band_rows, bands; /* a page */
+    int part_width, parts; /* threads may share a band by its parts */
+    size_t stride, band_bytes, workspace_bytes;
+    int pool;
+    int *tasks;            /* by page and band; NONE if nothing needs it */
+    int task_count;
+    const bool *rows_used; /* of a source, if only some are */
+};
+
+typedef struct {
+    const Group *group;
+    int page, band;
+    bool appends;                /* a sink's second task for a band, which has no buffer of its own */
+    int first_input, input_count; /* in Plan.task_inputs: the tasks whose bands it reads */
+    int after;                   /* a task that must merely be done first, or NONE */
+    int uses;
+} Task;
+
+/* Band buffers of one size. */
+typedef struct {
+    size_t bytes;
+    int needed; /* at once, when tasks run in order */
+    int spare;  /* for tasks that run ahead */
+} Pool;
+
+struct Plan {
+    Graph *graph;
+    Group **group_of; /* by node; NULL if no sink needs it */
+    Group **groups;   /* each after those it reads */
+    int group_count;
+    Task *tasks;
+    int task_count;
+    int *task_inputs;
+    Pool *pools;
+    int pool_count;
+    int threads;
+    size_t workspace_bytes, buffer_bytes, memory;
+};
+
+/* The passes of planning, in order. */
+void plan_fuse(Plan *plan);
+void plan_tiles(Graph *graph, Group *group);
+void plan_order(Plan *plan);
+
+/* For `root`, a region of the root's image, the region that each step must make. */
+void group_regions(const Group *group, Region root, Region *regions);
+/* Sets every offset in the workspace for the group's tile size. */
+void group_lay_out(Graph *graph, Group *group);
+/* Bytes from row to row: room for whole blocks, and an odd number of cache lines against set conflicts. */
+size_t padded_stride(int width, SampleType type, size_t margins);
+
+static inline int group_task(const Group *group, int page, int band) {
+    return group->tasks[(size_t)page * group->bands + band];
+}
+
+static inline Span group_band(const Group *group, int band) {
+    return span_part(band, group->band_rows, group->root->shape.height);
+}
+
+/* `y` counts from the top of the band. */
+static inline char *band_row(const Group *group, char *band, int channel, int y) {
+    return band + ((size_t)channel * group->band_rows + y) * group->stride;
+}

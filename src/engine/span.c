@@ -1,0 +1,87 @@
+#include "engine/span.h"
+
+static Span span_union(Span a, Span b) {
+    return (Span){int_min(a.start, b.start), int_max(a.end, b.end)};
+}
+
+Region region_union(Region a, Region b) {
+    if (region_is_empty(a) || region_is_empty(b))
+        return region_is_empty(a) ? b : a;
+    return (Region){span_union(a.x, b.x), span_union(a.y, b.y)};
+}
+
+Span reach_span(const Reach *reach, Span outputs) {
+    if (reach->first)
+        return (Span){reach->first[outputs.start], reach->last[outputs.end - 1] + 1};
+    int a = outputs.start * reach->step + reach->offset, b = (outputs.end - 1) * reach->step + reach->offset;
+    return (Span){int_min(a, b), int_max(a, b) + reach->extent};
+}
+
+bool reach_is_identity(const Reach *reach) {
+    return !reach->first && reach->step == 1 && reach->offset == 0 && reach->extent == 1;
+}
+
+static int modulo(int value, int period) {
+    int rest = value % period;
+    return rest < 0 ? rest + period : rest;
+}
+
+int edge_fold(EdgeMode mode, int index, int length) {
+    switch (mode) {
+    case EDGE_REFLECT:
+        index = modulo(index, 2 * length);
+        return index < length ? index : 2 * length - 1 - index;
+    case EDGE_MIRROR:
+        index = modulo(index, int_max(2 * length - 2, 1));
+        return index < length ? index : 2 * length - 2 - index;
+    case EDGE_CLAMP:
+        return int_clamp(index, 0, length - 1);
+    case EDGE_WRAP:
+        return modulo(index, length);
+    default:
+        return OUTSIDE;
+    }
+}
+
+static Span edge_hull(EdgeMode mode, Span need, int length) {
+    if (mode == EDGE_CONSTANT || (need.start >= 0 && need.end <= length))
+        return (Span){int_clamp(need.start, 0, length), int_clamp(need.end, 0, length)};
+    Span hull = {length, 0};
+    for (int i = need.start; i < need.end && span_length(hull) < length; i++) {
+        int index = edge_index(mode, i, length);
+        hull = span_union(hull, (Span){index, index + 1});
+        if (i >= 0 && i < int_min(need.end, length) - 2)
+            i = int_min(need.end, length) - 2; /* inside the image only the ends matter */
+    }
+    return hull;
+}
+
+Region input_need(const Input *input, Region outputs) {
+    return (Region){reach_span(&input->reach[AXIS_X], input->transposed ? outputs.y : outputs.x),
+                    reach_span(&input->reach[AXIS_Y], input->transposed ? outputs.x : outputs.y)};
+}
+
+Region input_hull(const Input *input, Region need) {
+    return (Region){edge_hull(input->edge.mode, need.x, input->node->shape.width),
+                    edge_hull(input->edge.mode, need.y, input->node->shape.height)};
+}
+
+int page_slice(Shape shape, int page) {
+    return page / shape.stack_channels % shape.slices;
+}
+
+Span input_slices(const Input *input, const Node *consumer, int page) {
+    int slice = input->flat_pages ? page : page_slice(consumer->shape, page);
+    return reach_span(&input->reach[AXIS_Z], (Span){slice, slice + 1});
+}
+
+int input_page(const Input *input, const Node *consumer, int page, int slice) {
+    Shape from = input->node->shape, to = consumer->shape;
+    if (input->flat_pages)
+        return edge_index(input->edge.mode, slice, shape_pages(from));
+    slice = edge_index(input->edge.mode, slice, from.slices);
+    if (slice == OUTSIDE)
+        return OUTSIDE;
+    int frame = page / (to.stack_channels * to.slices);
+    return (frame * from.slices + slice) * from.stack_channels + page % to.stack_channels;
+}

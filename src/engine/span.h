@@ -1,0 +1,49 @@
+/* Which inputs a run of outputs needs, along one axis. */
+#pragma once
+
+#include "base/sizes.h"
+#include "engine/graph.h"
+
+/* From `start` up to, not including, `end`. */
+typedef struct {
+    int start, end;
+} Span;
+
+typedef struct {
+    Span x, y;
+} Region;
+
+enum { OUTSIDE = -1 };
+
+static inline int span_length(Span span) {
+    return span.end - span.start;
+}
+
+static inline bool region_is_empty(Region region) {
+    return span_length(region.x) <= 0 || span_length(region.y) <= 0;
+}
+
+/* Part `index` when `length` is cut into parts of `size`. */
+static inline Span span_part(int index, int size, int length) {
+    return (Span){index * size, int_min((index + 1) * size, length)};
+}
+
+Region region_union(Region a, Region b);
+Span reach_span(const Reach *reach, Span outputs);
+bool reach_is_identity(const Reach *reach);
+
+int edge_fold(EdgeMode mode, int index, int length);
+
+/* The sample that stands at `index`, or OUTSIDE for a constant. */
+static inline int edge_index(EdgeMode mode, int index, int length) {
+    return index >= 0 && index < length ? index : edge_fold(mode, index, length);
+}
+
+/* What `outputs` reads, which may lie outside the input. */
+Region input_need(const Input *input, Region outputs);
+/* The real samples behind `need`; empty if it sees only a constant. */
+Region input_hull(const Input *input, Region need);
+/* The slices that a page of `consumer` reads, and the input page that stands at one of them, or OUTSIDE. */
+Span input_slices(const Input *input, const Node *consumer, int page);
+int input_page(const Input *input, const Node *consumer, int page, int slice);
+int page_slice(Shape shape, int page);

@@ -1,0 +1,154 @@
+/* Chooses the sizes of a group's tiles, bands and parts. */
+#include <math.h>
+
+#include "engine/plan.h"
+#include "simd/level.h"
+
+enum {
+    SOURCE_BAND_BYTES = 256 << 10, /* read and split into planes while still in L2 */
+    MOST_BAND_BYTES = 2 << 20,
+    CACHE_BYTES = 384 << 10, /* what a tile may touch before it slows down */
+};
+
+/* In Node.cost's units for one sample. */
+static const double row_overhead = 200, read_cost = 0.4, widen_cost = 2.5;
+/* The least work that pays for a trip to the scheduler, and the most that one thread takes at once. */
+static const double least_band_work = 4e6, most_part_work = 1e8;
+
+typedef struct {
+    double work;      /* for each pixel of the root */
+    double footprint; /* the most bytes that one step touches */
+    double advance;   /* the most bytes of a stored input that a row of tiles moves on by */
+} Estimate;
+
+static Span centred(int size, int length) {
+    int start = (length - size) / 2;
+    return (Span){start, start + size};
+}
+
+static double input_advance(const Input *input, Span outputs) {
+    if (input->transposed)
+        return 0;
+    const Reach *reach = &input->reach[AXIS_Y];
+    int rows = span_length(reach_span(reach, outputs)) -
+               span_length(reach_span(reach, (Span){outputs.start, outputs.start + 1}));
+    return (double)rows * (double)shape_row_bytes(input->node->shape);
+}
+
+static void estimate_step(const Step *step, Region region, Estimate *estimate) {
+    const Node *node = step->node;
+    double rows = (double)span_length(region.y) * node->shape.channels;
+    double samples = rows * round_up(span_length(region.x), ROW_BLOCK);
+    double bytes = samples * (double)sample_size(node->shape.type);
+    estimate->work += samples * node->cost + rows * row_overhead;
+    for (int k = 0; k < node->input_count; k++) {
+        const Input *input = &node->inputs[k];
+        Region need = input_need(input, region);
+        double read = (double)span_length(need.x) * span_length(need.y) * input->node->shape.channels *
+                      span_length(input_slices(input, node, 0));
+        double size = (double)sample_size(input->type);
+        estimate->work += read * (input->type == input->node->shape.type ? read_cost * size : widen_cost);
+        bytes += read * size;
+        if (step->feeds[k].store)
+            estimate->advance = fmax(estimate->advance, input_advance(input, region.y));
+    }
+    estimate->footprint = fmax(estimate->footprint, bytes);
+}
+
+static Estimate estimate_tile(const Group *group, int width, int height, Region *regions) {
+    Shape shape = group->root->shape;
+    width = int_min(width, shape.width);
+    height = int_min(height, shape.height);
+    group_regions(group, (Region){centred(width, shape.width), centred(height, shape.height)}, regions);
+    Estimate estimate = {0};
+    for (int i = 0; i < group->step_count; i++)
+        if (!region_is_empty(regions[i]))
+            estimate_step(&group->steps[i], regions[i], &estimate);
+    estimate.work /= (double)width * height;
+    return estimate;
+}
+
+static bool band_fits(const Group *group, int rows, Region *regions) {
+    return size_mul(shape_row_bytes(group->root->shape), (size_t)rows) <= MOST_BAND_BYTES &&
+           estimate_tile(group, ROW_BLOCK, rows, regions).advance <= MOST_BAND_BYTES;
+}
+
+static void choose_tile(Group *group, Region *regions) {
+    Shape shape = group->root->shape;
+    double best = INFINITY;
+    for (int height = 4; height <= 256 && (height == 4 || height / 2 < shape.height); height *= 2) {
+        if (height > 4 && !band_fits(group, height, regions))
+            break;
+        for (int most = ROW_BLOCK; most <= 8192 && (most == ROW_BLOCK || most / 2 < shape.width); most *= 2) {
+            int width = round_up(ceil_div(shape.width, ceil_div(shape.width, most)), ROW_BLOCK);
+            Estimate estimate = estimate_tile(group, width, height, regions);
+            double cost = estimate.work * (1 + 0.25 * log2(fmax(estimate.footprint / CACHE_BYTES, 1)));
+            if (cost < best) {
+                best = cost;
+                group->tile_width = width;
+                group->tile_height = height;
+            }
+        }
+    }
+}
+
+static void plan_computed(Graph *graph, Group *group) {
+    Shape shape = group->root->shape;
+    Region *regions = graph_alloc(graph, (size_t)group->step_count, sizeof *regions);
+    if (group->root->whole) {
+        group->tile_width = round_up(shape.width, ROW_BLOCK);
+        group->tile_height = shape.height;
+    } else if (!group->tile_width) {
+        choose_tile(group, regions);
+    }
+    double row_work = estimate_tile(group, group->tile_width, group->tile_height, regions).work * shape.width;
+    int rows = group->tile_height;
+    while (rows < shape.height && rows * row_work < least_band_work && band_fits(group, 2 * rows, regions))
+        rows *= 2;
+    group->band_rows = int_min(rows, shape.height);
+
+    int tiles = ceil_div(shape.width, group->tile_width);
+    int parts = (int)fmin(ceil(group->band_rows * row_work / most_part_work + 1e-9), tiles);
+    group->part_width = ceil_div(tiles, parts) * group->tile_width;
+    group->stride = padded_stride(shape.width, shape.type, 0);
+    group_lay_out(graph, group);
+}
+
+static void plan_source(Group *group) {
+    Shape shape = group->root->shape;
+    size_t row_bytes = shape_row_bytes(shape);
+    int piece_rows = int_clamp(group->root->page_run->piece_rows, 1, shape.height);
+    group->stride = padded_stride(shape.width, shape.type, 0);
+    int rows = (int)size_max(SOURCE_BAND_BYTES / size_mul(group->stride, (size_t)shape.channels), 1);
+    group->band_rows = int_min(round_up(rows, piece_rows), shape.height);
+    /* One channel is read straight into the band, unless its rows would then share cache sets. */
+    if (shape.channels == 1 && row_bytes % 512 != 0)
+        group->stride = row_bytes;
+    else
+        group->workspace_bytes = size_add(size_mul(row_bytes, (size_t)group->band_rows), CACHE_LINE);
+}
+
+void plan_tiles(Graph *graph, Group *group) {
+    const Node *root = group->root;
+    Shape shape = root->shape;
+    group->part_width = shape.width;
+    if (root->reader) {
+        plan_source(group);
+    } else if (root->writer) {
+        group->band_rows = int_clamp(root->layout.piece_rows, 1, shape.height);
+        group->stride = shape.width * sample_size(shape.type);
+    } else {
+        plan_computed(graph, group);
+    }
+    group->bands = ceil_div(shape.height, group->band_rows);
+    group->parts = ceil_div(shape.width, group->part_width);
+
+    size_t bytes = size_mul(group->stride, size_mul((size_t)group->band_rows, (size_t)shape.channels));
+    bytes = size_add(bytes, ROW_SLACK * sizeof(float));
+    if (root->writer) {
+        bytes = size_add(bytes, size_add(root->layout.encoded_bytes, sizeof(Piece) + (size_t)3 * CACHE_LINE));
+    }
+    group->band_bytes = size_round_up(bytes, CACHE_LINE);
+    if (!root->run)
+        group->workspace_bytes = size_add(group->workspace_bytes, (shape.channels + 8) * sizeof(void *) + CACHE_LINE);
+}

@@ -1,0 +1,34 @@
+/* What one thread does with a task, once the scheduler has given it one. */
+#pragma once
+
+#include "engine/plan.h"
+
+typedef struct {
+    int lane;
+    char *workspace;
+    char *const *bands; /* by task */
+    double *stage_seconds; /* or NULL */
+} Worker;
+
+/* Where a tile of a group is being made. */
+typedef struct {
+    const Worker *worker;
+    const Group *group;
+    const Region *regions; /* by step */
+    int page;
+} TileSite;
+
+void compute_part(const Worker *worker, const Task *task, int part, char *band);
+/* Input `k` of a step, with edges and type as it declared them. */
+Tile gather_input(const TileSite *site, int step, int k);
+
+bool read_band(const Worker *worker, const Task *task, char *band, Error *error);
+bool encode_band(const Worker *worker, const Task *task, char *band, Error *error);
+bool append_band(const Task *task, const char *band, Error *error);
+
+double seconds_now(void);
+
+/* A step's row, `y` from the top of its region, at the region's first column. */
+static inline char *step_row(const Worker *worker, const Step *step, int channel, int y) {
+    return worker->workspace + step->buffer_at + ((size_t)channel * step->height + y) * step->stride + step->margin;
+}

@@ -1,0 +1,133 @@
+/* Lays out a thread's memory for one group: the steps' buffers, reused as they die, then what one step at a
+ * time needs for its inputs and scratch. */
+#include "engine/plan.h"
+#include "simd/level.h"
+
+enum { MOST_MARGIN = 256 }; /* columns */
+
+size_t padded_stride(int width, SampleType type, size_t margins) {
+    size_t bytes = size_round_up((size_t)width, ROW_BLOCK) * sample_size(type) + margins;
+    return bytes | CACHE_LINE;
+}
+
+static size_t reserve(size_t *end, size_t count, size_t size) {
+    size_t at = *end;
+    *end = size_add(at, size_round_up(size_mul(count, size), CACHE_LINE));
+    return at;
+}
+
+static void raise_to(int *most, int value) {
+    *most = int_max(*most, value);
+}
+
+/* Notes the sizes, in one row or column of tiles, that follow the root's `axis`. */
+static void measure_tile(Group *group, Region root, Axis axis, Region *regions) {
+    group_regions(group, root, regions);
+    for (int i = 0; i < group->step_count; i++) {
+        Step *step = &group->steps[i];
+        if (region_is_empty(regions[i]))
+            continue;
+        raise_to(axis == AXIS_X ? &step->width : &step->height,
+                 span_length(axis == AXIS_X ? regions[i].x : regions[i].y));
+        for (int k = 0; k < step->node->input_count; k++) {
+            const Input *input = &step->node->inputs[k];
+            Feed *feed = &step->feeds[k];
+            Region need = input_need(input, regions[i]);
+            if ((axis == AXIS_X) == input->transposed) {
+                raise_to(&feed->height, span_length(need.y));
+            } else {
+                raise_to(&feed->width, span_length(need.x));
+                raise_to(&feed->overhang, int_max(-need.x.start, need.x.end - input->node->shape.width));
+            }
+        }
+    }
+}
+
+static void measure_tiles(Graph *graph, Group *group) {
+    Shape shape = group->root->shape;
+    Region *regions = graph_alloc(graph, (size_t)group->step_count, sizeof *regions);
+    Span columns = {0, shape.width}, rows = {0, shape.height};
+    for (int i = 0; i < ceil_div(shape.width, group->tile_width); i++)
+        measure_tile(group, (Region){span_part(i, group->tile_width, shape.width), rows}, AXIS_X, regions);
+    for (int i = 0; i < ceil_div(shape.height, group->tile_height); i++)
+        measure_tile(group, (Region){columns, span_part(i, group->tile_height, shape.height)}, AXIS_Y, regions);
+}
+
+static int most_slices(const Input *input, const Node *node) {
+    int most = span_length(input_slices(input, node, 0));
+    for (int page = 1; input->reach[AXIS_Z].first && page < shape_pages(node->shape); page++)
+        raise_to(&most, span_length(input_slices(input, node, page)));
+    return most;
+}
+
+static void add_margins(Group *group, Step *step) {
+    for (int k = 0; k < step->node->input_count; k++) {
+        const Input *input = &step->node->inputs[k];
+        Feed *feed = &step->feeds[k];
+        feed->pads_in_place =
+            !feed->store && input->type == input->node->shape.type && feed->overhang <= MOST_MARGIN;
+        /* Two inputs of one step could ask for different edges in the same margin. */
+        for (int other = 0; other < k; other++)
+            feed->pads_in_place &= step->node->inputs[other].node != input->node;
+        if (feed->pads_in_place) {
+            size_t *margin = &group->steps[feed->step].margin;
+            *margin = size_max(*margin, size_round_up(feed->overhang * sample_size(input->type), CACHE_LINE));
+        }
+    }
+}
+
+/* The lowest place, from `at` on, that no buffer still in use covers. */
+static size_t place_buffer(const Group *group, int index, size_t at) {
+    size_t bytes = group->steps[index].buffer_bytes;
+    for (int i = 0; i < index; i++) {
+        const Step *other = &group->steps[i];
+        size_t end = size_add(other->buffer_at, other->buffer_bytes);
+        if (other->last_use >= index && at < end && other->buffer_at < size_add(at, bytes)) {
+            at = end;
+            i = -1;
+        }
+    }
+    return at;
+}
+
+static size_t lay_out_step(Step *step, size_t end) {
+    const Node *node = step->node;
+    step->rows_at = reserve(&end, (size_t)step->height * node->shape.channels, sizeof(void *));
+    step->tiles_at = reserve(&end, (size_t)node->input_count, sizeof(Tile));
+    for (int k = 0; k < node->input_count; k++) {
+        const Input *input = &node->inputs[k];
+        Feed *feed = &step->feeds[k];
+        feed->depth = most_slices(input, node);
+        size_t rows = size_mul((size_t)feed->depth * feed->height, (size_t)input->node->shape.channels);
+        bool copies = input->type != input->node->shape.type || (feed->overhang > 0 && !feed->pads_in_place);
+        feed->copy_stride = padded_stride(feed->width + ROW_BLOCK, input->type, 0);
+        feed->rows_at = reserve(&end, rows, sizeof(void *));
+        feed->columns_at = reserve(&end, feed->overhang > 0 ? (size_t)feed->width : 0, sizeof(int));
+        feed->constant_at = reserve(&end, input->edge.mode == EDGE_CONSTANT, feed->copy_stride);
+        feed->copy_at = reserve(&end, copies ? rows : 0, feed->copy_stride);
+    }
+    bool scratches = node->scratch_size && step->width > 0 && step->height > 0;
+    step->scratch_at = reserve(&end, 1, scratches ? node->scratch_size(node, step->width, step->height) : 0);
+    return end;
+}
+
+void group_lay_out(Graph *graph, Group *group) {
+    measure_tiles(graph, group);
+    for (int i = 0; i < group->step_count; i++)
+        add_margins(group, &group->steps[i]);
+
+    size_t buffers_at = 0;
+    reserve(&buffers_at, (size_t)group->step_count, sizeof(Region));
+    size_t buffers_end = buffers_at;
+    for (int i = 0; i < group->step_count - 1; i++) {
+        Step *step = &group->steps[i];
+        step->stride = padded_stride(step->width, step->node->shape.type, 2 * step->margin);
+        step->buffer_bytes = size_mul(step->stride, (size_t)step->height * step->node->shape.channels);
+        step->buffer_at = place_buffer(group, i, buffers_at);
+        buffers_end = size_max(buffers_end, size_add(step->buffer_at, step->buffer_bytes));
+    }
+    size_t end = buffers_end;
+    for (int i = 0; i < group->step_count; i++)
+        end = size_max(end, lay_out_step(&group->steps[i], buffers_end));
+    group->workspace_bytes = size_add(end, ROW_SLACK * sizeof(float));
+}

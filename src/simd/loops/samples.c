@@ -1,0 +1,270 @@
+#include "simd/samples.h"
+
+#include "base/sizes.h"
+#include "simd/loops/vector.h"
+
+typedef uint32_t Unsigneds __attribute__((vector_size(VECTOR_BYTES)));
+
+INLINE void widen_as(float *out, const void *in, int count, SampleType type) {
+    for (int x = 0; x < count; x += LANES)
+        store(out + x, load_samples(in, x, type));
+}
+
+static void widen(float *out, const void *in, int count, SampleType type) {
+    if (type == SAMPLE_U8)
+        widen_as(out, in, count, SAMPLE_U8);
+    else if (type == SAMPLE_U16)
+        widen_as(out, in, count, SAMPLE_U16);
+    else
+        widen_as(out, in, count, SAMPLE_S16);
+}
+
+/* To the nearest integer, which is out of every sample's range if the value is NaN or huge. */
+INLINE Ints rounded(Floats value) {
+    value = smaller(splat(1 << 20), value);
+#ifdef X86
+    return (Ints)X86(cvtps_epi32)(value);
+#else
+    const Floats shift = splat(3 << 22);
+    return (Ints)(larger(value, splat(-(1 << 20))) + shift) - (Ints)shift;
+#endif
+}
+
+/* Stores four vectors of integers, saturating. */
+INLINE void store_narrow(void *out, const Ints four[4], SampleType type) {
+#if VECTOR_BYTES >= 32
+    X86Integers a = (X86Integers)four[0], b = (X86Integers)four[1], c = (X86Integers)four[2], d = (X86Integers)four[3];
+    X86Integers low = type == SAMPLE_U16 ? X86(packus_epi32)(a, b) : X86(packs_epi32)(a, b);
+    X86Integers high = type == SAMPLE_U16 ? X86(packus_epi32)(c, d) : X86(packs_epi32)(c, d);
+    /* Packing works within 16-byte lanes; a permutation restores the order. */
+    Ints order;
+    UNROLLED
+    for (int i = 0; i < LANES; i++)
+        order[i] = type == SAMPLE_U8 ? i % (LANES / 4) * 4 + i / (LANES / 4)
+                                     : i % (LANES / 2) / 2 * 4 + i / (LANES / 2) * 2 + i % 2;
+#if VECTOR_BYTES == 64
+#define REORDERED(vector) (Bytes) _mm512_permutexvar_epi32((X86Integers)order, vector)
+#else
+#define REORDERED(vector) (Bytes) _mm256_permutevar8x32_epi32(vector, (X86Integers)order)
+#endif
+    if (type == SAMPLE_U8) {
+        store_bytes(out, REORDERED(X86(packus_epi16)(low, high)));
+    } else {
+        store_bytes(out, REORDERED(low));
+        store_bytes((char *)out + VECTOR_BYTES, REORDERED(high));
+    }
+#else
+    int32_t values[4 * LANES];
+    memcpy(values, four, sizeof values);
+    for (int i = 0; i < 4 * LANES; i++) {
+        if (type == SAMPLE_U8)
+            ((uint8_t *)out)[i] = (uint8_t)int_clamp(values[i], 0, UINT8_MAX);
+        else if (type == SAMPLE_U16)
+            ((uint16_t *)out)[i] = (uint16_t)int_clamp(values[i], 0, UINT16_MAX);
+        else
+            ((int16_t *)out)[i] = (int16_t)int_clamp(values[i], INT16_MIN, INT16_MAX);
+    }
+#endif
+}
+
+INLINE int narrow_as(void *out, const float *in, int count, float scale, SampleType type) {
+    const int bits = type == SAMPLE_U8 ? 8 : 16;
+    const uint32_t lowest = type == SAMPLE_S16 ? (uint32_t)INT16_MIN : 0;
+    Ints position, clipped = {0};
+    UNROLLED
+    for (int i = 0; i < LANES; i++)
+        position[i] = i;
+    for (int x = 0; x < count; x += 4 * LANES) {
+        Ints four[4];
+        Unsigneds seen = {0};
+        UNROLLED
+        for (int i = 0; i < 4; i++) {
+            Floats value = load(in + x + i * LANES) * scale;
+            four[i] = rounded(type == SAMPLE_S16 ? without_nan(value) : value);
+            seen |= (Unsigneds)four[i] - lowest;
+        }
+        store_narrow((char *)out + x * (bits / 8), four, type);
+        if (!any_bits((Bytes)(seen >> bits)))
+            continue;
+        UNROLLED
+        for (int i = 0; i < 4; i++)
+            clipped -= (((Unsigneds)four[i] - lowest) >> bits != 0) & (position < count - x - i * LANES);
+    }
+    int total = 0;
+    for (int i = 0; i < LANES && any_bits((Bytes)clipped); i++)
+        total += clipped[i];
+    return total;
+}
+
+static int narrow(void *out, const float *in, int count, float scale, SampleType type) {
+    return type == SAMPLE_U8    ? narrow_as(out, in, count, scale, SAMPLE_U8)
+           : type == SAMPLE_U16 ? narrow_as(out, in, count, scale, SAMPLE_U16)
+                                : narrow_as(out, in, count, scale, SAMPLE_S16);
+}
+
+static void binarise(uint8_t *out, const float *in, int count, float level) {
+    for (int x = 0; x < count; x += 4 * LANES) {
+        Ints four[4];
+        UNROLLED
+        for (int i = 0; i < 4; i++)
+            four[i] = (load(in + x + i * LANES) >= level) & UINT8_MAX;
+        store_narrow(out + x, four, SAMPLE_U8);
+    }
+}
+
+#if VECTOR_BYTES >= 32
+/* Picks, from 16-byte chunk `chunk` of interleaved pixels, the bytes of `channel`; or when merging, the
+ * reverse. It folds to a constant. */
+INLINE __m256i byte_order(int chunk, int channel, int channels, int size, bool merging) {
+    int8_t order[16] = {0};
+    UNROLLED
+    for (int i = 0; i < 16; i++) {
+        int in_pixels = (i / size * channels + channel) * size + i % size, sample = (16 * chunk + i) / size;
+        if (merging)
+            order[i] = (int8_t)(sample % channels == channel ? sample / channels * size + i % size : -1);
+        else
+            order[i] = (int8_t)(in_pixels / 16 == chunk ? in_pixels % 16 : -1);
+    }
+    return _mm256_broadcastsi128_si256(_mm_loadu_si128((const void *)order));
+}
+
+/* Moves 32 bytes of each plane at a time; returns how many pixels that covered. */
+INLINE int shuffle_pixels(char *const *planes, char *pixels, int count, int channels, int size, bool merging) {
+    __m256i orders[4][4];
+    UNROLLED
+    for (int i = 0; i < channels * channels; i++)
+        orders[i / channels][i % channels] = merging ? byte_order(i / channels, i % channels, channels, size, true)
+                                                     : byte_order(i % channels, i / channels, channels, size, false);
+    int at = 0;
+    for (; at + 32 <= count * size; at += 32, pixels += 32 * channels) {
+        __m256i from[4];
+        UNROLLED
+        for (int i = 0; i < channels; i++)
+            from[i] = merging ? _mm256_loadu_si256((void *)(planes[i] + at))
+                              : _mm256_loadu2_m128i((void *)(pixels + 16 * (channels + i)), (void *)(pixels + 16 * i));
+        UNROLLED
+        for (int i = 0; i < channels; i++) {
+            __m256i to = _mm256_setzero_si256();
+            UNROLLED
+            for (int k = 0; k < channels; k++)
+                to |= _mm256_shuffle_epi8(from[k], orders[i][k]);
+            if (merging)
+                _mm256_storeu2_m128i((void *)(pixels + 16 * (channels + i)), (void *)(pixels + 16 * i), to);
+            else
+                _mm256_storeu_si256((void *)(planes[i] + at), to);
+        }
+    }
+    return at / size;
+}
+#endif
+
+INLINE void move_sample(char *planar, char *interleaved, int size, bool merging) {
+    memcpy(merging ? interleaved : planar, merging ? planar : interleaved, (size_t)size);
+}
+
+INLINE void move_few_channels(void *const *planes, char *pixels, int count, int channels, int size, bool merging) {
+    char *rows[4];
+    UNROLLED
+    for (int channel = 0; channel < channels; channel++)
+        rows[channel] = planes[channel];
+    ptrdiff_t x = 0;
+#if VECTOR_BYTES >= 32
+    x = shuffle_pixels(rows, pixels, count, channels, size, merging);
+#endif
+    for (; x < count; x++) {
+        UNROLLED
+        for (int channel = 0; channel < channels; channel++)
+            move_sample(rows[channel] + x * size, pixels + (x * channels + channel) * size, size, merging);
+    }
+}
+
+INLINE void move_sized(void *const *planes, char *pixels, int count, int channels, int size, bool merging) {
+    enum { PIXELS_AT_ONCE = 64 }; /* so that many channels stay in the cache */
+    if (channels == 2)
+        move_few_channels(planes, pixels, count, 2, size, merging);
+    else if (channels == 3)
+        move_few_channels(planes, pixels, count, 3, size, merging);
+    else if (channels == 4)
+        move_few_channels(planes, pixels, count, 4, size, merging);
+    else
+        for (int start = 0; start < count; start += PIXELS_AT_ONCE)
+            for (int channel = 0; channel < channels; channel++) {
+                char *plane = planes[channel];
+                for (ptrdiff_t x = start; x < int_min(start + PIXELS_AT_ONCE, count); x++)
+                    move_sample(plane + x * size, pixels + (x * channels + channel) * size, size, merging);
+            }
+}
+
+/* Calls a body whose parameter after `...` is a sample size, with that size as a constant. */
+#define WITH_SIZE(size, body, ...)                                                                           \
+    ((size) == 1 ? body(__VA_ARGS__, 1) : (size) == 2 ? body(__VA_ARGS__, 2) : body(__VA_ARGS__, 4))
+
+INLINE void move_pixels(void *const *planes, char *pixels, int count, int channels, bool merging, int size) {
+    if (channels == 1)
+        move_sample(planes[0], pixels, count * size, merging);
+    else
+        move_sized(planes, pixels, count, channels, size, merging);
+}
+
+static void split(void *const *planes, const void *pixels, int count, int channels, size_t size) {
+    WITH_SIZE(size, move_pixels, planes, (char *)pixels, count, channels, false);
+}
+
+static void merge(void *pixels, void *const *planes, int count, int channels, size_t size) {
+    WITH_SIZE(size, move_pixels, planes, pixels, count, channels, true);
+}
+
+INLINE void pick_sized(char *restrict out, const char *in, const int *indices, int count, ptrdiff_t size) {
+#pragma GCC unroll 8
+    for (int x = 0; x < count; x++)
+        memcpy(out + x * size, in + indices[x] * size, (size_t)size);
+}
+
+static void pick(void *out, const void *in, const int *indices, int count, size_t size) {
+    WITH_SIZE(size, pick_sized, out, in, indices, count);
+}
+
+INLINE void stride_by(char *restrict out, const char *restrict in, ptrdiff_t step, int count, ptrdiff_t size) {
+    for (int x = 0; x < count; x++)
+        memcpy(out + x * size, in + x * step * size, (size_t)size);
+}
+
+/* Constant steps let the compiler use shuffles. */
+INLINE void stride_sized(char *out, const char *in, int step, int count, int size) {
+    if (step == -1)
+        stride_by(out, in, -1, count, size);
+    else if (step == 2)
+        stride_by(out, in, 2, count, size);
+    else if (step == 4)
+        stride_by(out, in, 4, count, size);
+    else
+        stride_by(out, in, step, count, size);
+}
+
+static void stride(void *out, const void *in, int step, int count, size_t size) {
+    if (step == 1)
+        memcpy(out, in, count * size);
+    else
+        WITH_SIZE(size, stride_sized, out, in, step, count);
+}
+
+INLINE void transpose_sized(void *const *out, void *const *in, int width, int height, ptrdiff_t size) {
+    enum { COLUMNS_AT_ONCE = 16 };
+    for (int left = 0; left < width; left += COLUMNS_AT_ONCE) {
+        const char *from[COLUMNS_AT_ONCE];
+        for (int i = 0; i < COLUMNS_AT_ONCE; i++)
+            from[i] = in[int_min(left + i, width - 1)];
+        for (int y = 0; y < height; y++) {
+            char *to = (char *)out[y] + left * size;
+            UNROLLED
+            for (int i = 0; i < COLUMNS_AT_ONCE; i++)
+                memcpy(to + i * size, from[i] + y * size, (size_t)size);
+        }
+    }
+}
+
+static void transpose(void *const *out, void *const *in, int width, int height, size_t size) {
+    WITH_SIZE(size, transpose_sized, out, in, width, height);
+}
+
+const SampleLoops SIMD_TABLE(sample_loops) = {widen, narrow, binarise, split, merge, pick, stride, transpose};

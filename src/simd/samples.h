@@ -1,0 +1,28 @@
+/* Loops that change the type or the layout of samples. */
+#pragma once
+
+#include <stddef.h>
+#include <stdint.h>
+
+#include "base/image.h"
+#include "simd/level.h"
+
+typedef struct {
+    void (*widen)(float *out, const void *in, int count, SampleType type);
+    /* Rounds in * scale to an integer type. Returns how many samples were out of its range or NaN. */
+    int (*narrow)(void *out, const float *in, int count, float scale, SampleType type);
+    /* 255 where in >= level, else 0. */
+    void (*binarise)(uint8_t *out, const float *in, int count, float level);
+
+    /* These touch exactly `count` samples, of `size` bytes each, of each channel. */
+    void (*split)(void *const *planes, const void *pixels, int count, int channels, size_t size);
+    void (*merge)(void *pixels, void *const *planes, int count, int channels, size_t size);
+    void (*pick)(void *out, const void *in, const int *indices, int count, size_t size);
+    /* out[i] = in[i * step] */
+    void (*stride)(void *out, const void *in, int step, int count, size_t size);
+
+    /* out[y][x] = in[x][y], for `width` by `height` outputs. */
+    void (*transpose)(void *const *out, void *const *in, int width, int height, size_t size);
+} SampleLoops;
+
+SIMD_FAMILY(SampleLoops, sample_loops)
