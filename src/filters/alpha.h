@@ -27,3 +27,7 @@ typedef struct {
 AlphaSplit alpha_split(Build *build, const Stage *stage, Image in, AlphaMode usual);
 /* `footprint`, which may be NULL, takes the kept alpha from each window's anchor. */
 Node *alpha_join(Build *build, const AlphaSplit *split, Node *result, const Footprint *footprint);
+
+AlphaMode alpha_mode(const Stage *stage, Image in, AlphaMode usual);
+/* alpha_split() for a weighted sum over `footprint`, which it may change. */
+AlphaSplit alpha_split_window(Build *build, const Stage *stage, Image in, AlphaMode usual, Footprint *footprint);

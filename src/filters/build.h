@@ -38,16 +38,17 @@ struct Build {
     const BuildOptions *options;
     /* In a file of unequal pages, each run is built apart. These follow the pages through `page` stages. */
     int first_page, total_pages;
-    /* The true extent of an image that the decoder shrank, in its own pixels; 0 if it was not. */
-    double shrunk_size[2];
-    int shrink;
+    bool is_partial; /* the file has other runs */
+    bool dropped;
+    /* For the first stage: how many times the decoder shrank the image, and its upright size before that. */
+    int shrink, full_size[2];
     Output *outputs; /* in the order made, the main one last; without those that `page` left no pages for */
     StageResult *results;
     struct OpenOperand *operands;
 };
 
 /* Builds run `run` of `reader`, which messages call `file`. `build` must not move, and needs build_free()
- * whatever the result. May be repeated on one reader until it is read. */
+ * whatever the result. With several runs it may be repeated on one reader, until that is read. */
 bool build_graph(Build *build, const Chain *chain, Reader *reader, int run, const char *file,
                  const BuildOptions *options, Error *error);
 void build_free(Build *build);
@@ -67,3 +68,5 @@ void build_output(Build *build, const Stage *stage, const char *path, Format for
 void build_use_slices(Build *build, Image *image);
 /* Ends the build of a run of which a `page` stage keeps nothing; the outputs so far stand. */
 _Noreturn void build_drop_run(Build *build);
+/* Whether --linear applies to `image`, whose values then stand for linear light. */
+bool build_is_linear(const Build *build, Image image);

@@ -9,6 +9,8 @@ Node *move_along(Graph *graph, Node *node, Axis axis, int offset, int step, int 
 /* Output i along `axis` is input source[i]; the table never decreases, and must outlive the graph's run. */
 Node *move_by_table(Graph *graph, Node *node, Axis axis, const int *source, int length);
 Node *move_transposed(Graph *graph, Node *node);
+/* `type` if it holds the edge's value, else float. */
+SampleType edge_exact_type(Edge edge, SampleType type);
 /* `count` pages from `first` on, as a plain stack. */
 Node *move_pages(Graph *graph, Node *node, int first, int count);
 

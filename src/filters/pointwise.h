@@ -13,3 +13,11 @@ Node *pointwise(Graph *graph, const char *name, PointLoop *loop, Node *a, Node *
 
 /* v * scale + bias; `node` itself if that changes nothing. */
 Node *pointwise_affine(Graph *graph, Node *node, double scale, double bias);
+/* The same for several nodes of one size. */
+Node *pointwise_nodes(Graph *graph, const char *name, PointLoop *loop, Node *const *nodes, int count,
+                      PointConstants constants);
+
+/* Whether a gain is so modest that it will not take the values of an integer image to infinity. */
+static inline bool stays_finite(double gain) {
+    return gain < 1e6;
+}

@@ -56,3 +56,12 @@ Shape footprint_shape(const Footprint *footprint, const Node *node, SampleType t
 Footprint footprint_along(const Footprint *footprint, Axis axis, const Node *node);
 /* `node` at each window's anchor. */
 Node *footprint_anchors(Graph *graph, const Footprint *footprint, Node *node);
+/* The same footprint, doing nothing along `axis`. */
+Footprint footprint_without(const Footprint *footprint, Axis axis, const Node *node);
+/* `node` with all the edge that the footprint reads, which is changed to read that instead. */
+Node *footprint_pad(Graph *graph, Footprint *footprint, Node *node);
+
+/* From a PARAM_LEVEL whose choices begin reflect|mirror|clamp|wrap|zero. */
+Edge edge_of(const Arg *arg, double white);
+/* footprint_exact_type() for any edge. */
+SampleType loop_type(const Node *node, Edge edge);

@@ -9,19 +9,23 @@ typedef struct {
     float k[4];
 } PointConstants;
 
-typedef void PointLoop(float *out, const float *const *in, int count, const float *k);
+typedef void PointLoop(float *out, const float *const *in, int count, const float *constants);
 
-/* a, b, c, ... are in[0], in[1], in[2], ... */
+/* a, b, c, ... are in[0], in[1], in[2], ..., and k0, k1, ... the constants. */
 typedef struct {
     PointLoop *affine;              /* a * k0 + k1 */
     PointLoop *mix;                 /* a * k0 + b * k1 */
+    PointLoop *mix_three;           /* a * k0 + b * k1 + c * k2 */
     PointLoop *product;             /* a * b * k0 */
-    PointLoop *quotient;            /* a * k0 / b + k1, where x / 0 is 0 */
+    PointLoop *quotient;            /* a * k0 / b + k1, where x / b is 0 if |b| <= k2 */
     PointLoop *minimum, *maximum;   /* of a and b, skipping NaN */
     PointLoop *hypotenuse;          /* of a and b */
+    PointLoop *mixed_hypotenuse;    /* of a + b * k0 and c + d * k1 */
     PointLoop *replace;             /* a == k0 ? k1 : a */
     PointLoop *over;                /* a over the level k1, with alpha b * k0 */
     PointLoop *from_srgb, *to_srgb; /* for white at k0 */
+    PointLoop *finite_part;         /* a, or 0 for NaN and infinity */
+    PointLoop *infinite_part;       /* infinity times k0 where a is that or NaN, else 0 */
 } PointLoops;
 
 SIMD_FAMILY(PointLoops, point_loops)

@@ -70,10 +70,7 @@ INLINE void store_narrow(void *out, const Ints four[4], SampleType type) {
 INLINE int narrow_as(void *out, const float *in, int count, float scale, SampleType type) {
     const int bits = type == SAMPLE_U8 ? 8 : 16;
     const uint32_t lowest = type == SAMPLE_S16 ? (uint32_t)INT16_MIN : 0;
-    Ints position, clipped = {0};
-    UNROLLED
-    for (int i = 0; i < LANES; i++)
-        position[i] = i;
+    Ints clipped = {0};
     for (int x = 0; x < count; x += 4 * LANES) {
         Ints four[4];
         Unsigneds seen = {0};
@@ -88,7 +85,7 @@ INLINE int narrow_as(void *out, const float *in, int count, float scale, SampleT
             continue;
         UNROLLED
         for (int i = 0; i < 4; i++)
-            clipped -= (((Unsigneds)four[i] - lowest) >> bits != 0) & (position < count - x - i * LANES);
+            clipped -= (((Unsigneds)four[i] - lowest) >> bits != 0) & (lane_numbers() < count - x - i * LANES);
     }
     int total = 0;
     for (int i = 0; i < LANES && any_bits((Bytes)clipped); i++)

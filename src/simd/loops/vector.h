@@ -65,8 +65,24 @@ INLINE void store_bytes(void *to, Bytes vector) {
     memcpy(to, &vector, sizeof vector);
 }
 
+/* Stops the compiler from loading a value again at each use, which it thinks is free. */
+INLINE Floats in_register(Floats vector) {
+#ifdef __x86_64__
+    __asm__("" : "+v"(vector));
+#endif
+    return vector;
+}
+
 INLINE Floats splat(float value) {
     return value - (Floats){0};
+}
+
+INLINE Ints lane_numbers(void) {
+    Ints numbers = {0};
+    UNROLLED
+    for (int i = 0; i < LANES; i++)
+        numbers[i] = i;
+    return numbers;
 }
 
 /* `mask` is a comparison's result. */
@@ -159,3 +175,9 @@ INLINE Floats load_samples(const void *row, ptrdiff_t x, SampleType type) {
 #endif
     return __builtin_convertvector(wide, Floats);
 }
+
+/* Calls an INLINE body with its last parameter, a type other than SAMPLE_S16, as a constant. */
+#define WITH_TYPE(type, body, ...)                                                                           \
+    ((type) == SAMPLE_U8    ? body(__VA_ARGS__, SAMPLE_U8)                                                   \
+     : (type) == SAMPLE_U16 ? body(__VA_ARGS__, SAMPLE_U16)                                                  \
+                            : body(__VA_ARGS__, SAMPLE_F32))

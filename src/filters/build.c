@@ -1,0 +1,158 @@
+#include "filters/build.h"
+
+#include <string.h>
+
+#include "filters/colour.h"
+#include "filters/move.h"
+
+typedef struct OpenOperand {
+    struct OpenOperand *next;
+    const char *path;
+    Reader *reader;
+    Image image;
+} OpenOperand;
+
+typedef struct {
+    Build *build;
+    const Chain *chain;
+    Reader *reader;
+    int run;
+} Request;
+
+const Arg *stage_arg(const Stage *stage, const char *name) {
+    for (int i = 0; i < stage->arg_count; i++)
+        if (strcmp(stage->args[i].name, name) == 0)
+            return &stage->args[i];
+    return NULL;
+}
+
+bool build_is_linear(const Build *build, Image image) {
+    return build->options->linear && image.traits.file_type != SAMPLE_F32 && image.traits.colour != COLOUR_CMYK;
+}
+
+static Image read_image(Build *build, Reader *reader, int run, double white) {
+    const PageRun *pages = reader_run(reader, run);
+    Image image = {graph_source(&build->graph, reader, pages), pages->info.traits};
+    if (white > 0)
+        image.traits.white = white;
+    if (!build->options->no_orient) {
+        image = move_oriented(&build->graph, image, image.traits.orientation);
+        image.traits.orientation = 1;
+    }
+    return build_is_linear(build, image) ? colour_transfer(build, image, true) : image;
+}
+
+static void record_result(Build *build, const Stage *stage, Shape shape) {
+    StageResult **end = &build->results;
+    while (*end)
+        end = &(*end)->next;
+    *end = graph_copy(&build->graph, &(StageResult){.stage = stage, .shape = shape}, sizeof **end);
+}
+
+Image build_chain(Build *build, const Chain *chain, Image in) {
+    Graph *graph = &build->graph;
+    int outer = graph->stage;
+    const char *outer_name = graph->stage_name;
+    for (const Stage *stage = chain->stages; stage < chain->stages + chain->count; stage++) {
+        graph->stage = stage->index;
+        graph->stage_name = stage->filter->name;
+        in = stage->filter->build(build, stage, in);
+        in.traits.bilevel &= stage->filter->selects;
+        build->shrink = 1;
+        record_result(build, stage, in.node->shape);
+    }
+    graph->stage = outer;
+    graph->stage_name = outer_name;
+    return in;
+}
+
+Image build_operand(Build *build, const Arg *operand, Image in) {
+    Graph *graph = &build->graph;
+    if (operand->branch)
+        return build_chain(build, operand->branch, in);
+    for (const OpenOperand *open = build->operands; open; open = open->next)
+        if (strcmp(open->path, operand->path) == 0)
+            return open->image;
+    OpenOperand *open = graph_alloc(graph, 1, sizeof *open);
+    *open = (OpenOperand){build->operands, operand->path, reader_open(operand->path, &build->options->read, graph->error)};
+    if (!open->reader)
+        graph_abort(graph);
+    build->operands = open;
+    if (reader_run_count(open->reader) > 1)
+        graph_fail(graph, "the pages of %s differ in size or type", operand->path);
+    open->image = read_image(build, open->reader, 0, 0);
+    return open->image;
+}
+
+Input build_operand_input(Build *build, Image operand, Image in) {
+    Graph *graph = &build->graph;
+    Shape theirs = operand.node->shape, ours = in.node->shape;
+    if (theirs.width != ours.width || theirs.height != ours.height)
+        graph_fail(graph, "the operand is %dx%d, but the image is %dx%d", theirs.width, theirs.height, ours.width, ours.height);
+    if (theirs.channels != ours.channels && theirs.channels != 1 && ours.channels != 1)
+        graph_fail(graph, "the operand has %d channels, but the image has %d; only one channel serves many", theirs.channels, ours.channels);
+    if (shape_pages(theirs) != shape_pages(ours) && shape_pages(theirs) != 1)
+        graph_fail(graph, "the operand has %d pages, but the image has %d; only one page serves many", shape_pages(theirs), shape_pages(ours));
+    Input input = input_of(operand.node, SAMPLE_F32);
+    input.flat_pages = true;
+    if (shape_pages(theirs) != shape_pages(ours))
+        input.reach[AXIS_Z] = reach_all(1);
+    return input;
+}
+
+void build_use_slices(Build *build, Image *image) {
+    if (build->is_partial && build->total_pages != shape_pages(image->node->shape))
+        graph_fail(&build->graph, "the pages differ in size or type, so they cannot be the slices of a volume; "
+                                  "pick equal ones with `page N:M` first");
+    build->is_partial = false;
+    image->traits.is_volume = true;
+}
+
+void build_drop_run(Build *build) {
+    build->dropped = true;
+    graph_abort(&build->graph);
+}
+
+static void let_decoder_shrink(Build *build, const Request *request) {
+    const Stage *first = request->chain->stages;
+    const ImageInfo *info = &reader_run(request->reader, request->run)->info;
+    int orientation = build->options->no_orient ? 1 : info->traits.orientation;
+    int size[] = {info->shape.width, info->shape.height};
+    int width = size[orientation >= 5], height = size[orientation < 5];
+    if (request->chain->count == 0 || !first->filter->allowed_shrink || build->options->linear ||
+        reader_run_count(request->reader) > 1)
+        return;
+    build->shrink = reader_shrink(request->reader, first->filter->allowed_shrink(first, width, height));
+    build->full_size[AXIS_X] = width;
+    build->full_size[AXIS_Y] = height;
+}
+
+static void build_all(void *context) {
+    const Request *request = context;
+    Build *build = request->build;
+    let_decoder_shrink(build, request);
+    Image image = read_image(build, request->reader, request->run, build->options->white);
+    image = build_chain(build, request->chain, image);
+    build_output(build, NULL, NULL, build->options->format, build->options->depth, image);
+}
+
+bool build_graph(Build *build, const Chain *chain, Reader *reader, int run, const char *file,
+                 const BuildOptions *options, Error *error) {
+    *build = (Build){.options = options,
+                     .first_page = reader_run(reader, run)->first_page,
+                     .total_pages = reader_page_count(reader),
+                     .is_partial = reader_run_count(reader) > 1,
+                     .shrink = 1};
+    graph_init(&build->graph, file, &options->limits, error);
+    bool built = graph_try(&build->graph, build_all, &(Request){build, chain, reader, run});
+    build->graph.stage = 0;
+    build->graph.stage_name = NULL;
+    return built || build->dropped;
+}
+
+void build_free(Build *build) {
+    for (OpenOperand *open = build->operands; open; open = open->next)
+        reader_close(open->reader);
+    build->operands = NULL;
+    graph_free(&build->graph);
+}

@@ -1,0 +1,25 @@
+#include "filters/filter.h"
+
+/* Each is the `const Filter NAME_filter` of a file in this folder. */
+#define EACH_FILTER(X)                                                                                       \
+    X(copy) \
+    X(gaussian) \
+    X(kernel) \
+    X(gabor) \
+    X(box) \
+    X(resize) \
+    X(thumbnail) \
+    X(erode) \
+    X(dilate) \
+    X(open) \
+    X(close) \
+    X(tophat) \
+    X(blackhat) \
+    X(morphgradient)
+
+#define DECLARE(name) extern const Filter name##_filter;
+#define LIST(name) &name##_filter,
+
+EACH_FILTER(DECLARE)
+
+const Filter *const all_filters[] = {EACH_FILTER(LIST) NULL};

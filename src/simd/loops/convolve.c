@@ -1,0 +1,195 @@
+#include "simd/convolve.h"
+
+#include "base/sizes.h"
+#include "simd/loops/transpose.h"
+
+/* A block of sums held in registers. Each input vector that is loaded serves all its rows. */
+enum { BLOCK_ROWS = 4, BLOCK_VECTORS = VECTOR_REGISTERS / 8, WIDE = 4 };
+
+/* Adds one input row to the block's rows `from` to `to`; weight[-r] is its weight for row r. */
+INLINE void add_row(Floats sums[BLOCK_ROWS][BLOCK_VECTORS], const void *row, ptrdiff_t x, const float *weight,
+                    int from, int to, SampleType type) {
+    Floats values[BLOCK_VECTORS];
+    UNROLLED
+    for (int v = 0; v < BLOCK_VECTORS; v++)
+        values[v] = in_register(load_samples(row, x + v * LANES, type));
+    UNROLLED
+    for (int r = from; r <= to; r++) {
+        UNROLLED
+        for (int v = 0; v < BLOCK_VECTORS; v++)
+            sums[r][v] += weight[-r] * values[v];
+    }
+}
+
+/* Needs taps >= BLOCK_ROWS - 1. The ends are not padded with zero weights, which would spread NaN. */
+INLINE void add_column(Floats sums[BLOCK_ROWS][BLOCK_VECTORS], void *const *in, ptrdiff_t x, const float *weights,
+                       ptrdiff_t taps, SampleType type) {
+    UNROLLED
+    for (int i = 0; i < BLOCK_ROWS - 1; i++)
+        add_row(sums, in[i], x, weights + i, 0, i, type);
+    for (ptrdiff_t i = BLOCK_ROWS - 1; i < taps; i++)
+        add_row(sums, in[i], x, weights + i, 0, BLOCK_ROWS - 1, type);
+    UNROLLED
+    for (int i = 0; i < BLOCK_ROWS - 1; i++)
+        add_row(sums, in[taps + i], x, weights + taps + i, i + 1, BLOCK_ROWS - 1, type);
+}
+
+INLINE void window_block(void *const *out, ptrdiff_t x, void *const *in, const Taps *taps, SampleType type) {
+    Floats sums[BLOCK_ROWS][BLOCK_VECTORS] = {0};
+    const float *weights = taps->weights;
+    for (int slice = 0; slice < taps->slices; slice++, in += taps->slice_step)
+        for (int column = 0; column < taps->columns; column++, weights += taps->taps)
+            add_column(sums, in, x + taps->column_offsets[column], weights, taps->taps, type);
+    UNROLLED
+    for (int r = 0; r < BLOCK_ROWS; r++) {
+        UNROLLED
+        for (int v = 0; v < BLOCK_VECTORS; v++)
+            store((float *)out[r] + x + v * LANES, sums[r][v]);
+    }
+}
+
+INLINE void add_taps(Floats sums[WIDE], void *const *in, ptrdiff_t step, ptrdiff_t x, const float *weights, int taps,
+                     SampleType type) {
+    for (int tap = 0; tap < taps; tap++, in += step) {
+        UNROLLED
+        for (int v = 0; v < WIDE; v++)
+            sums[v] += weights[tap] * load_samples(*in, x + v * LANES, type);
+    }
+}
+
+INLINE void store_vectors(float *out, const Floats *vectors, int count) {
+    UNROLLED
+    for (int v = 0; v < count; v++)
+        store(out + v * LANES, vectors[v]);
+}
+
+INLINE void window_row(float *out, int width, void *const *in, const Taps *taps, SampleType type) {
+    for (ptrdiff_t x = 0; x < width; x += WIDE * LANES) {
+        Floats sums[WIDE] = {0};
+        const float *weights = taps->weights;
+        for (int slice = 0; slice < taps->slices; slice++)
+            for (int column = 0; column < taps->columns; column++, weights += taps->taps)
+                add_taps(sums, in + slice * taps->slice_step, taps->tap_step, x + taps->column_offsets[column], weights,
+                         taps->taps, type);
+        store_vectors(out + x, sums, WIDE);
+    }
+}
+
+INLINE void window_as(void *const *out, int width, int height, void *const *in, const Taps *taps, SampleType type) {
+    int y = 0;
+    if (taps->row_step == 1 && taps->tap_step == 1 && taps->taps >= BLOCK_ROWS - 1)
+        for (; y + BLOCK_ROWS <= height; y += BLOCK_ROWS)
+            for (ptrdiff_t x = 0; x < width; x += BLOCK_VECTORS * LANES)
+                window_block(out + y, x, in + y, taps, type);
+    for (; y < height; y++)
+        window_row(out[y], width, in + y * taps->row_step, taps, type);
+}
+
+static void window(void *const *out, int width, int height, void *const *in, SampleType type, const Taps *taps) {
+    Taps own = *taps; /* so that stores cannot alias it */
+    WITH_TYPE(type, window_as, out, width, height, in, &own);
+}
+
+INLINE void across_rows_as(float *out, int width, void *const *in, ptrdiff_t step, const float *weights, int taps,
+                           SampleType type) {
+    for (ptrdiff_t x = 0; x < width; x += WIDE * LANES) {
+        Floats sums[WIDE] = {0};
+        add_taps(sums, in, step, x, weights, taps, type);
+        store_vectors(out + x, sums, WIDE);
+    }
+}
+
+static void across_rows(float *out, int width, void *const *in, ptrdiff_t step, SampleType type, const float *weights,
+                        int taps) {
+    WITH_TYPE(type, across_rows_as, out, width, in, step, weights, taps);
+}
+
+enum { RUN_VECTORS = 8, MOST_SHARED = 4 };
+
+/* Taps a whole vector apart read the same unaligned vectors, so `shared` of them are added together. */
+INLINE void add_shared_taps(Floats *sums, int vectors, const float *in, const float *weights, int shared) {
+    Floats weight[MOST_SHARED];
+    UNROLLED
+    for (int k = 0; k < shared; k++)
+        weight[k] = splat(weights[k * LANES]);
+    UNROLLED
+    for (int i = 0; i < vectors + shared - 1; i++) {
+        Floats value = shared > 1 ? in_register(load(in + i * LANES)) : load(in + i * LANES);
+        UNROLLED
+        for (int k = 0; k < shared; k++)
+            if (i - k >= 0 && i - k < vectors)
+                sums[i - k] += weight[k] * value;
+    }
+}
+
+INLINE void along_run(float *out, const float *in, const float *weights, int taps, int vectors) {
+    Floats sums[RUN_VECTORS] = {0};
+    for (; taps > 0; taps -= MOST_SHARED * LANES, in += MOST_SHARED * LANES, weights += MOST_SHARED * LANES) {
+        ptrdiff_t phase = 0;
+        UNROLLED
+        for (int shared = MOST_SHARED; shared > 0; shared--)
+            for (ptrdiff_t end = int_min(taps - (shared - 1) * LANES, LANES); phase < end; phase++)
+                add_shared_taps(sums, vectors, in + phase, weights + phase, shared);
+    }
+    store_vectors(out, sums, vectors);
+}
+
+static void along_rows(void *const *out, int width, int height, void *const *in, const float *weights, int taps) {
+    for (int y = 0; y < height; y++) {
+        float *to = out[y];
+        const float *from = in[y];
+        ptrdiff_t x = 0;
+        for (; x + RUN_VECTORS * LANES - ROW_BLOCK < width && x < width; x += RUN_VECTORS * LANES)
+            along_run(to + x, from + x, weights, taps, RUN_VECTORS);
+        if (RUN_VECTORS * LANES > ROW_BLOCK && x < width)
+            along_run(to + x, from + x, weights, taps, RUN_VECTORS / 2);
+    }
+}
+
+/* LANES rows are transposed, so that a vector holds one column of them and every tap is a plain product. */
+INLINE void columns_of(Floats *columns, void *const *in, int rows, int width, SampleType type) {
+    const void *from[LANES];
+    for (int i = 0; i < LANES; i++)
+        from[i] = in[int_min(i, rows - 1)];
+    for (ptrdiff_t x = 0; x < width; x += LANES) {
+        Floats square[LANES];
+        UNROLLED
+        for (int i = 0; i < LANES; i++)
+            square[i] = load_samples(from[i], x, type);
+        transpose_square(square);
+        store_vectors((float *)(columns + x), square, LANES);
+    }
+}
+
+INLINE Floats resample_column(const Floats *columns, const Resampling *table, int output) {
+    const float *weights = table->weights + (size_t)output * table->pitch;
+    const Floats *column = columns + table->first[output];
+    ptrdiff_t last = table->last[output] - table->first[output];
+    Floats sum = weights[0] * column[0];
+    for (ptrdiff_t tap = 1; tap <= last; tap++)
+        sum += weights[tap] * column[tap];
+    return sum;
+}
+
+static void resample_rows(void *const *out, int start, int width, int height, void *const *in, SampleType type,
+                          const Resampling *table, void *scratch) {
+    Resampling own = *table;
+    int in_start = own.first[start], in_width = own.last[start + width - 1] + 1 - in_start;
+    for (int y = 0; y < height; y += LANES) {
+        int rows = int_min(LANES, height - y);
+        WITH_TYPE(type, columns_of, scratch, in + y, rows, in_width);
+        for (int x = 0; x < width; x += LANES) {
+            Floats square[LANES];
+            UNROLLED
+            for (int i = 0; i < LANES; i++)
+                square[i] = resample_column((Floats *)scratch - in_start, &own, start + int_min(x + i, width - 1));
+            transpose_square(square);
+            UNROLLED
+            for (int i = 0; i < LANES; i++)
+                if (i < rows)
+                    store((float *)out[y + i] + x, square[i]);
+        }
+    }
+}
+
+const ConvolveLoops SIMD_TABLE(convolve_loops) = {window, along_rows, across_rows, resample_rows};

@@ -1,0 +1,45 @@
+#include <float.h>
+#include <math.h>
+
+#include "simd/loops/elementary.h"
+#include "simd/loops/point_loop.h"
+
+/* Squares overflow and vanish long before the length does. */
+INLINE Floats length_of(Floats a, Floats b) {
+    Floats squares = a * a + b * b;
+    if (!any_bits((Bytes)((squares > 1e36F) | ((squares < 1e-30F) & ((a != 0) | (b != 0))))))
+        return square_root(squares);
+    Floats scale = choose(squares > 1e36F, splat(0x1p-70F), choose(squares < 1e-30F, splat(0x1p90F), splat(1)));
+    a *= scale;
+    b *= scale;
+    return square_root(a * a + b * b) / scale;
+}
+
+INLINE Floats decoded(Floats v) {
+    return choose(v <= 0.04045F, v * (1 / 12.92F), power((v + 0.055F) * (1 / 1.055F), splat(2.4F)));
+}
+
+INLINE Floats encoded(Floats v) {
+    return choose(v <= 0.0031308F, v * 12.92F, 1.055F * power(v, splat(1 / 2.4F)) - 0.055F);
+}
+
+POINT_LOOP(affine, 1, k[0] * a + k[1])
+POINT_LOOP(mix, 2, k[0] * a + k[1] * b)
+POINT_LOOP(mix_three, 3, k[0] * a + k[1] * b + k[2] * c)
+POINT_LOOP(product, 2, k[0] * a * b)
+POINT_LOOP(quotient, 2, choose(absolute(b) <= k[2], splat(0), k[0] * a / b) + k[1])
+POINT_LOOP(minimum, 2, choose(is_number(b), smaller(a, b), a))
+POINT_LOOP(maximum, 2, choose(is_number(b), larger(a, b), a))
+POINT_LOOP(magnitude, 2, length_of(a, b))
+POINT_LOOP(mixed_magnitude, 4, length_of(a + k[0] * b, c + k[1] * d))
+POINT_LOOP(replace, 1, choose(a == k[0], k[1], a))
+POINT_LOOP(over, 2, k[1] + (a - k[1]) * (k[0] * b))
+POINT_LOOP(from_srgb, 1, decoded(a / k[0]) * k[0])
+POINT_LOOP(to_srgb, 1, encoded(a / k[0]) * k[0])
+POINT_LOOP(finite_part, 1, choose(absolute(a) <= FLT_MAX, a, splat(0)))
+POINT_LOOP(infinite_part, 1, choose(k[0] * a <= FLT_MAX, splat(0), k[0] * INFINITY))
+
+const PointLoops SIMD_TABLE(point_loops) = {
+    affine, mix,  mix_three, product, quotient,    minimum,       maximum, magnitude, mixed_magnitude,
+    replace, over, from_srgb, to_srgb, finite_part, infinite_part,
+};
