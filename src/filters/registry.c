@@ -1,6 +1,7 @@
 #include "filters/filter.h"
 
 /* Each is the `const Filter NAME_filter` of a file in this folder. */
+// clang-format off
 #define EACH_FILTER(X)                                                                                       \
     X(copy) \
     X(gaussian) \
@@ -15,7 +16,10 @@
     X(close) \
     X(tophat) \
     X(blackhat) \
-    X(morphgradient)
+    X(morphgradient) \
+    X(expr) \
+    X(stencil)
+// clang-format on
 
 #define DECLARE(name) extern const Filter name##_filter;
 #define LIST(name) &name##_filter,

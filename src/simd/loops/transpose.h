@@ -40,11 +40,10 @@ INLINE void transpose_square(Floats square[LANES]) {
     }
 #ifdef EVEN_QUARTERS
     UNROLLED
-    for (int distance = 4; distance < LANES; distance *= 2) {
+    for (int distance = 4; distance <= LANES / 2; distance += 4) {
         UNROLLED
-        for (int i = 0; i < LANES; i++) {
-            if (i & distance)
-                continue;
+        for (int pair = 0; pair < LANES / 2; pair++) {
+            int i = pair / distance * 2 * distance + pair % distance;
             Floats a = square[i], b = square[i + distance];
             square[i] = SHUFFLE(a, b, EVEN_QUARTERS);
             square[i + distance] = SHUFFLE(a, b, ODD_QUARTERS);
