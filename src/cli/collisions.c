@@ -163,16 +163,19 @@ static void judge_pair(const Claims *claims, const Claim *earlier, const Claim *
     file_free(&b);
 }
 
+static void judge_all(const Claims *claims) {
+    Claim *all = claims->all;
+    qsort(all, claims->count, sizeof *all, compare_claims);
+    for (size_t i = 0; i < claims->count && !claims->error->failed; i++)
+        for (size_t j = i; !is_read(&all[i]) && j > 0 && all[j - 1].hash == all[i].hash; j--)
+            judge_pair(claims, &all[j - 1], &all[i]);
+}
+
 bool refuse_collisions(const Tasks *tasks, Error *error) {
     Claims claims = {.tasks = tasks, .error = error};
     add_all(&claims);
     if (claims.all)
-        qsort(claims.all, claims.count, sizeof *claims.all, compare_claims);
-    for (size_t i = 0; i < claims.count && !error->failed; i++) {
-        const Claim *claim = &claims.all[i];
-        for (size_t j = i; !is_read(claim) && j > 0 && claims.all[j - 1].hash == claim->hash; j--)
-            judge_pair(&claims, &claims.all[j - 1], claim);
-    }
+        judge_all(&claims);
     free(claims.all);
     return !error->failed;
 }

@@ -1,4 +1,5 @@
 #include <errno.h>
+#include <fcntl.h>
 #include <signal.h>
 #include <stdio.h>
 #include <string.h>
@@ -34,6 +35,13 @@ static void handle_signals(void) {
     /* Ignored, these become errors from write(). */
     signal(SIGPIPE, SIG_IGN);
     signal(SIGXFSZ, SIG_IGN);
+}
+
+/* Otherwise an output could be opened as descriptor 2, and get the warnings. Using one still fails. */
+static void occupy_closed_streams(void) {
+    for (int stream = STDIN_FILENO; stream <= STDERR_FILENO; stream++)
+        if (fcntl(stream, F_GETFD) < 0)
+            open("/dev/null", stream == STDIN_FILENO ? O_WRONLY : O_RDONLY);
 }
 
 static Status refuse(const Error *error) {
@@ -112,6 +120,7 @@ static Status dispatch(const Options *options) {
 }
 
 int main(int argc, char **argv) {
+    occupy_closed_streams();
     jobserver_join();
     handle_signals();
     report_init();

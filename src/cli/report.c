@@ -45,7 +45,7 @@ void report(const char *format, ...) {
 
 void report_warning(void *unused, const char *message) {
     (void)unused;
-    report("warning: %s", message);
+    report("%s", message);
 }
 
 void report_transient(const char *line) {

@@ -39,7 +39,7 @@ test_salvage_accepts_truncation() {
     noise 300 300 3 | imfilt copy - -o whole.jpg
     head -c 30000 whole.jpg >short.jpg
     expect 0 imfilt --salvage copy short.jpg -o out.png
-    said 'warning: short.jpg'
+    said 'imfilt: short.jpg: '
     equal "$(fact height out.png)" 300
 }
 
@@ -93,6 +93,13 @@ test_closed_pipe() {
         said 'standard output: Broken pipe'
         rm status
     done
+}
+
+test_closed_standard_error() {
+    noise 300 300 3 >in.ppm
+    imfilt copy in.ppm -o wanted.png
+    imfilt --progress copy - -o out.png <in.ppm 2>&-
+    same_bytes out.png wanted.png
 }
 
 # The input stalls after more than a pipe holds, so imfilt is at work when the signal comes.
