@@ -1,13 +1,6 @@
 /* Takes tiles through a group's steps. */
-#include <time.h>
-
+#include "base/clock.h"
 #include "engine/worker.h"
-
-double seconds_now(void) {
-    struct timespec now;
-    clock_gettime(CLOCK_MONOTONIC, &now);
-    return (double)now.tv_sec + (double)now.tv_nsec * 1e-9;
-}
 
 static Tile output_tile(const TileSite *site, int index, char *band) {
     const Group *group = site->group;
@@ -38,14 +31,14 @@ static Tile output_tile(const TileSite *site, int index, char *band) {
 static void run_step(const TileSite *site, int index, char *band) {
     const Worker *worker = site->worker;
     const Step *step = &site->group->steps[index];
-    double started = worker->stage_seconds ? seconds_now() : 0;
+    double started = worker->stage_seconds ? clock_seconds() : 0;
     Tile *inputs = (Tile *)(worker->workspace + step->tiles_at);
     for (int k = 0; k < step->node->input_count; k++)
         inputs[k] = gather_input(site, index, k);
     Tile out = output_tile(site, index, band);
     step->node->run(step->node, inputs, &out, worker->workspace + step->scratch_at);
     if (worker->stage_seconds)
-        worker->stage_seconds[step->node->stage] += seconds_now() - started;
+        worker->stage_seconds[step->node->stage] += clock_seconds() - started;
 }
 
 void compute_part(const Worker *worker, const Task *task, int part, char *band) {

@@ -3,6 +3,7 @@
 #include <pthread.h>
 #include <stdlib.h>
 
+#include "base/clock.h"
 #include "engine/buffers.h"
 #include "engine/worker.h"
 
@@ -128,9 +129,9 @@ static void work_on(Scheduler *scheduler, const Worker *worker, int index, Error
     if (wake_another)
         pthread_cond_signal(&scheduler->wake);
     Timings *timings = scheduler->options->timings;
-    double started = timings ? seconds_now() : 0;
+    double started = timings ? clock_seconds() : 0;
     bool succeeded = do_part(scheduler, worker, index, part, error);
-    double seconds = timings ? seconds_now() - started : 0;
+    double seconds = timings ? clock_seconds() - started : 0;
 
     pthread_mutex_lock(&scheduler->lock);
     const Node *root = scheduler->plan->tasks[index].group->root;

@@ -26,8 +26,6 @@ bool read_band(const Worker *worker, const Task *task, char *band, Error *error)
 bool encode_band(const Worker *worker, const Task *task, char *band, Error *error);
 bool append_band(const Task *task, const char *band, Error *error);
 
-double seconds_now(void);
-
 /* A step's row, `y` from the top of its region, at the region's first column. */
 static inline char *step_row(const Worker *worker, const Step *step, int channel, int y) {
     return worker->workspace + step->buffer_at + ((size_t)channel * step->height + y) * step->stride + step->margin;

@@ -4,17 +4,6 @@
 #include "simd/loops/elementary.h"
 #include "simd/loops/point_loop.h"
 
-/* Squares overflow and vanish long before the length does. */
-INLINE Floats length_of(Floats a, Floats b) {
-    Floats squares = a * a + b * b;
-    if (!any_bits((Bytes)((squares > 1e36F) | ((squares < 1e-30F) & ((a != 0) | (b != 0))))))
-        return square_root(squares);
-    Floats scale = choose(squares > 1e36F, splat(0x1p-70F), choose(squares < 1e-30F, splat(0x1p90F), splat(1)));
-    a *= scale;
-    b *= scale;
-    return square_root(a * a + b * b) / scale;
-}
-
 INLINE Floats decoded(Floats v) {
     return choose(v <= 0.04045F, v * (1 / 12.92F), power((v + 0.055F) * (1 / 1.055F), splat(2.4F)));
 }
@@ -30,8 +19,8 @@ POINT_LOOP(product, 2, k[0] * a * b)
 POINT_LOOP(quotient, 2, choose(absolute(b) <= k[2], splat(0), k[0] * a / b) + k[1])
 POINT_LOOP(minimum, 2, choose(is_number(b), smaller(a, b), a))
 POINT_LOOP(maximum, 2, choose(is_number(b), larger(a, b), a))
-POINT_LOOP(magnitude, 2, length_of(a, b))
-POINT_LOOP(mixed_magnitude, 4, length_of(a + k[0] * b, c + k[1] * d))
+POINT_LOOP(magnitude, 2, vector_hypot(a, b))
+POINT_LOOP(mixed_magnitude, 4, vector_hypot(a + k[0] * b, c + k[1] * d))
 POINT_LOOP(replace, 1, choose(a == k[0], k[1], a))
 POINT_LOOP(over, 2, k[1] + (a - k[1]) * (k[0] * b))
 POINT_LOOP(from_srgb, 1, decoded(a / k[0]) * k[0])
