@@ -1,0 +1,197 @@
+#include "support/image_files.h"
+
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+
+#include <jpeglib.h>
+
+typedef struct {
+    int across, down; /* the first component's sampling */
+    J_COLOR_SPACE stored;
+    bool progressive, arithmetic;
+    int quality, restart_rows;
+} Kind;
+
+static Raster ramps(int width, int height, int channels) {
+    Colour colour = channels == 1 ? COLOUR_GRAY : channels == 3 ? COLOUR_RGB : COLOUR_CMYK;
+    return raster_ramps(image_info(width, height, channels, SAMPLE_U8, colour, false));
+}
+
+static void write_with_libjpeg(const char *path, const Raster *image, Kind kind) {
+    struct jpeg_error_mgr errors;
+    struct jpeg_compress_struct codec = {.err = jpeg_std_error(&errors)};
+    jpeg_create_compress(&codec);
+    FILE *file = fopen(path, "wb");
+    jpeg_stdio_dest(&codec, file);
+    Shape shape = image->info.shape;
+    codec.image_width = (JDIMENSION)shape.width;
+    codec.image_height = (JDIMENSION)shape.height;
+    codec.input_components = shape.channels;
+    codec.in_color_space = shape.channels == 1 ? JCS_GRAYSCALE : shape.channels == 3 ? JCS_RGB : JCS_CMYK;
+    jpeg_set_defaults(&codec);
+    jpeg_set_colorspace(&codec, kind.stored);
+    jpeg_set_quality(&codec, kind.quality ? kind.quality : 95, TRUE);
+    codec.comp_info[0].h_samp_factor = kind.across;
+    codec.comp_info[0].v_samp_factor = kind.down;
+    codec.arith_code = kind.arithmetic;
+    codec.restart_in_rows = kind.restart_rows;
+    if (kind.progressive)
+        jpeg_simple_progression(&codec);
+    jpeg_start_compress(&codec, TRUE);
+    for (int y = 0; y < shape.height; y++)
+        jpeg_write_scanlines(&codec, &(JSAMPROW){image->pixels + (size_t)y * shape_row_bytes(shape)}, 1);
+    jpeg_finish_compress(&codec);
+    jpeg_destroy_compress(&codec);
+    fclose(file);
+}
+
+static Raster load(const char *path) {
+    Error error = {0};
+    ReadOptions options = raster_read_options();
+    Raster image = raster_load(path, &options, &error);
+    assert_string_equal(error.message, "");
+    return image;
+}
+
+static void assert_near(const char *path, const Raster *wanted, bool inverted) {
+    Raster got = load(path);
+    assert_int_equal(got.size, wanted->size);
+    assert_int_equal(got.info.traits.colour, wanted->info.traits.colour);
+    for (size_t i = 0; i < got.size; i++)
+        assert_in_range(abs((inverted ? 255 - got.pixels[i] : got.pixels[i]) - wanted->pixels[i]), 0, 8);
+    raster_free(&got);
+}
+
+static void every_kind_is_read(void **state) {
+    (void)state;
+    static const Kind kinds[] = {
+        {1, 1, JCS_GRAYSCALE}, {1, 1, JCS_YCbCr}, {2, 1, JCS_YCbCr}, {1, 2, JCS_YCbCr}, {2, 2, JCS_YCbCr},
+        {4, 2, JCS_YCbCr}, {1, 1, JCS_RGB}, {2, 2, JCS_YCbCr, .progressive = true}, {2, 2, JCS_YCbCr, .restart_rows = 1},
+        {1, 1, JCS_CMYK}, {2, 2, JCS_YCCK},
+#ifdef C_ARITH_CODING_SUPPORTED
+        {2, 2, JCS_YCbCr, .arithmetic = true}, {2, 2, JCS_YCbCr, .progressive = true, .arithmetic = true},
+#endif
+    };
+    for (const Kind *kind = kinds; kind < kinds + sizeof kinds / sizeof *kinds; kind++) {
+        bool inks = kind->stored == JCS_CMYK || kind->stored == JCS_YCCK;
+        Raster image = ramps(83, 61, inks ? 4 : kind->stored == JCS_GRAYSCALE ? 1 : 3);
+        write_with_libjpeg("a.jpg", &image, *kind);
+        assert_near("a.jpg", &image, inks);
+        raster_free(&image);
+    }
+}
+
+static Blob from_first_table(const char *path) {
+    Blob file = folder_get(path);
+    const unsigned char *table = memmem(file.data, file.size, "\xff\xdb", 2);
+    return (Blob){table, file.size - (size_t)(table - file.data)};
+}
+
+static void pieces_join_into_the_serial_file(void **state) {
+    (void)state;
+    /* Pieces of 32 rows, more of them than there are restart markers. */
+    Raster image = raster_noise(image_info(3001, 333, 3, SAMPLE_U8, COLOUR_RGB, false), 5);
+    static const Kind kinds[] = {{2, 2, JCS_YCbCr, .quality = 90, .restart_rows = 2},
+                                 {1, 1, JCS_YCbCr, .quality = 100, .restart_rows = 4},
+                                 {2, 2, JCS_YCbCr, .quality = 30, .progressive = true}};
+    for (int i = 0; i < 3; i++) {
+        WriteOptions options = raster_write_options(FORMAT_JPEG);
+        options.quality = kinds[i].quality;
+        options.progressive = kinds[i].progressive;
+        assert_written("a.jpg", &image, NULL, options);
+        write_with_libjpeg("b.jpg", &image, kinds[i]);
+        Blob got = from_first_table("a.jpg"), wanted = from_first_table("b.jpg");
+        assert_int_equal(got.size, wanted.size);
+        assert_true(memcmp(got.data, wanted.data, got.size) == 0);
+    }
+    raster_free(&image);
+}
+
+static void gray_cmyk_and_extreme_shapes_round_trip(void **state) {
+    (void)state;
+    static const int shapes[][3] = {{1, 1, 1}, {601, 500, 1}, {301, 500, 4}, {1, 65500, 3}, {65500, 17, 1}};
+    for (int i = 0; i < 5; i++) {
+        Raster image = ramps(shapes[i][0], shapes[i][1], shapes[i][2]);
+        assert_written("a.jpg", &image, NULL, raster_write_options(FORMAT_JPEG));
+        assert_near("a.jpg", &image, false);
+        raster_free(&image);
+    }
+}
+
+static void shrinking_rounds_sizes_up(void **state) {
+    (void)state;
+    Raster image = ramps(83, 61, 1);
+    write_with_libjpeg("a.jpg", &image, (Kind){1, 1, JCS_GRAYSCALE});
+    static const int cases[][4] = {{1, 1, 83, 61}, {3, 2, 42, 31}, {4, 4, 21, 16}, {100, 8, 11, 8}};
+    for (int i = 0; i < 4; i++) {
+        Reader *reader = assert_opens("a.jpg");
+        int factor = reader_shrink(reader, cases[i][0]);
+        Raster got = raster_read(reader, 0, 0, 5, &(Error){0});
+        assert_memory_equal(((int[]){factor, got.info.shape.width, got.info.shape.height}), cases[i] + 1, 3 * sizeof(int));
+        assert_true(got.info.traits.placement.density[AXIS_Y] == 1.0 / factor);
+        int centre = 5 * factor + factor / 2;
+        assert_in_range(abs(got.pixels[5 * got.info.shape.width + 5] - image.pixels[centre * 83 + centre]), 0, 2);
+        raster_free(&got);
+        reader_close(reader);
+    }
+    raster_free(&image);
+}
+
+static void truncation_fails_unless_salvaged(void **state) {
+    (void)state;
+    Raster image = ramps(83, 161, 3);
+    for (int progressive = 0; progressive < 2; progressive++) {
+        write_with_libjpeg("a.jpg", &image, (Kind){2, 2, JCS_YCbCr, .progressive = progressive});
+        Blob whole = folder_get("a.jpg");
+        for (size_t size = whole.size - 1; size > 13; size -= 13) {
+            folder_put("a.jpg", (Blob){whole.data, size});
+            assert_unreadable("a.jpg", NULL, "truncated");
+        }
+        folder_put("a.jpg", (Blob){whole.data, whole.size * 3 / 4});
+        ReadOptions options = raster_read_options();
+        options.salvage = true;
+        options.warnings = folder_warnings();
+        Raster got = raster_load("a.jpg", &options, &(Error){0});
+        assert_in_range(abs(got.pixels[5000] - image.pixels[5000]), 0, 8);
+        assert_string_equal(folder_take_warnings(), "a.jpg: the file is truncated; part of the image may be missing\n");
+        raster_free(&got);
+    }
+    raster_free(&image);
+}
+
+static void put_changed(Blob file, const char *marker, size_t offset, Blob change) {
+    Blob copy;
+    blob_copy(&copy, file, folder_arena(), &(Error){0});
+    memcpy((unsigned char *)memmem(copy.data, copy.size, marker, 2) + offset, change.data, change.size);
+    folder_put("a.jpg", copy);
+}
+
+static void damage_and_rare_kinds_are_named(void **state) {
+    (void)state;
+    Raster image = ramps(83, 61, 3);
+    write_with_libjpeg("a.jpg", &image, (Kind){2, 2, JCS_YCbCr});
+    Blob file = folder_get("a.jpg");
+    put_changed(file, "\xff\xda", 100, BLOB_OF("\xff\xd9"));
+    assert_unreadable("a.jpg", NULL, "premature end");
+    put_changed(file, "\xff\xc0", 4, BLOB_OF("\x0c"));
+    assert_unreadable("a.jpg", NULL, "12-bit JPEG is not supported");
+    put_changed(file, "\xff\xc0", 1, BLOB_OF("\xc5"));
+    assert_unreadable("a.jpg", NULL, "hierarchical JPEG is not supported");
+    /* A segment that is shorter than its content leaves stray bytes, which do no harm. */
+    put_changed(file, "\xff\xe0", 3, BLOB_OF("\x0e"));
+    assert_near("a.jpg", &image, false);
+    raster_free(&image);
+}
+
+int main(void) {
+    const struct CMUnitTest tests[] = {
+        FOLDER_TEST(every_kind_is_read),
+        FOLDER_TEST(pieces_join_into_the_serial_file),
+        FOLDER_TEST(gray_cmyk_and_extreme_shapes_round_trip),
+        FOLDER_TEST(shrinking_rounds_sizes_up),
+        FOLDER_TEST(truncation_fails_unless_salvaged),
+        FOLDER_TEST(damage_and_rare_kinds_are_named),
+    };
+    return cmocka_run_group_tests(tests, NULL, NULL);
+}
