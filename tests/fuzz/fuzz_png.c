@@ -10,7 +10,8 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size);
 
 static PngFile make_file(const uint8_t *data, size_t size) {
     static const int kinds[] = {0, 4, 2, 6};
-    int channels = 1 + data[0] % 4, sample = 1 + data[0] / 4 % 2, width = 1 + data[1], height = 1 + data[2] % 50;
+    int channels = 1 + data[0] % 4, sample = 1 + data[0] / 4 % 2, width = 1 + data[1],
+        height = 1 + data[2] % 50;
     size_t stride = 1 + (size_t)(width * channels * sample);
     /* Now and then a byte too few or too many, or a filter that does not exist. */
     size_t total = stride * (size_t)height + (data[3] == 0) - (data[3] == 1);
@@ -38,7 +39,8 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size) {
     Raster fast = raster_load(path, &options, &errors[0]);
     options.png_loops = NULL;
     Raster plain = raster_load(path, &options, &errors[1]);
-    if (errors[0].failed != errors[1].failed || (fast.pixels && memcmp(fast.pixels, plain.pixels, fast.size) != 0))
+    if (errors[0].failed != errors[1].failed ||
+        (fast.pixels && memcmp(fast.pixels, plain.pixels, fast.size) != 0))
         abort();
     raster_free(&fast);
     raster_free(&plain);

@@ -17,7 +17,7 @@ int folder_leave(void **state);
 
 /* What these return lives until the test ends. */
 Arena *folder_arena(void);
-Blob folder_get(const char *path); /* followed by a NUL */
+Blob folder_get(const char *path);     /* followed by a NUL */
 const char *folder_pipe(Blob content); /* a path that cannot seek; for at most 4 KB */
 
 void folder_put(const char *path, Blob content);

@@ -73,10 +73,12 @@ Raster raster_load(const char *path, const ReadOptions *options, Error *error) {
 }
 
 /* Each piece has buffers of just the promised size, so that a sanitizer sees any overrun. */
-static bool write_piece(Writer *writer, const Raster *raster, const PieceLayout *layout, Piece piece, int lane, Error *error) {
+static bool write_piece(Writer *writer, const Raster *raster, const PieceLayout *layout, Piece piece,
+                        int lane, Error *error) {
     size_t bytes = shape_row_bytes(raster->info.shape), size = bytes * (size_t)piece.rows;
     size_t first_row = (size_t)piece.page * (size_t)raster->info.shape.height + (size_t)piece.y;
-    void *pixels = piece.pixels = memcpy(allocate(size + SPARE_BYTES), raster->pixels + first_row * bytes, size);
+    void *pixels = piece.pixels =
+        memcpy(allocate(size + SPARE_BYTES), raster->pixels + first_row * bytes, size);
     void *encoded = piece.encoded = allocate(layout->encoded_bytes);
     bool written = writer_encode(writer, lane, &piece, error) && writer_append(writer, &piece, error);
     free(pixels);
@@ -84,7 +86,8 @@ static bool write_piece(Writer *writer, const Raster *raster, const PieceLayout 
     return written;
 }
 
-bool raster_write(WriteTarget target, const Raster *raster, const Metadata *metadata, const WriteOptions *options, Error *error) {
+bool raster_write(WriteTarget target, const Raster *raster, const Metadata *metadata,
+                  const WriteOptions *options, Error *error) {
     target.pages = shape_pages(raster->info.shape);
     target.pixel_bytes = raster->size;
     Writer *writer = writer_open(&target, options, error);
@@ -93,8 +96,9 @@ bool raster_write(WriteTarget target, const Raster *raster, const Metadata *meta
     int height = raster->info.shape.height, pieces = 0;
     for (int page = 0; page < target.pages; page++)
         for (int y = 0; written && y < height; y += layout.piece_rows)
-            written = write_piece(writer, raster, &layout, (Piece){page, y, int_min(layout.piece_rows, height - y)},
-                                  pieces++ % options->lanes, error);
+            written =
+                write_piece(writer, raster, &layout, (Piece){page, y, int_min(layout.piece_rows, height - y)},
+                            pieces++ % options->lanes, error);
     written = written && writer_commit(writer, error);
     writer_close(writer);
     return written;
@@ -105,7 +109,8 @@ const char *file_holding(const void *data, size_t size) {
     static char path[32];
     if (!file)
         file = tmpfile();
-    if (!file || pwrite(fileno(file), data, size, 0) != (ssize_t)size || ftruncate(fileno(file), (off_t)size) != 0)
+    if (!file || pwrite(fileno(file), data, size, 0) != (ssize_t)size ||
+        ftruncate(fileno(file), (off_t)size) != 0)
         abort();
     snprintf(path, sizeof path, "/dev/fd/%d", fileno(file));
     return path;

@@ -24,7 +24,8 @@ WriteOptions raster_write_options(Format format);
 Raster raster_read(Reader *reader, int run, int page, int step, Error *error);
 Raster raster_load(const char *path, const ReadOptions *options, Error *error); /* the first page */
 /* Fills in the target's counts. */
-bool raster_write(WriteTarget target, const Raster *raster, const Metadata *metadata, const WriteOptions *options, Error *error);
+bool raster_write(WriteTarget target, const Raster *raster, const Metadata *metadata,
+                  const WriteOptions *options, Error *error);
 
 /* The path of a file that holds these bytes until the next call. */
 const char *file_holding(const void *data, size_t size);

@@ -84,7 +84,8 @@ static void csv_is_short_and_exact(void **state) {
     Raster image = raster_of(gray(4, 2, SAMPLE_F32),
                              (float[]){0.1f, 1000000, -2.5f, 1.0f / 3, NAN, -INFINITY, -FLT_MIN, 1e20f});
     assert_written("a.csv", &image, NULL, raster_write_options(FORMAT_CSV));
-    assert_string_equal(folder_get("a.csv").data, "0.1,1000000,-2.5,0.33333334\nnan,-inf,-1.1754944e-38,1e+20\n");
+    assert_string_equal(folder_get("a.csv").data,
+                        "0.1,1000000,-2.5,0.33333334\nnan,-inf,-1.1754944e-38,1e+20\n");
     raster_free(&image);
 
     image = raster_noise(gray(100, 200, SAMPLE_F32), 9);
@@ -168,8 +169,10 @@ static Blob press_profile(void) {
 
 static void cmyk_becomes_rgb_through_its_profile(void **state) {
     (void)state;
-    Raster inks = raster_of(image_info(2, 1, 5, SAMPLE_U8, COLOUR_CMYK, true), (uint8_t[]){0, 255, 255, 0, 9, 0, 0, 0, 255, 99});
-    Raster wanted = raster_of(image_info(2, 1, 4, SAMPLE_U8, COLOUR_RGB, true), (uint8_t[]){255, 0, 0, 9, 0, 0, 0, 99});
+    Raster inks = raster_of(image_info(2, 1, 5, SAMPLE_U8, COLOUR_CMYK, true),
+                            (uint8_t[]){0, 255, 255, 0, 9, 0, 0, 0, 255, 99});
+    Raster wanted =
+        raster_of(image_info(2, 1, 4, SAMPLE_U8, COLOUR_RGB, true), (uint8_t[]){255, 0, 0, 9, 0, 0, 0, 99});
     assert_written("a.png", &inks, NULL, raster_write_options(FORMAT_PNG));
     assert_reads_as("a.png", &wanted);
 
@@ -242,12 +245,9 @@ static void pages_go_apart_and_stack_again(void **state) {
 
 int main(void) {
     const struct CMUnitTest tests[] = {
-        FOLDER_TEST(pnm_as_programs_write_it),
-        FOLDER_TEST(unreadable_files_are_named),
-        FOLDER_TEST(csv_is_short_and_exact),
-        FOLDER_TEST(what_a_format_cannot_hold_is_refused),
-        FOLDER_TEST(extensions_in_any_case),
-        FOLDER_TEST(cmyk_becomes_rgb_through_its_profile),
+        FOLDER_TEST(pnm_as_programs_write_it),       FOLDER_TEST(unreadable_files_are_named),
+        FOLDER_TEST(csv_is_short_and_exact),         FOLDER_TEST(what_a_format_cannot_hold_is_refused),
+        FOLDER_TEST(extensions_in_any_case),         FOLDER_TEST(cmyk_becomes_rgb_through_its_profile),
         FOLDER_TEST(pages_go_apart_and_stack_again),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);

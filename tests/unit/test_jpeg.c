@@ -66,11 +66,20 @@ static void assert_near(const char *path, const Raster *wanted, bool inverted) {
 static void every_kind_is_read(void **state) {
     (void)state;
     static const Kind kinds[] = {
-        {1, 1, JCS_GRAYSCALE}, {1, 1, JCS_YCbCr}, {2, 1, JCS_YCbCr}, {1, 2, JCS_YCbCr}, {2, 2, JCS_YCbCr},
-        {4, 2, JCS_YCbCr}, {1, 1, JCS_RGB}, {2, 2, JCS_YCbCr, .progressive = true}, {2, 2, JCS_YCbCr, .restart_rows = 1},
-        {1, 1, JCS_CMYK}, {2, 2, JCS_YCCK},
+        {1, 1, JCS_GRAYSCALE},
+        {1, 1, JCS_YCbCr},
+        {2, 1, JCS_YCbCr},
+        {1, 2, JCS_YCbCr},
+        {2, 2, JCS_YCbCr},
+        {4, 2, JCS_YCbCr},
+        {1, 1, JCS_RGB},
+        {2, 2, JCS_YCbCr, .progressive = true},
+        {2, 2, JCS_YCbCr, .restart_rows = 1},
+        {1, 1, JCS_CMYK},
+        {2, 2, JCS_YCCK},
 #ifdef C_ARITH_CODING_SUPPORTED
-        {2, 2, JCS_YCbCr, .arithmetic = true}, {2, 2, JCS_YCbCr, .progressive = true, .arithmetic = true},
+        {2, 2, JCS_YCbCr, .arithmetic = true},
+        {2, 2, JCS_YCbCr, .progressive = true, .arithmetic = true},
 #endif
     };
     for (const Kind *kind = kinds; kind < kinds + sizeof kinds / sizeof *kinds; kind++) {
@@ -128,10 +137,12 @@ static void shrinking_rounds_sizes_up(void **state) {
         Reader *reader = assert_opens("a.jpg");
         int factor = reader_shrink(reader, cases[i][0]);
         Raster got = raster_read(reader, 0, 0, 5, &(Error){0});
-        assert_memory_equal(((int[]){factor, got.info.shape.width, got.info.shape.height}), cases[i] + 1, 3 * sizeof(int));
+        assert_memory_equal(((int[]){factor, got.info.shape.width, got.info.shape.height}), cases[i] + 1,
+                            3 * sizeof(int));
         assert_true(got.info.traits.placement.density[AXIS_Y] == 1.0 / factor);
         int centre = 5 * factor + factor / 2;
-        assert_in_range(abs(got.pixels[5 * got.info.shape.width + 5] - image.pixels[centre * 83 + centre]), 0, 2);
+        assert_in_range(abs(got.pixels[5 * got.info.shape.width + 5] - image.pixels[centre * 83 + centre]), 0,
+                        2);
         raster_free(&got);
         reader_close(reader);
     }
@@ -154,7 +165,8 @@ static void truncation_fails_unless_salvaged(void **state) {
         options.warnings = folder_warnings();
         Raster got = raster_load("a.jpg", &options, &(Error){0});
         assert_in_range(abs(got.pixels[5000] - image.pixels[5000]), 0, 8);
-        assert_string_equal(folder_take_warnings(), "a.jpg: the file is truncated; part of the image may be missing\n");
+        assert_string_equal(folder_take_warnings(),
+                            "a.jpg: the file is truncated; part of the image may be missing\n");
         raster_free(&got);
     }
     raster_free(&image);

@@ -6,20 +6,20 @@ enum { TAG_MAKE = 0x010f, TAG_LATITUDE = 2, TAG_MAKER_NOTE = 0x927c };
 
 /* As a camera writes it: a make, orientation 6, a photo directory with a width and a maker note, and a
  * second directory that holds a thumbnail. */
-#define CAMERA_EXIF \
-    "MM\0*\0\0\0\x08" \
-    "\0\3" \
-    "\x01\x0f\0\2\0\0\0\4Cam\0" \
-    "\x01\x12\0\3\0\0\0\1\0\6\0\0" \
-    "\x87\x69\0\4\0\0\0\1\0\0\0\x32" \
-    "\0\0\0\x50" \
-    "\0\2" \
-    "\x92\x7c\0\7\0\0\0\7\0\0\0\x62" \
-    "\xa0\x02\0\3\0\0\0\1\x0f\xa0\0\0" \
-    "\0\0\0\0" \
-    "\0\1" \
-    "\x02\x01\0\4\0\0\0\1\0\0\0\x62" \
-    "\0\0\0\0" \
+#define CAMERA_EXIF                                                                                          \
+    "MM\0*\0\0\0\x08"                                                                                        \
+    "\0\3"                                                                                                   \
+    "\x01\x0f\0\2\0\0\0\4Cam\0"                                                                              \
+    "\x01\x12\0\3\0\0\0\1\0\6\0\0"                                                                           \
+    "\x87\x69\0\4\0\0\0\1\0\0\0\x32"                                                                         \
+    "\0\0\0\x50"                                                                                             \
+    "\0\2"                                                                                                   \
+    "\x92\x7c\0\7\0\0\0\7\0\0\0\x62"                                                                         \
+    "\xa0\x02\0\3\0\0\0\1\x0f\xa0\0\0"                                                                       \
+    "\0\0\0\0"                                                                                               \
+    "\0\1"                                                                                                   \
+    "\x02\x01\0\4\0\0\0\1\0\0\0\x62"                                                                         \
+    "\0\0\0\0"                                                                                               \
     "PREVIEW"
 
 static Blob profile_for(const char *space, size_t size) {
@@ -33,7 +33,8 @@ static Blob profile_for(const char *space, size_t size) {
 }
 
 static Metadata camera_metadata(void) {
-    Metadata metadata = {.icc = profile_for("RGB ", 150000), .xmp = BLOB_OF("<x tiff:Orientation='6' dc:by='me'/>"),
+    Metadata metadata = {.icc = profile_for("RGB ", 150000),
+                         .xmp = BLOB_OF("<x tiff:Orientation='6' dc:by='me'/>"),
                          .resolution = {300, 600, UNIT_INCH}};
     ExifEntry latitude = {EXIF_GPS, TAG_LATITUDE, EXIF_RATIONAL, 1, (uint32_t[]){101, 2}};
     Error error = {0};
@@ -63,13 +64,15 @@ static void cut_exif_keeps_its_whole_entries(void **state) {
     (void)state;
     for (size_t size = 0; size < sizeof CAMERA_EXIF; size++) {
         Exif exif = {0};
-        assert_true(exif_parse(&exif, (Blob){(const unsigned char *)CAMERA_EXIF, size}, folder_arena(), &(Error){0}));
+        assert_true(
+            exif_parse(&exif, (Blob){(const unsigned char *)CAMERA_EXIF, size}, folder_arena(), &(Error){0}));
         assert_int_equal(exif.count, (size >= 22) + (size >= 34) + (size >= 76));
     }
 }
 
 /* Writes a small image that was turned on its side and halved in width, and opens it. */
-static Reader *carry_into(Format format, const Metadata *metadata, int channels, int orientation, bool strip) {
+static Reader *carry_into(Format format, const Metadata *metadata, int channels, int orientation,
+                          bool strip) {
     ImageInfo info = image_info(9, 8, channels, SAMPLE_U8, channels == 3 ? COLOUR_RGB : COLOUR_GRAY, false);
     info.traits.orientation = orientation;
     placement_transpose(&info.traits.placement);
@@ -90,7 +93,8 @@ static void everything_follows_the_image(void **state) {
         const Metadata *got = reader_run(reader, 0)->metadata;
         assert_int_equal(got->icc.size, camera.icc.size);
         assert_memory_equal(got->icc.data, camera.icc.data, got->icc.size);
-        assert_true(got->resolution.x == 150 && got->resolution.y == 300 && got->resolution.unit == UNIT_INCH);
+        assert_true(got->resolution.x == 150 && got->resolution.y == 300 &&
+                    got->resolution.unit == UNIT_INCH);
         assert_true(exif_number(&got->exif, EXIF_MAIN, EXIF_TAG_ORIENTATION) == 1);
         assert_true(exif_number(&got->exif, EXIF_PHOTO, EXIF_TAG_PIXEL_WIDTH) == 9);
         assert_true(exif_number(&got->exif, EXIF_GPS, TAG_LATITUDE) == 50.5);
@@ -105,7 +109,8 @@ static void strip_leaves_profile_resolution_and_a_pending_turn(void **state) {
     (void)state;
     Metadata camera = camera_metadata();
     for (int orientation = 1; orientation <= 8; orientation++) {
-        Reader *reader = carry_into(orientation % 2 ? FORMAT_JPEG : FORMAT_PNG, &camera, 3, orientation, true);
+        Reader *reader =
+            carry_into(orientation % 2 ? FORMAT_JPEG : FORMAT_PNG, &camera, 3, orientation, true);
         const PageRun *run = reader_run(reader, 0);
         assert_int_equal(run->info.traits.orientation, orientation);
         assert_int_equal(run->metadata->exif.count, orientation != 1);
@@ -140,7 +145,8 @@ static void xmp_loses_previews_in_any_spelling(void **state) {
     };
     for (int i = 0; i < 5; i++) {
         Blob got;
-        assert_true(xmp_carry((Blob){(const unsigned char *)cases[i][0], strlen(cases[i][0]) + 1}, &got, folder_arena(), &(Error){0}));
+        assert_true(xmp_carry((Blob){(const unsigned char *)cases[i][0], strlen(cases[i][0]) + 1}, &got,
+                              folder_arena(), &(Error){0}));
         assert_string_equal(got.data, cases[i][1]);
         assert_int_equal(got.size, strlen(cases[i][1]));
     }

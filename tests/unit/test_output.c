@@ -181,7 +181,8 @@ static void pipes_are_spooled_both_ways(void **state) {
     Input input;
     size_t got;
     assert_true(input_open(&input, folder_pipe(BLOB_OF("abcdef")), &error) && input_fill(&input, 2, &error));
-    assert_true(input_make_seekable(&input, &error) && input_read_at(&input, 4, text, sizeof text, &got, &error));
+    assert_true(input_make_seekable(&input, &error) &&
+                input_read_at(&input, 4, text, sizeof text, &got, &error));
     assert_int_equal(got, 2);
     assert_string_equal(text, "efw");
     input_close(&input);
@@ -189,14 +190,10 @@ static void pipes_are_spooled_both_ways(void **state) {
 
 int main(void) {
     const struct CMUnitTest tests[] = {
-        FOLDER_TEST(nothing_changes_before_the_commit),
-        FOLDER_TEST(folders_are_made_and_links_followed),
-        FOLDER_TEST(impossible_paths_leave_nothing),
-        FOLDER_TEST(read_only_folder),
-        FOLDER_TEST(file_size_limit_is_a_write_error),
-        FOLDER_TEST(a_dying_process_leaves_nothing),
-        FOLDER_TEST(appends_and_patches_of_any_size_mix),
-        FOLDER_TEST(pipes_are_spooled_both_ways),
+        FOLDER_TEST(nothing_changes_before_the_commit),   FOLDER_TEST(folders_are_made_and_links_followed),
+        FOLDER_TEST(impossible_paths_leave_nothing),      FOLDER_TEST(read_only_folder),
+        FOLDER_TEST(file_size_limit_is_a_write_error),    FOLDER_TEST(a_dying_process_leaves_nothing),
+        FOLDER_TEST(appends_and_patches_of_any_size_mix), FOLDER_TEST(pipes_are_spooled_both_ways),
     };
     int failures = cmocka_run_group_tests_name("nameless", tests, NULL, NULL);
     named_temporaries = true;

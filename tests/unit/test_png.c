@@ -45,7 +45,8 @@ static void effort_shrinks_the_file_and_lanes_change_nothing(void **state) {
     Raster image = raster_ramps(image_info(700, 600, 3, SAMPLE_U8, COLOUR_RGB, false));
     WriteOptions options = raster_write_options(FORMAT_PNG);
     size_t last_size = SIZE_MAX;
-    for (options.compression = COMPRESSION_NONE; options.compression <= COMPRESSION_BEST; options.compression++) {
+    for (options.compression = COMPRESSION_NONE; options.compression <= COMPRESSION_BEST;
+         options.compression++) {
         options.lanes = 1;
         assert_written("a.png", &image, NULL, options);
         options.lanes = 5;
@@ -151,7 +152,8 @@ static void salvage_keeps_the_rows_before_the_cut(void **state) {
         Raster got = raster_load("a.png", &options, &(Error){0});
         assert_memory_equal(got.pixels, image.pixels, image.size * 45 / 100);
         assert_memory_equal(got.pixels + got.size - 4, "\0\0\0", 4);
-        assert_string_equal(folder_take_warnings(), "a.png: the file is truncated; part of the image may be missing\n");
+        assert_string_equal(folder_take_warnings(),
+                            "a.png: the file is truncated; part of the image may be missing\n");
         raster_free(&got);
     }
     raster_free(&image);
@@ -190,8 +192,9 @@ static void chunks_carry_over_from_both_sides_of_the_pixels(void **state) {
 static void hexadecimal_exif_is_read(void **state) {
     (void)state;
     PngFile file = png_file_start(1, 1, 8, GRAY, false);
-    png_file_add(&file, "tEXt", BLOB_OF("Raw profile type exif\0\nexif\n      28\n4578696600004d4d002a00000008\n"
-                                        "0001011200030000000100080000\n"));
+    png_file_add(&file, "tEXt",
+                 BLOB_OF("Raw profile type exif\0\nexif\n      28\n4578696600004d4d002a00000008\n"
+                         "0001011200030000000100080000\n"));
     png_file_add(&file, "acTL", BLOB_OF("\0\0\0\2\0\0\0\0"));
     finish_with_rows(&file, BLOB_OF("\0a"));
     Reader *reader = assert_opens("a.png");

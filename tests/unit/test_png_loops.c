@@ -14,9 +14,11 @@ static int predict(RowFilter filter, int left, int up, int corner) {
     return predictions[filter];
 }
 
-static void filter_plainly(uint8_t *to, const uint8_t *row, const uint8_t *above, int bytes, int step, RowFilter filter) {
+static void filter_plainly(uint8_t *to, const uint8_t *row, const uint8_t *above, int bytes, int step,
+                           RowFilter filter) {
     for (int x = 0; x < bytes; x++)
-        to[x] = (uint8_t)(row[x] - predict(filter, x < step ? 0 : row[x - step], above[x], x < step ? 0 : above[x - step]));
+        to[x] = (uint8_t)(row[x] - predict(filter, x < step ? 0 : row[x - step], above[x],
+                                           x < step ? 0 : above[x - step]));
 }
 
 static const PngLoops *loops_of(void **state) {
@@ -30,7 +32,8 @@ static const PngLoops *loops_of(void **state) {
 /* `filters` has a bit for each that may be used. */
 static void check_rows(const PngLoops *loops, int width, int step, int rows, unsigned filters) {
     int bytes = width * step;
-    Raster image = raster_noise(image_info(bytes, rows + 1, 1, SAMPLE_U8, COLOUR_GRAY, false), (uint32_t)(bytes + rows));
+    Raster image =
+        raster_noise(image_info(bytes, rows + 1, 1, SAMPLE_U8, COLOUR_GRAY, false), (uint32_t)(bytes + rows));
     Raster filtered = raster_new(image_info(bytes + 1, rows, 1, SAMPLE_U8, COLOUR_GRAY, false));
     Raster got = raster_new(image.info);
     for (int y = 0; y < rows; y++) {
