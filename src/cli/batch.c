@@ -3,6 +3,7 @@
 #include <stdatomic.h>
 #include <string.h>
 
+#include "base/clock.h"
 #include "base/sizes.h"
 #include "cli/collisions.h"
 #include "cli/depfile.h"
@@ -44,12 +45,12 @@ static bool run_next(Batch *batch, int worker, int threads, bool alone) {
     if (alone && batch->progress.enabled)
         options.run.progress = progress_within_file;
     Error error = {0};
-    double started = seconds_now();
+    double started = clock_seconds();
     if (!job_run(batch->tasks, task, &options, &error)) {
         report_failure(batch->tasks, task, &error);
         batch->failures++;
     } else if (batch->timings && batch->count > 1) {
-        report("%s: %.1f ms", task_input(batch->tasks, task), 1000 * (seconds_now() - started));
+        report("%s: %.1f ms", task_input(batch->tasks, task), 1000 * (clock_seconds() - started));
     }
     progress_file_done(&batch->progress);
     return true;
@@ -121,7 +122,7 @@ static void report_timings(const Batch *batch) {
         for (int stage = 0; stage <= pipeline->stage_count; stage++)
             sum->stages[stage] += part->stages[stage];
     }
-    explain_timings(pipeline, sum, seconds_now() - batch->progress.started, batch->most_threads);
+    explain_timings(pipeline, sum, clock_seconds() - batch->progress.started, batch->most_threads);
 }
 
 /* Where make withholds its jobserver it counts this process as one job, so one thread is its due. */

@@ -3,21 +3,15 @@
 #include <math.h>
 #include <stdio.h>
 #include <sys/ioctl.h>
-#include <time.h>
 #include <unistd.h>
 
+#include "base/clock.h"
 #include "base/sizes.h"
 #include "cli/report.h"
 
 enum { BAR_COLUMNS = 30, TIME_COLUMNS = 15, LINE_SIZE = 128 };
 
 static const double QUIET_START = 0.5, REDRAW_INTERVAL = 0.1;
-
-double seconds_now(void) {
-    struct timespec now;
-    clock_gettime(CLOCK_MONOTONIC, &now);
-    return (double)now.tv_sec + (double)now.tv_nsec * 1e-9;
-}
 
 /* Short of the last column, since a line that wraps cannot be overwritten. */
 static int usable_columns(void) {
@@ -55,7 +49,7 @@ static void advance(Progress *progress, int files, double fraction) {
         return;
     pthread_mutex_lock(&progress->lock);
     progress->finished += files;
-    double now = seconds_now();
+    double now = clock_seconds();
     if (now >= progress->next_drawing) {
         progress->next_drawing = now + REDRAW_INTERVAL;
         draw(progress, (progress->finished + fraction) / progress->files, now - progress->started);
@@ -65,7 +59,7 @@ static void advance(Progress *progress, int files, double fraction) {
 
 void progress_start(Progress *progress, ProgressMode mode, int files) {
     bool always = mode == PROGRESS_ALWAYS;
-    double now = seconds_now();
+    double now = clock_seconds();
     *progress =
         (Progress){.lock = PTHREAD_MUTEX_INITIALIZER,
                    .enabled = files > 0 && (always || (mode == PROGRESS_AUTO && isatty(STDERR_FILENO))),
@@ -86,7 +80,7 @@ void progress_file_done(Progress *progress) {
 
 void progress_end(Progress *progress) {
     if (progress->enabled && progress->stays) {
-        draw(progress, 1, seconds_now() - progress->started);
+        draw(progress, 1, clock_seconds() - progress->started);
         report_keep_transient();
     } else {
         report_transient("");

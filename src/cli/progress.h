@@ -12,8 +12,6 @@ typedef struct {
     double started, next_drawing;
 } Progress;
 
-double seconds_now(void);
-
 void progress_start(Progress *progress, ProgressMode mode, int files);
 void progress_within_file(void *progress, double fraction); /* when files run one at a time */
 void progress_file_done(Progress *progress);
