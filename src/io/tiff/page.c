@@ -217,6 +217,8 @@ static bool choose_decoding(const TiffDirectory *directory, TiffPage *page, Erro
                                                       : DECODE_LIBRARY;
     if (page->decoding == DECODE_LIBRARY && !tiff_library_has(page->scheme))
         return refuse(directory->file, refused_schemes, "compression scheme", page->scheme, error);
+    if (page->scheme == SCHEME_JPEG && page->bits != 8)
+        return refuse(directory->file, NULL, "JPEG at a bit depth of", page->bits, error);
     if (page->photometric == PHOTO_YCBCR ? page->scheme != SCHEME_JPEG || page->planes > 1
                                          : page->scheme == SCHEME_OLD_JPEG && shape.channels == 3) {
         if (page->bits != 8 || page->samples != 3 || shape.type != SAMPLE_U8)

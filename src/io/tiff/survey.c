@@ -238,10 +238,10 @@ bool tiff_survey(TiffShared *shared, Arena *arena, TiffSurvey *survey, Error *er
     if (!walk_directories(&walk, error))
         return false;
     /* A level cut out of a pyramid is still marked as reduced. */
-    walk.takes_previews = !page_count(survey);
+    walk.takes_previews = !walk.first_fields;
     if (walk.takes_previews && !walk_directories(&walk, error))
         return false;
-    if (!page_count(survey))
+    if (!walk.first_fields)
         return tiff_fail_unsupported(walk.file, "only a transparency mask", error);
     if (walk.saw_mask)
         warning(&shared->options->warnings, "%s: ignored a transparency mask that is stored as a page", name);
