@@ -135,21 +135,21 @@ static void explain_stage(const Table *table, const Stage *stage, int depth) {
     put_algorithms(table->build, table->plan, stage->index, "      algorithm: ");
 }
 
-void explain_input(const char *file, const Reader *reader, int run, const Build *build, const Plan *plan) {
+void explain_input(const char *file, const Reader *reader, int run, const Shape *stored) {
     const PageRun *pages = reader_run(reader, run);
     put_safely(stdout, file);
     printf(": %s, ", format_facts(reader_format(reader))->name);
-    put_shape(pages->info.shape);
+    put_shape(stored ? *stored : pages->info.shape);
     if (reader_run_count(reader) > 1)
         printf(", from page %d", pages->first_page);
-    if (build->shrink > 1)
-        printf(", decoded at 1/%d", build->shrink);
+    if (stored && stored->width != pages->info.shape.width)
+        printf(", decoded at %dx%d", pages->info.shape.width, pages->info.shape.height);
     putchar('\n');
-    put_algorithms(build, plan, 0, "      reading and writing: ");
 }
 
 void explain_stages(const Pipeline *pipeline, const Build *build, const Plan *plan) {
     each_stage(&(Table){pipeline, build, plan}, &pipeline->chain, 0, explain_stage);
+    put_algorithms(build, plan, 0, "  conversions: ");
 }
 
 void explain_output(const char *name, const Output *output) {

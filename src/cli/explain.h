@@ -5,8 +5,9 @@
 #include "filters/build.h"
 #include "pipeline/pipeline.h"
 
-/* The parts of --explain for one run of pages, on standard output. */
-void explain_input(const char *file, const Reader *reader, int run, const Build *build, const Plan *plan);
+/* The parts of --explain for one run of pages, on standard output. `stored` is the shape before any
+ * shrinking by the decoder, or NULL. */
+void explain_input(const char *file, const Reader *reader, int run, const Shape *stored);
 void explain_stages(const Pipeline *pipeline, const Build *build, const Plan *plan);
 void explain_output(const char *name, const Output *output); /* `name` may be NULL */
 void explain_memory(const Plan *plan, int threads);

@@ -60,7 +60,9 @@ static void put_usage(void) {
 }
 
 static void put_filter(const Filter *filter) {
-    put_wrapped(filter_synopsis(filter).text, 0, 0);
+    Phrase synopsis = filter_synopsis(filter);
+    int column = printf("%s", filter->name);
+    put_wrapped(synopsis.text + column + (synopsis.text[column] == ' '), column, column + 1);
     putchar('\n');
     put_wrapped(as_sentence(filter->summary).text, 0, 2);
     if (filter->details) {

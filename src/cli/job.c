@@ -31,6 +31,7 @@ struct Job {
     const char *file; /* what messages call the input */
     BuildOptions build_options;
     Reader *reader;
+    Shape stored; /* of the first run, before the decoder is asked to shrink it */
     Slot *slots;
     int run;
     Build build; /* of that run */
@@ -61,6 +62,7 @@ static bool job_open(Job *job) {
     }
     if (!open_reader(job))
         return false;
+    job->stored = reader_run(job->reader, 0)->info.shape;
     if (!task_format(tasks, job->slots[main_slot(tasks)].name, &job->build_options.format))
         job->build_options.format = reader_format(job->reader);
     return true;
@@ -164,7 +166,7 @@ static bool execute(Job *job, const Plan *plan) {
 }
 
 static void explain(const Job *job, const Plan *plan) {
-    explain_input(job->file, job->reader, job->run, &job->build, plan);
+    explain_input(job->file, job->reader, job->run, job->run == 0 ? &job->stored : NULL);
     explain_stages(job->tasks->pipeline, &job->build, plan);
     for (const Output *output = job->build.outputs; output; output = output->next) {
         bool unnamed = !output->stage && job->tasks->naming == NAMING_NONE;

@@ -213,7 +213,7 @@ test_save_is_an_output_like_any_other() {
 
 test_save_waits_for_the_whole_job() {
     album 1
-    expect 1 imfilt 'save mid.png' in/0.pgm -t png -o /dev/full
+    expect 1 imfilt 'save mid.png' in/0.pgm -o in/0.pgm/out.png
     only_files in/0.pgm
 }
 

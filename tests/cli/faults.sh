@@ -148,12 +148,12 @@ test_read_only_folder() {
     nothing_changed
 }
 
-# A window that spans the whole image needs all of it in memory.
+# 200 rows of a million RGB pixels cannot fit in 200 MB.
 test_failed_allocation() {
     need_plain_build
     set_scene
     expect 1 sh -c 'ulimit -v 200000 && exec imfilt -j 1 --max-memory 100G "$1" in.ppm -o out.png' sh \
-        'resize 20000x20000 | kernel [1; 0; 0] edge=wrap'
+        'resize 1000000x300 | erode 1x201'
     said 'imfilt: in.ppm: '
     said 'out of memory'
     nothing_changed

@@ -97,6 +97,12 @@ test_explain_writes_nothing() {
     equal "$(ls)" in.ppm
 }
 
+test_explain_shows_scaled_decoding() {
+    noise 40 30 | imfilt 'resize 1600x800' - -o in.jpg
+    expect 0 imfilt -n 'thumbnail 100x100' in.jpg
+    printed 'in.jpg: jpeg, 1600x800, 1 channel, u8, decoded at '
+}
+
 test_timings_name_every_step() {
     noise 40 30 >in.pgm
     expect 0 imfilt -v 'gaussian 1 | erode 3' in.pgm -o out.png
