@@ -100,6 +100,24 @@ static bool load_grid(const Binding *binding, Grid *grid) {
     return grid_from_file(&source, grid) || point_at_value(binding);
 }
 
+/* Among weights, a NaN is more often the trace of a mistake than a hole. */
+static bool clear_nans(const Binding *binding, const Grid *grid) {
+    size_t nans = 0, zeros = 0;
+    for (size_t i = 0; i < grid->count; i++) {
+        if (isnan(grid->values[i])) {
+            grid->values[i] = 0;
+            nans++;
+        }
+        zeros += grid->values[i] == 0;
+    }
+    if (binding->param->type == PARAM_WINDOW)
+        return zeros < grid->count || refuse(binding, "holds no cell: all are 0 or nan");
+    if (nans > 0 && binding->arg->path && !grid->nan_means_zero)
+        warning(&binding->parser->options->warnings, "%s: nan counts as 0, in %zu of %zu cells",
+                binding->arg->path, nans, grid->count);
+    return true;
+}
+
 static bool load_kernel(const Binding *binding, Kernel *kernel) {
     Grid grid = {0};
     if (!load_grid(binding, &grid))
@@ -117,15 +135,7 @@ static bool load_kernel(const Binding *binding, Kernel *kernel) {
         if (kernel->size[axis] > MAX_SIDE)
             return refuse(binding, "is " OVER_SIDE_LIMIT);
     }
-    bool is_empty = true;
-    for (size_t i = 0; i < grid.count; i++) {
-        if (isnan(grid.values[i]))
-            grid.values[i] = 0;
-        is_empty &= grid.values[i] == 0;
-    }
-    if (is_empty && binding->param->type == PARAM_WINDOW)
-        return refuse(binding, "holds no cell: all are 0 or nan");
-    return true;
+    return clear_nans(binding, &grid);
 }
 
 bool bind_kernel(const Binding *binding) {

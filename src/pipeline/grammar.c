@@ -99,8 +99,10 @@ static bool refuse_name(Parser *parser, Token name) {
 static bool parse_stage(Parser *parser, Stage *stage) {
     Token name = parser->tokens.token;
     stage->filter = name.kind == TOKEN_WORD ? find_filter(name.text) : NULL;
-    if (!stage->filter)
-        return refuse_name(parser, name);
+    if (!stage->filter) {
+        refuse_name(parser, name);
+        return false;
+    }
     stage->index = ++parser->pipeline->stage_count;
     if (stage->index > MAX_STAGES)
         return fail_at(parser->error, name.place, "the pipeline is over the limit of 1,000 stages");

@@ -13,6 +13,7 @@ typedef struct {
     int size[MAX_ARRAY_RANK];
     size_t count; /* at least 1 */
     double *values;
+    bool nan_means_zero; /* as ImageMagick defines it */
     bool has_anchor;
     int anchor[2]; /* x and y */
     double bias;

@@ -79,7 +79,9 @@ static bool read_pages(const GridSource *source, Reader *reader, Grid *grid) {
     if (!limits_allow_memory(&source->options->limits, source->name, memory, source->error))
         return false;
     void *row = malloc(row_bytes);
-    bool read = row || fail_memory(source->error);
+    if (!row)
+        return fail_memory(source->error);
+    bool read = true;
     for (int page = 0; read && page < shape.slices; page++)
         read = read_page(source, reader, page, row, grid->values + (size_t)page * shape.width * shape.height);
     free(row);

@@ -114,13 +114,18 @@ static bool read_header(const GridSource *source, FILE *file, NpyLayout *layout)
 
 /* An IEEE number of 2, 4 or 8 bytes. */
 static double ieee_value(uint64_t bits, int size) {
-    int exponent_bits = size == 2 ? 5 : size == 4 ? 8 : 11, fraction_bits = 8 * size - 1 - exponent_bits;
+    int exponent_bits = size == 2   ? 5
+                        : size == 4 ? 8
+                                    : 11,
+        fraction_bits = size == 2   ? 10
+                        : size == 4 ? 23
+                                    : 52;
     int highest = (1 << exponent_bits) - 1, exponent = (int)(bits >> fraction_bits) & highest;
     uint64_t one = UINT64_C(1) << fraction_bits, fraction = bits & (one - 1);
     double value = exponent == highest ? (fraction ? NAN : INFINITY)
                    : exponent == 0     ? ldexp((double)fraction, 1 - highest / 2 - fraction_bits)
                                    : ldexp((double)(one | fraction), exponent - highest / 2 - fraction_bits);
-    return bits >> (8 * size - 1) ? -value : value;
+    return bits >> (exponent_bits + fraction_bits) ? -value : value;
 }
 
 /* A .npy does not say how its long doubles are laid out, so NumPy takes them as the machine's own too. */

@@ -215,6 +215,7 @@ static bool shape_list(const Reading *reading, Grid *grid) {
     if (size[0] * size[1] != (double)table->count || size[0] < 1 || size[0] != floor(size[0]) ||
         size[1] != floor(size[1]))
         return table_fail(table, "the size is %gx%g, but %zu values follow", size[0], size[1], table->count);
+    grid->nan_means_zero = true;
     grid->has_anchor = reading->has_anchor;
     for (int axis = 0; grid->has_anchor && axis < 2; axis++) {
         if (anchor[axis] < 0 || anchor[axis] >= size[axis] || anchor[axis] != floor(anchor[axis]))

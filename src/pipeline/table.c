@@ -22,7 +22,7 @@ static bool refuse_word(const Table *table, Span word) {
     if (span_is(word, "..."))
         return table_fail(table, "'...' stands for cells that were left out; save the whole array");
     return table_fail(table, "'%.*s' is not a number%s", SHOWN(word),
-                      table->count == table->row_cells && !table->source->is_inline
+                      table->count == 0 && table->header_allowed && is_letter(*word.at)
                           ? "; if this line is a title, start it with #"
                           : "");
 }
@@ -72,8 +72,8 @@ bool table_add(Table *table, Cells *cells) {
                           "decimals with a point, or put a space after each comma",
                           SHOWN(cells->tight_comma));
     if (cells->split_by_blank && cells->split_by_semicolon)
-        return table_fail(table, "both spaces and semicolons split the cells; if a semicolon ends a row, put "
-                                 "the matrix in [brackets]");
+        return table_fail(table, "both spaces and semicolons split the cells; write numbers without spaces "
+                                 "or, if a semicolon ends a row, put the matrix in [brackets]");
     return true;
 }
 
