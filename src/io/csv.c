@@ -4,6 +4,7 @@
 #include <stdio.h>
 #include <stdlib.h>
 
+#include "base/samples.h"
 #include "io/codec.h"
 
 enum { CELL_SIZE = 16 }; /* "-1.17549435e-38" and a separator */
@@ -17,19 +18,6 @@ static bool begin_run(Sink *sink, PieceLayout *layout, Error *error) {
     layout->piece_rows = piece_rows_for(row_bytes, 1);
     layout->encoded_bytes = row_bytes * (size_t)layout->piece_rows;
     return true;
-}
-
-static float sample_at(const void *samples, size_t index, SampleType type) {
-    switch (type) {
-    case SAMPLE_U8:
-        return ((const uint8_t *)samples)[index];
-    case SAMPLE_U16:
-        return ((const uint16_t *)samples)[index];
-    case SAMPLE_S16:
-        return ((const int16_t *)samples)[index];
-    default:
-        return ((const float *)samples)[index];
-    }
 }
 
 /* The fewest digits that read back as the same float. %g drops trailing zeros, so the search can start at

@@ -50,14 +50,14 @@ static bool add_run(Source *source, PageRun run, Error *error) {
     run.shared_memory = size_add(run.shared_memory, run.lane_memory);
     run.lane_memory = 0;
     run.sequential = true;
-    PageRun *last = source->run_count ? &source->runs[source->run_count - 1] : NULL;
-    if (last && continues(&last->info, &run.info)) {
+    if (source->run_count > 0 && continues(&source->runs[source->run_count - 1].info, &run.info)) {
+        PageRun *last = &source->runs[source->run_count - 1];
         last->info.shape.slices += run.info.shape.slices;
         last->info.traits.bilevel &= run.info.traits.bilevel;
         last->shared_memory = size_max(last->shared_memory, run.shared_memory);
         return true;
     }
-    run.first_page = last ? source_page_count(source) : 0;
+    run.first_page = source->run_count > 0 ? source_page_count(source) : 0;
     if (source->run_count == stack->run_capacity && !grow_runs(source, error))
         return false;
     source->runs[source->run_count++] = run;

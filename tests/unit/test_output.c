@@ -158,7 +158,7 @@ static void appends_and_patches_of_any_size_mix(void **state) {
     raster_free(&bytes);
 }
 
-static void pipes_are_spooled_both_ways(void **state) {
+static void a_fifo_is_written_through_a_spool(void **state) {
     (void)state;
     mkfifo("fifo", 0600);
     int reading = open("fifo", O_RDONLY | O_NONBLOCK);
@@ -177,23 +177,33 @@ static void pipes_are_spooled_both_ways(void **state) {
     assert_false(output_commit(output, &error));
     assert_holds(error.message, strerror(EPIPE));
     output_close(output);
+}
 
+static void a_piped_input_is_spooled(void **state) {
+    (void)state;
+    Error error = {0};
     Input input;
-    size_t got;
+    char text[9] = "";
+    size_t got = 0;
     assert_true(input_open(&input, folder_pipe(BLOB_OF("abcdef")), &error) && input_fill(&input, 2, &error));
     assert_true(input_make_seekable(&input, &error) &&
                 input_read_at(&input, 4, text, sizeof text, &got, &error));
     assert_int_equal(got, 2);
-    assert_string_equal(text, "efw");
+    assert_string_equal(text, "ef");
     input_close(&input);
 }
 
 int main(void) {
     const struct CMUnitTest tests[] = {
-        FOLDER_TEST(nothing_changes_before_the_commit),   FOLDER_TEST(folders_are_made_and_links_followed),
-        FOLDER_TEST(impossible_paths_leave_nothing),      FOLDER_TEST(read_only_folder),
-        FOLDER_TEST(file_size_limit_is_a_write_error),    FOLDER_TEST(a_dying_process_leaves_nothing),
-        FOLDER_TEST(appends_and_patches_of_any_size_mix), FOLDER_TEST(pipes_are_spooled_both_ways),
+        FOLDER_TEST(nothing_changes_before_the_commit),
+        FOLDER_TEST(folders_are_made_and_links_followed),
+        FOLDER_TEST(impossible_paths_leave_nothing),
+        FOLDER_TEST(read_only_folder),
+        FOLDER_TEST(file_size_limit_is_a_write_error),
+        FOLDER_TEST(a_dying_process_leaves_nothing),
+        FOLDER_TEST(appends_and_patches_of_any_size_mix),
+        FOLDER_TEST(a_fifo_is_written_through_a_spool),
+        FOLDER_TEST(a_piped_input_is_spooled),
     };
     int failures = cmocka_run_group_tests_name("nameless", tests, NULL, NULL);
     named_temporaries = true;

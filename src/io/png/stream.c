@@ -122,15 +122,15 @@ static bool allocate(PngStream *stream, Shape shape, Error *error) {
 
 static int read_batch(PngStream *stream, Shape shape, int rows, unsigned char *pixels, Error *error) {
     size_t bytes = shape_row_bytes(shape), stride = bytes + 1;
-    int whole = (int)(inflate_into(stream, stream->filtered, stride * (size_t)rows, error) / stride);
+    size_t size = inflate_into(stream, stream->filtered, stride * (size_t)rows, error);
     int good = 0;
-    for (; good < whole && stream->filtered[good * stride] < ROW_FILTER_COUNT; good++)
+    for (; (size_t)(good + 1) * stride <= size && stream->filtered[good * stride] < ROW_FILTER_COUNT; good++)
         /* The filters treat each byte of a pixel alike, so the swap can come before them. */
         if (shape.type == SAMPLE_U16)
             swap_be16(stream->filtered + good * stride + 1, bytes);
     if (good < rows)
-        set_fault(stream, good < whole ? "corrupt PNG: a row has an unknown filter"
-                                       : "corrupt PNG: rows are missing");
+        set_fault(stream, size == stride * (size_t)rows ? "corrupt PNG: a row has an unknown filter"
+                                                        : "corrupt PNG: rows are missing");
     if (good > 0) {
         int step = shape.channels * (int)sample_size(shape.type);
         stream->source->options.png_loops->unfilter(pixels, stream->filtered, stream->above, bytes, step,
