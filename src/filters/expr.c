@@ -112,7 +112,13 @@ static int substitute(void *context, const Term *term) {
 static Input operand_input(Expr *expr, const Image *operand, Image *result, Shape *shape) {
     Image data = {expr->split.data, expr->in.traits};
     Input input = build_operand_input(expr->build, *operand, data);
-    int channels = input.node->shape.channels;
+    int channels = input.node->shape.channels, slices = data.node->shape.slices;
+    if (shape->slices != slices && shape_pages(input.node->shape) > 1) {
+        if (input.node->shape.slices != slices)
+            graph_fail(&expr->build->graph, "the operand's volumes have %d slices, but the image's have %d",
+                       input.node->shape.slices, slices);
+        input.flat_pages = false; /* edge=valid drops slices from each volume */
+    }
     if (channels > 1 && shape->channels > 1 && channels != shape->channels)
         graph_fail(&expr->build->graph, "one operand has %d channels, and another %d", shape->channels,
                    channels);
@@ -123,18 +129,27 @@ static Input operand_input(Expr *expr, const Image *operand, Image *result, Shap
     return input;
 }
 
+static Input narrowed(Input input, const Patch *patch, const Footprint *footprint) {
+    for (int axis = 0; axis < AXIS_COUNT; axis++)
+        if (input.reach[axis].step != 0)
+            input.reach[axis] =
+                reach_window(footprint->offset[axis] + footprint->anchor[axis] + patch->low[axis],
+                             patch->high[axis] - patch->low[axis] + 1);
+    return input;
+}
+
 static void connect_inputs(Expr *expr, const Footprint *footprint, Image *result, Shape *shape) {
     Input *inputs = graph_alloc(&expr->build->graph, expr->patch_count, sizeof *inputs);
+    /* Only now is the window known, and with it how far a constant edge must be weighted by alpha. */
+    Footprint padded = *footprint;
+    AlphaSplit split = alpha_split_window(expr->build, expr->stage, expr->in, ALPHA_KEEP, &padded);
     for (int i = 0; i < expr->patch_count; i++) {
         const Patch *patch = &expr->patches[i];
-        inputs[i] = patch->node ? footprint_input(footprint, patch->node, SAMPLE_F32)
-                                : operand_input(expr, patch->operand, result, shape);
-        for (int axis = 0; axis < AXIS_COUNT; axis++)
-            if (inputs[i].reach[axis].step != 0)
-                inputs[i].reach[axis] =
-                    reach_window(footprint->offset[axis] + footprint->anchor[axis] + patch->low[axis],
-                                 patch->high[axis] - patch->low[axis] + 1);
+        Node *node = patch->node == expr->split.data ? split.data : patch->node;
+        inputs[i] = node ? narrowed(footprint_input(&padded, node, SAMPLE_F32), patch, &padded)
+                         : narrowed(operand_input(expr, patch->operand, result, shape), patch, footprint);
     }
+    expr->split = split;
     for (Tap *tap = expr->taps; tap < expr->taps + expr->tap_count; tap++)
         for (int axis = 0; axis < AXIS_COUNT; axis++)
             tap->at[axis] -= expr->patches[tap->input].low[axis];

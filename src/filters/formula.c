@@ -95,7 +95,7 @@ Node *formula_node(Graph *graph, const char *name, Shape shape, Formula *formula
 }
 
 Formula formula_begin(Build *build, int term_count) {
-    Formula formula = {.first_slice = build->first_page};
+    Formula formula = {.first_slice = build->is_partial ? build->first_page : 0};
     if (!expression_init(&formula.terms, &build->graph.arena, term_count * TERMS_PER_STEP + SPARE_TERMS))
         graph_fail(&build->graph, "out of memory");
     return formula;

@@ -48,7 +48,8 @@ typedef struct {
     const Arg *args;
     Image in;
     Node *data;
-    Footprint footprint;
+    Footprint footprint; /* on `data`, which may have been padded */
+    const Footprint *unpadded;
     Formula formula;
     Input inputs[MOST_INPUTS];
     int centre, value, weight; /* terms; the first is 0 until it is used */
@@ -87,7 +88,7 @@ static void begin_pass(Pass *pass) {
         term_count += pass->args[i].expression ? pass->args[i].expression->count : 0;
     Formula *formula = &pass->formula;
     *formula = formula_begin(pass->build, term_count);
-    formula->footprint = &pass->footprint;
+    formula->footprint = pass->unpadded;
     formula->window = pass->args[ARG_WINDOW].kernel;
     formula->inputs = pass->inputs;
     pass->inputs[formula->input_count++] = footprint_input(&pass->footprint, pass->data, SAMPLE_F32);
@@ -191,9 +192,10 @@ static bool prepare_stencil(Stage *stage, Arena *arena, Error *error) {
 }
 
 static Image build_stencil(Build *build, const Stage *stage, Image in) {
-    AlphaSplit split = alpha_split(build, stage, in, ALPHA_KEEP);
-    Pass pass = {build, stage->args, in, split.data};
-    pass.footprint = footprint_of(build, stage, stage->args[ARG_WINDOW].kernel, false, &in);
+    Footprint footprint = footprint_of(build, stage, stage->args[ARG_WINDOW].kernel, false, &in);
+    Pass pass = {build, stage->args, in, .footprint = footprint, .unpadded = &footprint};
+    AlphaSplit split = alpha_split_window(build, stage, in, ALPHA_KEEP, &pass.footprint);
+    pass.data = split.data;
     in.node = alpha_join(build, &split, reduce(&pass), &pass.footprint);
     return in;
 }

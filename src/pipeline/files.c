@@ -56,7 +56,9 @@ static bool refuse_unreadable(const Binding *binding, int cause) {
     Nearest nearest = {.typed = take_name(&text, "")};
     bool may_be_shape = binding->param->type == PARAM_WINDOW && (span_empty(text) || *text.at == ':');
     if (cause == ENOENT && may_be_shape)
-        nearest_offer_choices(&nearest, "disk:R|diamond:R|cross:R|ball:R");
+        nearest_offer_choices(&nearest, WINDOW_SHAPES);
+    if (nearest.best.at)
+        return refuse(binding, "names no file or shape; did you mean %.*s:RADIUS?", SHOWN(nearest.best));
     if (cause == ENOENT && span_empty(text))
         nearest_offer_choices(&nearest, binding->param->choices);
     return fail_at(binding->parser->error, binding->value->token.place, "%s: %s%s", binding->arg->path,

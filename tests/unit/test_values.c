@@ -36,7 +36,7 @@ static const Arg *accepted(Param param, const char *text) {
     static const Arg none;
     const Arg *arg = bind_param(param, text);
     if (!arg)
-        fail_msg("%s: %s", text, error.message);
+        fail_msg("%s", error.message);
     return arg ? arg : &none;
 }
 
