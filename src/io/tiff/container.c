@@ -65,25 +65,18 @@ static bool add(TiffContainer *container, Field field, Error *error) {
     return buffer_append(&container->fields, &field, sizeof field, error);
 }
 
-static Field *find(const TiffContainer *container, const Run *run, ExifDirectory directory, uint16_t tag) {
+static Field *find(const TiffContainer *container, const Run *run, uint16_t tag) {
     Field *fields = fields_of(container, run);
     for (size_t i = 0; i < run->field_count; i++)
-        if (fields[i].directory == directory && fields[i].tag == tag)
+        if (fields[i].directory == EXIF_MAIN && fields[i].tag == tag)
             return &fields[i];
     return NULL;
 }
 
-static ExifDirectory parent_of(ExifDirectory directory) {
-    return directory == EXIF_INTEROP ? EXIF_PHOTO : EXIF_MAIN;
-}
-
-static bool add_links(TiffContainer *container, ExifDirectory directory, Error *error) {
-    for (; directory != EXIF_MAIN; directory = parent_of(directory)) {
-        Field link = {parent_of(directory), ON_FIRST_PAGE, tiff_link_tag(directory), TYPE_WORD, .count = 1};
-        if (!find(container, last_run(container), link.directory, link.tag) && !add(container, link, error))
-            return false;
-    }
-    return true;
+static bool add_link(TiffContainer *container, ExifDirectory directory, Error *error) {
+    Field link = {EXIF_MAIN, ON_FIRST_PAGE, tiff_link_tag(directory), TYPE_WORD, .count = 1};
+    return directory == EXIF_MAIN || find(container, last_run(container), link.tag) ||
+           add(container, link, error);
 }
 
 bool tiff_container_add_run(TiffContainer *container, int pages, int strips_per_page, Error *error) {
@@ -108,7 +101,7 @@ bool tiff_container_add_field(TiffContainer *container, FieldScope scope, ExifEn
         if (!output_append(container->output, entry.values, size, error))
             return false;
     }
-    return add_links(container, entry.directory, error) && add(container, field, error);
+    return add_link(container, entry.directory, error) && add(container, field, error);
 }
 
 bool tiff_container_add_strip(TiffContainer *container, const void *data, size_t size, Error *error) {
@@ -165,10 +158,9 @@ static int compare_tags(const void *a, const void *b) {
     return left->tag - right->tag;
 }
 
-/* Children come before their parents, whose links are then known. */
 static bool append_exif_directories(TiffContainer *container, const Run *run, Error *error) {
-    for (ExifDirectory directory = EXIF_DIRECTORY_COUNT - 1; directory != EXIF_MAIN; directory--) {
-        Field *link = find(container, run, parent_of(directory), tiff_link_tag(directory));
+    for (ExifDirectory directory = EXIF_PHOTO; directory <= EXIF_GPS; directory++) {
+        Field *link = find(container, run, tiff_link_tag(directory));
         if (!link)
             continue;
         link->position = output_size(container->output);
@@ -189,8 +181,8 @@ static bool append_page(TiffContainer *container, const Run *run, int page, cons
     uint64_t tables = output_size(container->output) +
                       directory_size(container, entry_count(container, run, EXIF_MAIN, page));
     bool is_last = run == last_run(container) && page == run->pages - 1;
-    find(container, run, EXIF_MAIN, TAG_STRIP_OFFSETS)->position = table ? tables : *pixels;
-    find(container, run, EXIF_MAIN, TAG_STRIP_SIZES)->position = table ? tables + table : sizes[0];
+    find(container, run, TAG_STRIP_OFFSETS)->position = table ? tables : *pixels;
+    find(container, run, TAG_STRIP_SIZES)->position = table ? tables + table : sizes[0];
     bool done = append_directory(container, run, EXIF_MAIN, page, is_last ? 0 : tables + 2 * table, error);
     for (int i = 0; i < run->strips_per_page && done; *pixels += sizes[i++])
         done = !table || append_integer(container, *pixels, word, error);

@@ -141,8 +141,7 @@ static bool load_linked(const TiffFieldReader *reader, const TiffDirectory *pare
     uint64_t position = tiff_integer(parent, tiff_link_tag(which), 0, &ignored);
     if (!position || !tiff_read_directory(parent->file, position, &directory, &ignored))
         return true;
-    return load_exif_entries(reader, &directory, which, exif, error) &&
-           (which != EXIF_PHOTO || load_linked(reader, &directory, EXIF_INTEROP, exif, error));
+    return load_exif_entries(reader, &directory, which, exif, error);
 }
 
 static double read_fraction(const TiffDirectory *directory, uint16_t tag) {

@@ -149,8 +149,9 @@ bool tiff_add_labels(TiffContainer *container, const Sink *sink, TiffStorage sto
     bool has_white = add_white(&to), has_description = add_stack_description(&to, sink->pages);
     for (int i = 0; i < metadata->exif.count && !error->failed; i++) {
         const ExifEntry *entry = &metadata->exif.entries[i];
-        if (entry->directory != EXIF_MAIN ||
-            (tiff_is_descriptive(entry) && !is_superseded(entry, has_white, has_description)))
+        if (entry->directory == EXIF_MAIN
+                ? tiff_is_descriptive(entry) && !is_superseded(entry, has_white, has_description)
+                : entry->directory != EXIF_INTEROP)
             add_exif_entry(&to, *entry);
     }
     return !error->failed &&

@@ -61,7 +61,11 @@ static void redirect_header(const TiffHandle *handle, unsigned char *header, siz
             handle->page->directory >> 8 * (big_endian ? 2 * word - 1 - at : at - word);
 }
 
-/* When salvaging, zeros follow the file's end, so that libtiff starts on a strip that was cut short. */
+/* Once the directory is read, zeros follow a salvaged file, so that libtiff starts on a strip cut short. */
+static bool is_padded(const TiffHandle *handle) {
+    return handle->tiff && handle->file->salvage;
+}
+
 static tmsize_t read_file(thandle_t context, void *to, tmsize_t size) {
     TiffHandle *handle = context;
     const TiffFile *file = handle->file;
@@ -71,7 +75,7 @@ static tmsize_t read_file(thandle_t context, void *to, tmsize_t size) {
         return -1;
     if (handle->position < 16)
         redirect_header(handle, to, got);
-    if (file->salvage) {
+    if (is_padded(handle)) {
         memset((char *)to + got, 0, size - got);
         got = size;
     }
@@ -95,7 +99,7 @@ static toff_t file_size(thandle_t context) {
     const TiffHandle *handle = context;
     if (!handle->file)
         return handle->position;
-    return handle->file->input->size + (handle->file->salvage ? UINT32_MAX : 0);
+    return handle->file->input->size + (is_padded(handle) ? UINT32_MAX : 0);
 }
 
 static toff_t seek(thandle_t context, toff_t offset, int whence) {

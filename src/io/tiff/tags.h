@@ -47,7 +47,6 @@ enum {
     TAG_GEO_TEXT = 34737,
     TAG_GPS_LINK = 34853,
     TAG_USER_COMMENT = 37510,
-    TAG_INTEROP_LINK = 40965,
     TAG_GDAL_NO_DATA = 42113,
     TAG_GEO_CAMERA_MODEL = 50844,
 };
@@ -87,7 +86,7 @@ enum { PREDICT_NOTHING = 1, PREDICT_FROM_LEFT, PREDICT_FLOAT_BYTES };
 
 enum { MAGIC_CLASSIC = 42, MAGIC_BIG = 43 };
 
-/* The tag that points at one of EXIF's directories. */
+/* The tag that points at EXIF_PHOTO or EXIF_GPS. libtiff complains of a link to EXIF_INTEROP. */
 static inline uint16_t tiff_link_tag(ExifDirectory directory) {
-    return directory == EXIF_PHOTO ? TAG_EXIF_LINK : directory == EXIF_GPS ? TAG_GPS_LINK : TAG_INTEROP_LINK;
+    return directory == EXIF_PHOTO ? TAG_EXIF_LINK : TAG_GPS_LINK;
 }
