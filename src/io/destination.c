@@ -30,10 +30,13 @@ static bool replace_from(char path[PATH_MAX], size_t at, const char *text, size_
     return true;
 }
 
-/* These lead to a file that somebody holds open, and who would not see a replacement. */
-static bool names_descriptor(const char *path) {
-    return strncmp(path, "/dev/fd/", strlen("/dev/fd/")) == 0 ||
-           strncmp(path, "/proc/self/fd/", strlen("/proc/self/fd/")) == 0;
+/* Whoever holds such a file open would not see a replacement, and may have opened it for appending. */
+static int named_descriptor(const char *path) {
+    const char *number = path + directory_length(path);
+    size_t digits = strspn(number, "0123456789");
+    bool in_table = strncmp(path, "/dev/fd/", strlen("/dev/fd/")) == 0 ||
+                    strncmp(path, "/proc/self/fd/", strlen("/proc/self/fd/")) == 0;
+    return in_table && digits > 0 && digits < 10 && !number[digits] ? (int)strtol(number, NULL, 10) : -1;
 }
 
 /* By hand, because realpath() gives up on a link whose file does not exist yet. */
@@ -42,11 +45,14 @@ bool destination_find(Destination *destination, const char *path) {
     if (!replace_from(current, 0, path, strlen(path)))
         return false;
     for (int links = 0; links < MAX_LINKS; links++) {
+        destination->descriptor = named_descriptor(current);
+        destination->is_stream = destination->descriptor >= 0;
+        if (destination->is_stream)
+            return true;
         destination->exists = lstat(current, &destination->old) == 0;
-        destination->is_stream = false;
         if (!destination->exists)
             return errno == ENOENT && *current;
-        if (!S_ISLNK(destination->old.st_mode) || names_descriptor(current)) {
+        if (!S_ISLNK(destination->old.st_mode)) {
             destination->is_stream = !S_ISREG(destination->old.st_mode);
             return true;
         }

@@ -9,6 +9,7 @@
 typedef struct {
     char path[PATH_MAX]; /* at the end of any symbolic links */
     bool is_stream;      /* a device, FIFO or open descriptor: written directly, never replaced */
+    int descriptor;      /* the N of /dev/fd/N, else -1 */
     bool exists;
     struct stat old; /* when it exists */
 } Destination;

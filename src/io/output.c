@@ -38,8 +38,10 @@ static bool open_destination(OutputFile *output, const char *path, Error *error)
         output->stream = fcntl(STDOUT_FILENO, F_DUPFD_CLOEXEC, 0);
     } else if (!destination_find(&output->destination, path)) {
         return fail_errno(error, path);
+    } else if (output->destination.descriptor >= 0) {
+        output->stream = fcntl(output->destination.descriptor, F_DUPFD_CLOEXEC, 0);
     } else if (output->destination.is_stream) {
-        output->stream = open(path, O_WRONLY | O_TRUNC | O_NOCTTY | O_CLOEXEC);
+        output->stream = open(path, O_WRONLY | O_NOCTTY | O_CLOEXEC);
     } else {
         return destination_start(&output->destination, &output->file) ||
                fail(error, "%s: cannot create a file in %s: %s", path,

@@ -10,7 +10,7 @@ test_pngcheck_has_no_complaint() {
         imfilt copy in.ppm -z "$compression" -o "$compression.png"
     done
     imfilt copy in.ppm -d 16 -o deep.png
-    imfilt gray in.ppm -d 1 -o bilevel.png
+    noise 91 70 | imfilt copy - -d 1 -o bilevel.png
     imfilt copy "$srcdir/tests/fuzz/seeds/reader/metadata.png" -o kept.png
     imfilt copy "$srcdir/tests/fuzz/seeds/reader/metadata.jpg" -o carried.png
     expect 0 pngcheck -q ./*.png

@@ -109,8 +109,8 @@ const char *file_holding(const void *data, size_t size) {
     static char path[32];
     if (!file)
         file = tmpfile();
-    if (!file || pwrite(fileno(file), data, size, 0) != (ssize_t)size ||
-        ftruncate(fileno(file), (off_t)size) != 0)
+    if (!file || lseek(fileno(file), 0, SEEK_SET) != 0 ||
+        pwrite(fileno(file), data, size, 0) != (ssize_t)size || ftruncate(fileno(file), (off_t)size) != 0)
         abort();
     snprintf(path, sizeof path, "/dev/fd/%d", fileno(file));
     return path;

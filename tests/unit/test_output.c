@@ -4,6 +4,7 @@
 #include <errno.h>
 #include <fcntl.h>
 #include <signal.h>
+#include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/resource.h>
@@ -179,6 +180,17 @@ static void a_fifo_is_written_through_a_spool(void **state) {
     output_close(output);
 }
 
+static void an_open_descriptor_keeps_its_place(void **state) {
+    (void)state;
+    folder_put("a", BLOB_OF("old"));
+    int fd = open("a", O_WRONLY | O_APPEND);
+    char path[32];
+    snprintf(path, sizeof path, "/dev/fd/%d", fd);
+    commit(start(path, false));
+    close(fd);
+    assert_string_equal(folder_get("a").data, "oldnew");
+}
+
 static void a_piped_input_is_spooled(void **state) {
     (void)state;
     Error error = {0};
@@ -195,15 +207,11 @@ static void a_piped_input_is_spooled(void **state) {
 
 int main(void) {
     const struct CMUnitTest tests[] = {
-        FOLDER_TEST(nothing_changes_before_the_commit),
-        FOLDER_TEST(folders_are_made_and_links_followed),
-        FOLDER_TEST(impossible_paths_leave_nothing),
-        FOLDER_TEST(read_only_folder),
-        FOLDER_TEST(file_size_limit_is_a_write_error),
-        FOLDER_TEST(a_dying_process_leaves_nothing),
-        FOLDER_TEST(appends_and_patches_of_any_size_mix),
-        FOLDER_TEST(a_fifo_is_written_through_a_spool),
-        FOLDER_TEST(a_piped_input_is_spooled),
+        FOLDER_TEST(nothing_changes_before_the_commit),   FOLDER_TEST(folders_are_made_and_links_followed),
+        FOLDER_TEST(impossible_paths_leave_nothing),      FOLDER_TEST(read_only_folder),
+        FOLDER_TEST(file_size_limit_is_a_write_error),    FOLDER_TEST(a_dying_process_leaves_nothing),
+        FOLDER_TEST(appends_and_patches_of_any_size_mix), FOLDER_TEST(a_fifo_is_written_through_a_spool),
+        FOLDER_TEST(an_open_descriptor_keeps_its_place),  FOLDER_TEST(a_piped_input_is_spooled),
     };
     int failures = cmocka_run_group_tests_name("nameless", tests, NULL, NULL);
     named_temporaries = true;

@@ -112,7 +112,8 @@ static void advance(Front *restrict front, uint8_t *to, ptrdiff_t to_step, const
         Strip guess = paeth(left & front->uses_left, up & front->uses_up, ups[x - step] & front->uses_corner);
         tile[x] = done[x] = tile[x] + (guess | (MEAN(left, up) & front->averages));
     }
-    for (ptrdiff_t x = -step; x < 0; x++) {
+    UNROLLED
+    for (int x = -MAX_STEP; x < 0; x++) {
         done[x] = done[x + SIDE];
         ups[x] = ups[x + SIDE];
     }
