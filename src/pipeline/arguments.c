@@ -47,6 +47,8 @@ static bool refuse_surplus(const Matching *matching, const Value *value) {
         if (span_is(word, (*other)->name))
             return fail_at(error, place, "%s: too many values; is a | missing before %s?", filter->name,
                            (*other)->name);
+    if (span_is(word, "\\"))
+        return fail_at(error, place, "%s: a line break starts the next stage, and needs no \\", filter->name);
     if (span_peek(word) == '#')
         return fail_at(error, place, "%s: too many values; a comment needs a space after its #",
                        filter->name);

@@ -221,6 +221,11 @@ static int refuse_name(const Reading *reading, Span name, Nearest *nearest) {
     if (choice_index(choices, reading->binding->value->token.text) >= 0)
         return fail_within(reading, name, "write %s=%.*s without quotes", reading->binding->param->name,
                            SHOWN(name));
+    const Filter *filter = reading->binding->stage->filter;
+    for (const Param *param = filter->params; filter->takes_operands && param->name; param++)
+        if (span_is(name, param->name))
+            return fail_within(reading, name, "%s= is a parameter; give the operand another name",
+                               param->name);
     nearest_offer_choices(nearest, choices);
     for (size_t i = 0; i < COUNT_OF(functions); i++)
         if (span_is(name, functions[i].name))

@@ -92,6 +92,10 @@ static bool refuse_name(Parser *parser, Token name) {
                        name.kind == TOKEN_QUOTED ? ", without quotes" : "");
     Nearest nearest = {.typed = name.text};
     offer_filters(&nearest);
+    if (!nearest.best.at && parser->nesting > 0 && name.text.at[-1] == '(')
+        return fail_at(parser->error, name.place,
+                       "unknown filter '%.*s'; parentheses hold a pipeline, and an expression goes in quotes",
+                       SHOWN(name.text));
     return fail_at(parser->error, name.place, "unknown filter '%.*s'%s", SHOWN(name.text),
                    nearest.best.at ? nearest_hint(&nearest) : "; imfilt --list names them all");
 }

@@ -1,8 +1,4 @@
 /* The grammar of pipelines and expressions, their files, and where mistakes are pointed at. */
-#include <setjmp.h>
-#include <stdarg.h>
-#include <stddef.h>
-#include <stdint.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/stat.h>
@@ -10,10 +6,8 @@
 #include "base/sizes.h"
 #include "filters/expression.h"
 #include "pipeline/pipeline.h"
-#include "support/folder.h"
+#include "support/evaluate.h"
 #include "support/grids.h"
-
-#include <cmocka.h> /* last, since it makes fail() a macro */
 
 static Pipeline pipeline;
 static Error error;
@@ -111,6 +105,17 @@ static void other_encodings_and_kinds_are_named(void **state) {
     }
 }
 
+static void images_are_read_as_slices(void **state) {
+    (void)state;
+    Picture picture = picture_noise(picture_shape(3, 2, 4, 1, SAMPLE_S16));
+    picture_save("k.tif", picture);
+    assert_true(parse("kernel k.tif"));
+    const Kernel *kernel = pipeline.chain.stages[0].args[0].kernel;
+    assert_true(kernel->is_3d);
+    assert_memory_equal(kernel->size, ((int[]){3, 2, 4}), sizeof kernel->size);
+    assert_memory_equal(kernel->cells, picture.values, picture_count(picture) * sizeof(double));
+}
+
 static void mistakes_are_pointed_at(void **state) {
     (void)state;
     /* The text before the caret, the text from it on, and part of the message. */
@@ -137,6 +142,9 @@ static void mistakes_are_pointed_at(void **state) {
         {"expr a a=", "(copy", "never closed"},
         {"expr a a=", "()", "no stage"},
         {"expr v ", "egde=wrap", "did you mean edge?"},
+        {"expr max(", "v,0)", "in quotes"},
+        {"copy ", "\\\n| copy", "needs no \\"},
+        {"expr v*", "alpha alpha=2", "another name"},
         {"expr v ", "+ 1", "in quotes"},
         {"expr 'v + (1", "'", "ends where a )"},
         {"expr '2", "v'", "to multiply"},
@@ -236,11 +244,12 @@ int main(void) {
         cmocka_unit_test(branches_are_numbered_in_text_order),
         cmocka_unit_test(scripts_find_files_beside_them),
         cmocka_unit_test(other_encodings_and_kinds_are_named),
+        PICTURE_TEST(images_are_read_as_slices),
         cmocka_unit_test(mistakes_are_pointed_at),
         cmocka_unit_test(limits_are_exact_and_named),
         cmocka_unit_test(constants_fold_with_c_precedence),
     };
-    int failures = cmocka_run_group_tests(tests, enter_scratch_folder, leave_scratch_folder);
+    int failures = RUN_PICTURE_TESTS(tests);
     pipeline_free(&pipeline);
     return failures;
 }

@@ -74,11 +74,11 @@ INLINE Floats vector_fmod(Floats a, Floats b) {
 }
 
 INLINE Floats vector_hypot(Floats a, Floats b) {
-    Floats result = square_root(a * a + b * b);
-    /* As integers, since magnitudes sort as their bits do. Squares outside this range overflow or vanish. */
-    Ints longer = (Ints)larger(absolute(a), absolute(b));
-    Ints far = (longer > (Ints)splat(0x1p62f)) | ((longer > 0) & (longer < (Ints)splat(0x1p-50f)));
-    far &= ~is_nan((Floats)longer) | (absolute(a) == INFINITY);
+    Floats squares = a * a + b * b, result = square_root(squares);
+    Ints vanished = (squares < 0x1p-100f) & ((((Ints)a | (Ints)b) & INT32_MAX) != 0);
+    if (!any_lane(vanished | ~(squares < INFINITY)))
+        return result;
+    Ints far = vanished | (absolute(a) > 0x1p62f) | (absolute(b) > 0x1p62f);
     return any_lane(far) ? redo_lanes(result, far, a, b, hypotf) : result;
 }
 
