@@ -3,22 +3,47 @@
 /* Each is the `const Filter NAME_filter` of a file in this folder. */
 // clang-format off
 #define EACH_FILTER(X)                                                                                       \
-    X(copy) \
-    X(gaussian) \
-    X(kernel) \
-    X(gabor) \
-    X(box) \
-    X(resize) \
-    X(thumbnail) \
-    X(erode) \
-    X(dilate) \
-    X(open) \
-    X(close) \
-    X(tophat) \
-    X(blackhat) \
-    X(morphgradient) \
-    X(expr) \
-    X(stencil)
+    X(copy)                                                                                                  \
+    X(gaussian)                                                                                              \
+    X(kernel)                                                                                                \
+    X(gabor)                                                                                                 \
+    X(box)                                                                                                   \
+    X(unsharp)                                                                                               \
+    X(sobel)                                                                                                 \
+    X(laplacian)                                                                                             \
+    X(deconvolve)                                                                                            \
+    X(resize)                                                                                                \
+    X(thumbnail)                                                                                             \
+    X(erode)                                                                                                 \
+    X(dilate)                                                                                                \
+    X(open)                                                                                                  \
+    X(close)                                                                                                 \
+    X(tophat)                                                                                                \
+    X(blackhat)                                                                                              \
+    X(morphgradient)                                                                                         \
+    X(expr)                                                                                                  \
+    X(stencil)                                                                                               \
+    X(add)                                                                                                   \
+    X(subtract)                                                                                              \
+    X(multiply)                                                                                              \
+    X(divide)                                                                                                \
+    X(abs)                                                                                                   \
+    X(invert)                                                                                                \
+    X(clip)                                                                                                  \
+    X(gamma)                                                                                                 \
+    X(normalize)                                                                                             \
+    X(threshold)                                                                                             \
+    X(canny)                                                                                                 \
+    X(gray)                                                                                                  \
+    X(channel)                                                                                               \
+    X(flatten)                                                                                               \
+    X(crop)                                                                                                  \
+    X(pad)                                                                                                   \
+    X(flip)                                                                                                  \
+    X(rotate)                                                                                                \
+    X(project)                                                                                               \
+    X(page)                                                                                                  \
+    X(save)
 // clang-format on
 
 #define DECLARE(name) extern const Filter name##_filter;
