@@ -46,14 +46,8 @@ void picture_save(const char *path, Picture picture) {
     info.shape = shape;
     info.traits.is_volume = shape_pages(shape) != shape.slices;
     Raster raster = raster_new(info);
-    for (size_t i = 0; i < picture_count(picture); i++) {
-        if (shape.type == SAMPLE_F32)
-            ((float *)raster.pixels)[i] = (float)picture.values[i];
-        else if (shape.type == SAMPLE_U8)
-            raster.pixels[i] = (uint8_t)picture.values[i];
-        else
-            ((uint16_t *)raster.pixels)[i] = (uint16_t)(int)picture.values[i];
-    }
+    for (size_t i = 0; i < picture_count(picture); i++)
+        store_sample(raster.pixels, i, shape.type, picture.values[i]);
     WriteOptions options = raster_write_options(FORMAT_TIFF);
     options.compression = COMPRESSION_NONE;
     Error error = {0};
@@ -72,13 +66,9 @@ static Picture picture_load(const char *path, ImageInfo info) {
     for (int page = 0; page < shape_pages(info.shape); page++) {
         Raster raster = raster_read(reader, 0, page, info.shape.height, &last.error);
         assert_non_null(raster.pixels);
-        SampleType type = raster.info.shape.type;
         double *values = picture_at(picture, 0, 0, page, 0);
         for (size_t i = 0; i < picture_count(picture) / shape_pages(info.shape); i++)
-            values[i] = type == SAMPLE_F32   ? (double)((float *)raster.pixels)[i]
-                        : type == SAMPLE_U8  ? raster.pixels[i]
-                        : type == SAMPLE_U16 ? ((uint16_t *)raster.pixels)[i]
-                                             : ((int16_t *)raster.pixels)[i];
+            values[i] = stored_sample(raster.pixels, i, raster.info.shape.type);
         raster_free(&raster);
     }
     reader_close(reader);

@@ -120,3 +120,19 @@ void assert_pictures_close(Picture got, Picture wanted, double tolerance, const 
                      a.height, value, right, tolerance);
     }
 }
+
+void store_sample(void *row, size_t x, SampleType type, double value) {
+    if (type == SAMPLE_F32)
+        ((float *)row)[x] = (float)value;
+    else if (type == SAMPLE_U8)
+        ((uint8_t *)row)[x] = (uint8_t)value;
+    else
+        ((uint16_t *)row)[x] = (uint16_t)(int)value;
+}
+
+double stored_sample(const void *row, size_t x, SampleType type) {
+    return type == SAMPLE_F32   ? (double)((const float *)row)[x]
+           : type == SAMPLE_U8  ? ((const uint8_t *)row)[x]
+           : type == SAMPLE_U16 ? ((const uint16_t *)row)[x]
+                                : ((const int16_t *)row)[x];
+}

@@ -50,3 +50,6 @@ const char *random_edge(void);
 /* Fails the test, naming `what`, unless sizes agree, NaN and infinities lie in the same places, and the rest
  * differs by at most `tolerance`. */
 void assert_pictures_close(Picture got, Picture wanted, double tolerance, const char *what);
+
+void store_sample(void *row, size_t x, SampleType type, double value);
+double stored_sample(const void *row, size_t x, SampleType type);

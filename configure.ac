@@ -1,0 +1,43 @@
+AC_PREREQ([2.69])
+AC_INIT([imfilt], [0.1.0])
+AC_CONFIG_SRCDIR([src/cli/main.c])
+AC_CONFIG_AUX_DIR([aux])
+AM_INIT_AUTOMAKE([foreign subdir-objects tar-ustar -Wall -Werror])
+AM_SILENT_RULES([yes])
+AC_CANONICAL_HOST
+
+dnl Some loops rely on the vectoriser, which GCC holds back at -O2.
+: "${CFLAGS=-g -O3}"
+: "${AR_FLAGS=cr}"
+AC_SUBST([AR_FLAGS])
+AC_PROG_CC
+AM_PROG_AR
+AC_PROG_RANLIB
+AC_SYS_LARGEFILE
+AC_OPENMP
+AS_IF([test "x$ac_cv_prog_c_openmp" = xunsupported || test "x$enable_openmp" = xno],
+      [AC_MSG_ERROR([the compiler has no OpenMP (clang needs libomp-dev)])])
+AC_SEARCH_LIBS([exp], [m])
+
+PKG_CHECK_MODULES([CODECS], [libpng >= 1.6.32 libjpeg libtiff-4 >= 4.5 zlib lcms2])
+
+AC_ARG_WITH([isal],
+            [AS_HELP_STRING([--without-isal], [use zlib for all deflate, which makes PNG and TIFF slower])],
+            [], [with_isal=check])
+AS_IF([test "x$with_isal" != xno],
+      [PKG_CHECK_MODULES([ISAL], [libisal], [AC_DEFINE([HAVE_ISAL])],
+                         [AS_IF([test "x$with_isal" = xyes], [AC_MSG_ERROR([ISA-L is missing])],
+                                [AC_MSG_WARN([ISA-L is missing: PNG and deflate TIFF will be slower])])])])
+
+PKG_CHECK_MODULES([CMOCKA], [cmocka], [have_cmocka=yes], [have_cmocka=no])
+AM_CONDITIONAL([HAVE_CMOCKA], [test "x$have_cmocka" = xyes])
+
+AC_ARG_ENABLE([werror], [AS_HELP_STRING([--enable-werror], [make warnings in the product's source errors])])
+AS_IF([test "x$enable_werror" = xyes], [WERROR=-Werror])
+AC_SUBST([WERROR])
+
+AM_CONDITIONAL([X86_64], [test "x$host_cpu" = xx86_64])
+AM_CONDITIONAL([NATIVE], [test "x$cross_compiling" != xyes])
+
+AC_CONFIG_FILES([Makefile])
+AC_OUTPUT
