@@ -4,8 +4,8 @@
 #include "engine/plan.h"
 
 typedef struct {
-    char *free;  /* a list through the buffers' first bytes */
-    int ahead;   /* buffers held by tasks that began out of order */
+    char *free; /* a list through the buffers' first bytes */
+    int ahead;  /* buffers held by tasks that began out of order */
 } PoolState;
 
 typedef struct {

@@ -19,7 +19,8 @@ static Tile output_tile(const TileSite *site, int index, char *band) {
     bool is_root = step->node == group->root;
     size_t stride = is_root ? group->stride : step->stride;
     for (int channel = 0; channel < tile.channels; channel++) {
-        char *first = is_root ? band_row(group, band, channel, tile.y % group->band_rows) + tile.x * sample_size(tile.type)
+        char *first = is_root ? band_row(group, band, channel, tile.y % group->band_rows) +
+                                    tile.x * sample_size(tile.type)
                               : step_row(site->worker, step, channel, 0);
         void **rows = tile_rows(&tile, 0, channel);
         for (int y = 0; y < tile.height; y++)

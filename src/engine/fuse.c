@@ -27,14 +27,15 @@ static bool stays_on_page(const Node *consumer, const Input *input) {
 
 static bool stays_in_place(const Node *consumer, const Input *input) {
     return reach_is_identity(&input->reach[AXIS_X]) && reach_is_identity(&input->reach[AXIS_Y]) &&
-           input->node->shape.width == consumer->shape.width && input->node->shape.height == consumer->shape.height;
+           input->node->shape.width == consumer->shape.width &&
+           input->node->shape.height == consumer->shape.height;
 }
 
 static bool can_fuse(const Node *consumer, const Input *input) {
     const Node *node = input->node;
     bool wraps = input->edge.mode == EDGE_WRAP && !stays_in_place(consumer, input);
-    return !node->reader && !node->whole && !consumer->writer && !consumer->whole && !input->transposed && !wraps &&
-           stays_on_page(consumer, input);
+    return !node->reader && !node->whole && !consumer->writer && !consumer->whole && !input->transposed &&
+           !wraps && stays_on_page(consumer, input);
 }
 
 static void add_up_costs(const Graph *graph, Facts *facts) {
@@ -43,7 +44,8 @@ static void add_up_costs(const Graph *graph, Facts *facts) {
         double inputs = 0;
         for (const Input *input = node->inputs; input < node->inputs + node->input_count; input++)
             if (can_fuse(node, input))
-                inputs += facts[input->node->index].upstream_cost * samples_of(input->node) / samples_of(node);
+                inputs +=
+                    facts[input->node->index].upstream_cost * samples_of(input->node) / samples_of(node);
         /* Branches that rejoin count their stem twice, so this needs a cap. */
         facts[i].upstream_cost = fmin(node->cost + inputs, 1e6);
     }
@@ -53,7 +55,8 @@ static void add_up_costs(const Graph *graph, Facts *facts) {
 static void measure_rows(const Reach *reach, int outputs, double *advance, double *overlap) {
     int middle = outputs / 2;
     double window = span_length(reach_span(reach, (Span){middle, middle + 1}));
-    *advance = outputs > 1 ? fabs(span_length(reach_span(reach, (Span){0, outputs})) - window) / (outputs - 1) : window;
+    *advance = outputs > 1 ? fabs(span_length(reach_span(reach, (Span){0, outputs})) - window) / (outputs - 1)
+                           : window;
     *overlap = fmax(window - fmin(*advance, window), 0);
 }
 

@@ -40,7 +40,8 @@ static void fill_outside(const Gather *gather, char *to, const char *from, int s
     if (gather->input->edge.mode == EDGE_CONSTANT)
         fill_constant(to + start * sample_size(type), type, end - start, gather->input->edge.value);
     else if (type == gather->stored_type)
-        sample_loops()->pick(to + start * sample_size(type), from, columns + start, end - start, sample_size(type));
+        sample_loops()->pick(to + start * sample_size(type), from, columns + start, end - start,
+                             sample_size(type));
     else
         for (int i = start; i < end; i++)
             ((float *)to)[i] = sample_at(from, columns[i], gather->stored_type);
@@ -80,7 +81,8 @@ static void find_rows(const TileSite *site, const Feed *feed, const Input *input
     Span band = {0, 0};
     char *band_start = NULL;
     for (int y = 0; y < tile->height; y++) {
-        int row = page == OUTSIDE ? OUTSIDE : edge_index(input->edge.mode, tile->y + y, input->node->shape.height);
+        int row =
+            page == OUTSIDE ? OUTSIDE : edge_index(input->edge.mode, tile->y + y, input->node->shape.height);
         char *first = NULL;
         if (row != OUTSIDE && !store) {
             first = step_row(site->worker, maker, 0, row - site->regions[feed->step].y.start);
@@ -106,7 +108,8 @@ static void present_rows(const Gather *gather, const Feed *feed, const Tile *til
         char *from = *row;
         if (!from) {
             if (!constant)
-                fill_constant(constant = workspace + feed->constant_at, tile->type, tile->width, gather->input->edge.value);
+                fill_constant(constant = workspace + feed->constant_at, tile->type, tile->width,
+                              gather->input->edge.value);
             *row = constant;
             continue;
         }
@@ -128,17 +131,23 @@ Tile gather_input(const TileSite *site, int step, int k) {
     Shape shape = input->node->shape;
     Region need = input_need(input, site->regions[step]);
     Span slices = input_slices(input, node, site->page);
-    Tile tile = {need.x.start,        need.y.start,   slices.start, span_length(need.x), span_length(need.y),
-                 span_length(slices), shape.channels, input->type,  (void **)(workspace + feed->rows_at)};
+    Tile tile = {need.x.start,        need.y.start,        slices.start,
+                 span_length(need.x), span_length(need.y), span_length(slices),
+                 shape.channels,      input->type,         (void **)(workspace + feed->rows_at)};
 
     Span inside = {int_clamp(0, need.x.start, need.x.end), int_clamp(shape.width, need.x.start, need.x.end)};
-    Gather gather = {input, shape.type, need.x, inside, feed->store ? 0 : site->regions[feed->step].x.start,
+    Gather gather = {input,
+                     shape.type,
+                     need.x,
+                     inside,
+                     feed->store ? 0 : site->regions[feed->step].x.start,
                      (int *)(workspace + feed->columns_at)};
     bool only_constant = input->edge.mode == EDGE_CONSTANT && span_length(inside) == 0;
     map_columns(&gather, need.x.start, inside.start);
     map_columns(&gather, inside.end, need.x.end);
     for (int z = 0; z < tile.depth; z++)
-        find_rows(site, feed, input, &tile, z, only_constant ? OUTSIDE : input_page(input, node, site->page, tile.z + z));
+        find_rows(site, feed, input, &tile, z,
+                  only_constant ? OUTSIDE : input_page(input, node, site->page, tile.z + z));
     present_rows(&gather, feed, &tile, workspace);
     return tile;
 }

@@ -31,7 +31,8 @@ typedef struct {
 
 static void name_subject(const Graph *graph, Subject *subject) {
     const char *stage = graph->stage_name;
-    snprintf(subject->text, sizeof subject->text, "%s%s%s", graph->file, stage ? ": " : "", stage ? stage : "");
+    snprintf(subject->text, sizeof subject->text, "%s%s%s", graph->file, stage ? ": " : "",
+             stage ? stage : "");
 }
 
 void graph_fail(Graph *graph, const char *format, ...) {
@@ -102,9 +103,10 @@ Input input_of(Node *node, SampleType type) {
     return (Input){.node = node, .type = type, .reach = {same, same, same}};
 }
 
-Node *graph_node(Graph *graph, const char *name, Shape shape, TileFunction *run, void *params, int input_count,
-                 const Input *inputs) {
-    graph_check_size(graph, shape.width, shape.height, (double)shape.slices * shape.stack_channels * shape.frames);
+Node *graph_node(Graph *graph, const char *name, Shape shape, TileFunction *run, void *params,
+                 int input_count, const Input *inputs) {
+    graph_check_size(graph, shape.width, shape.height,
+                     (double)shape.slices * shape.stack_channels * shape.frames);
     if (shape.channels > MAX_CHANNELS)
         graph_fail(graph, "%d channels are over the limit of 65,535", shape.channels);
     graph->nodes = graph_grow(graph, graph->nodes, graph->node_count, &graph->node_capacity, sizeof(Node *));

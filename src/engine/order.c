@@ -106,9 +106,11 @@ static void begin_visit(Order *order, Visit visit) {
         return;
     }
     visit.first = visit.next = order->wanted_count;
-    order->path = graph_grow(order->plan->graph, order->path, order->path_count, &order->path_capacity, sizeof visit);
+    order->path =
+        graph_grow(order->plan->graph, order->path, order->path_count, &order->path_capacity, sizeof visit);
     order->path[order->path_count++] = visit;
-    group_regions(group, (Region){{0, group->root->shape.width}, group_band(group, visit.band)}, order->regions);
+    group_regions(group, (Region){{0, group->root->shape.width}, group_band(group, visit.band)},
+                  order->regions);
     for (int i = 0; i < group->step_count; i++) {
         const Step *step = &group->steps[i];
         for (int k = 0; k < step->node->input_count && !region_is_empty(order->regions[i]); k++)
@@ -119,7 +121,8 @@ static void begin_visit(Order *order, Visit visit) {
 
 static void end_visit(Order *order) {
     Visit visit = order->path[--order->path_count];
-    for (const Visit *input = order->wanted + visit.first; input < order->wanted + order->wanted_count; input++)
+    for (const Visit *input = order->wanted + visit.first; input < order->wanted + order->wanted_count;
+         input++)
         add_input(order, group_task(input->group, input->page, input->band));
     int task = add_task(order, visit.group, visit.page, visit.band, order->wanted_count - visit.first, NONE);
     record(visit.group, visit.page, visit.band, task);
@@ -146,7 +149,8 @@ static void renumber(Plan *plan, int input_count, const int *new_index) {
         if (task->after != NONE)
             task->after = new_index[task->after];
         if (!task->appends)
-            task->group->tasks[(size_t)task->page * task->group->bands + task->band] = (int)(task - plan->tasks);
+            task->group->tasks[(size_t)task->page * task->group->bands + task->band] =
+                (int)(task - plan->tasks);
     }
     for (int i = 0; i < input_count; i++)
         plan->task_inputs[i] = new_index[plan->task_inputs[i]];

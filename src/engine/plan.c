@@ -95,12 +95,14 @@ static void budget(Plan *plan, int threads) {
         int each = int_clamp(ceil_div(group->task_count, fewest_tasks), 1, most);
         int sharing = ceil_div(threads, group->parts);
         if (threads > 1)
-            plan->pools[group->pool].spare += int_min((sharing + 1) * each, int_max(group->task_count - 1, 0));
+            plan->pools[group->pool].spare +=
+                int_min((sharing + 1) * each, int_max(group->task_count - 1, 0));
         plan->memory = size_add(plan->memory, codec_memory(group->root, (size_t)threads));
     }
     plan->buffer_bytes = size_mul(plan->workspace_bytes, (size_t)threads);
     for (const Pool *pool = plan->pools; pool < plan->pools + plan->pool_count; pool++)
-        plan->buffer_bytes = size_add(plan->buffer_bytes, size_mul(pool->bytes, (size_t)pool->needed + pool->spare));
+        plan->buffer_bytes =
+            size_add(plan->buffer_bytes, size_mul(pool->bytes, (size_t)pool->needed + pool->spare));
     plan->memory = size_add(plan->memory, plan->buffer_bytes);
 }
 

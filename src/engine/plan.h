@@ -14,8 +14,8 @@ enum { NONE = -1, CACHE_LINE = 64 };
 
 /* How one input reaches its node. */
 typedef struct {
-    const Group *store; /* the group whose root it is, or NULL if it is made in the same tile */
-    int step;           /* otherwise, the step that makes it */
+    const Group *store;       /* the group whose root it is, or NULL if it is made in the same tile */
+    int step;                 /* otherwise, the step that makes it */
     int width, height, depth; /* the most that a tile needs */
     int overhang;             /* the most columns that it needs beyond either side of the image */
     bool pads_in_place;       /* those columns fit in the margins of the step's buffer */
@@ -27,8 +27,8 @@ typedef struct {
 typedef struct {
     const Node *node;
     Feed *feeds;
-    int last_use;      /* the last step that reads it */
-    int width, height; /* the most that a tile needs */
+    int last_use;                                   /* the last step that reads it */
+    int width, height;                              /* the most that a tile needs */
     size_t buffer_at, buffer_bytes, stride, margin; /* unused by the root, which writes to its band */
     size_t rows_at, tiles_at, scratch_at;
 } Step;
@@ -38,11 +38,11 @@ struct Group {
     Step *steps; /* each after its inputs; the root is last */
     int step_count;
     int tile_width, tile_height;
-    int band_rows, bands; /* a page */
+    int band_rows, bands;  /* a page */
     int part_width, parts; /* threads may share a band by its parts */
     size_t stride, band_bytes, workspace_bytes;
     int pool;
-    int *tasks;            /* by page and band; NONE if nothing needs it */
+    int *tasks; /* by page and band; NONE if nothing needs it */
     int task_count;
     const bool *rows_used; /* of a source, if only some are */
 };
@@ -50,9 +50,9 @@ struct Group {
 typedef struct {
     const Group *group;
     int page, band;
-    bool appends;                /* a sink's second task for a band, which has no buffer of its own */
+    bool appends;                 /* a sink's second task for a band, which has no buffer of its own */
     int first_input, input_count; /* in Plan.task_inputs: the tasks whose bands it reads */
-    int after;                   /* a task that must merely be done first, or NONE */
+    int after;                    /* a task that must merely be done first, or NONE */
     int uses;
 } Task;
 

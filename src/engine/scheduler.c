@@ -47,14 +47,16 @@ static bool can_begin(Scheduler *scheduler, int index) {
     if (task->after != NONE && !is_done(scheduler, task->after))
         return false;
     int pool = task->group->pool;
-    return task->appends || index == scheduler->oldest || scheduler->buffers.pools[pool].ahead < plan->pools[pool].spare;
+    return task->appends || index == scheduler->oldest ||
+           scheduler->buffers.pools[pool].ahead < plan->pools[pool].spare;
 }
 
 /* The earliest task that can begin, but one of a serial chain first: nothing else can make up its delay. */
 static int find_task(Scheduler *scheduler) {
     const Plan *plan = scheduler->plan;
     int found = NONE;
-    for (int i = scheduler->oldest; i < plan->task_count && i - scheduler->oldest < scheduler->lookahead; i++) {
+    for (int i = scheduler->oldest; i < plan->task_count && i - scheduler->oldest < scheduler->lookahead;
+         i++) {
         bool serial = plan->tasks[i].after != NONE;
         if ((found == NONE || serial) && can_begin(scheduler, i)) {
             if (serial)
@@ -78,7 +80,8 @@ static int begin_task(Scheduler *scheduler, int index) {
 }
 
 static void stop_counting_ahead(Scheduler *scheduler, int index) {
-    scheduler->buffers.pools[scheduler->plan->tasks[index].group->pool].ahead -= scheduler->states[index].ahead;
+    scheduler->buffers.pools[scheduler->plan->tasks[index].group->pool].ahead -=
+        scheduler->states[index].ahead;
     scheduler->states[index].ahead = false;
 }
 
@@ -106,7 +109,8 @@ static void end_part(Scheduler *scheduler, int index) {
         if (++scheduler->oldest < plan->task_count)
             stop_counting_ahead(scheduler, scheduler->oldest);
     if (scheduler->options->progress)
-        scheduler->options->progress(scheduler->options->context, (double)scheduler->oldest / plan->task_count);
+        scheduler->options->progress(scheduler->options->context,
+                                     (double)scheduler->oldest / plan->task_count);
 }
 
 static bool do_part(const Scheduler *scheduler, const Worker *worker, int index, int part, Error *error) {
@@ -183,7 +187,8 @@ bool plan_run(const Plan *plan, const RunOptions *options, Error *error) {
     scheduler.states = calloc((size_t)plan->task_count + 1, sizeof(TaskState));
     scheduler.bands = calloc((size_t)plan->task_count + 1, sizeof(char *));
     scheduler.stage_seconds = calloc((size_t)plan->threads * scheduler.stage_count, sizeof(double));
-    if (buffers_open(&scheduler.buffers, plan) && scheduler.states && scheduler.bands && scheduler.stage_seconds)
+    if (buffers_open(&scheduler.buffers, plan) && scheduler.states && scheduler.bands &&
+        scheduler.stage_seconds)
         engine_run_threads(plan->threads, work, &scheduler);
     else
         scheduler.failed = !fail(error, "%s: out of memory", plan->graph->file);

@@ -150,5 +150,6 @@ void plan_tiles(Graph *graph, Group *group) {
     }
     group->band_bytes = size_round_up(bytes, CACHE_LINE);
     if (!root->run)
-        group->workspace_bytes = size_add(group->workspace_bytes, (shape.channels + 8) * sizeof(void *) + CACHE_LINE);
+        group->workspace_bytes =
+            size_add(group->workspace_bytes, (shape.channels + 8) * sizeof(void *) + CACHE_LINE);
 }

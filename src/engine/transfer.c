@@ -49,11 +49,12 @@ bool encode_band(const Worker *worker, const Task *task, char *band, Error *erro
     Span rows = group_band(task->group, task->band);
     char *pixels = band + whole_lines(sizeof(Piece));
     Piece *piece = (Piece *)band;
-    *piece = (Piece){.page = task->page,
-                     .y = rows.start,
-                     .rows = span_length(rows),
-                     .pixels = pixels,
-                     .encoded = (unsigned char *)pixels + whole_lines(row_bytes * span_length(rows)) + CACHE_LINE};
+    *piece =
+        (Piece){.page = task->page,
+                .y = rows.start,
+                .rows = span_length(rows),
+                .pixels = pixels,
+                .encoded = (unsigned char *)pixels + whole_lines(row_bytes * span_length(rows)) + CACHE_LINE};
     void **planes = (void **)worker->workspace;
     for (int y = rows.start; y < rows.end; y++, pixels += row_bytes) {
         char *from = worker->bands[group_task(store, task->page, y / store->band_rows)];

@@ -6,7 +6,7 @@
 typedef struct {
     int lane;
     char *workspace;
-    char *const *bands; /* by task */
+    char *const *bands;    /* by task */
     double *stage_seconds; /* or NULL */
 } Worker;
 
@@ -28,5 +28,6 @@ bool append_band(const Task *task, const char *band, Error *error);
 
 /* A step's row, `y` from the top of its region, at the region's first column. */
 static inline char *step_row(const Worker *worker, const Step *step, int channel, int y) {
-    return worker->workspace + step->buffer_at + ((size_t)channel * step->height + y) * step->stride + step->margin;
+    return worker->workspace + step->buffer_at + ((size_t)channel * step->height + y) * step->stride +
+           step->margin;
 }

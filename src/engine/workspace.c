@@ -50,7 +50,8 @@ static void measure_tiles(Graph *graph, Group *group) {
     for (int i = 0; i < ceil_div(shape.width, group->tile_width); i++)
         measure_tile(group, (Region){span_part(i, group->tile_width, shape.width), rows}, AXIS_X, regions);
     for (int i = 0; i < ceil_div(shape.height, group->tile_height); i++)
-        measure_tile(group, (Region){columns, span_part(i, group->tile_height, shape.height)}, AXIS_Y, regions);
+        measure_tile(group, (Region){columns, span_part(i, group->tile_height, shape.height)}, AXIS_Y,
+                     regions);
 }
 
 static int most_slices(const Input *input, const Node *node) {

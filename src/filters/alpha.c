@@ -32,7 +32,8 @@ static Node *weighted(Graph *graph, const char *name, Node *node, Weighting weig
     Input input = input_of(node, SAMPLE_F32);
     Shape shape = node->shape;
     shape.type = SAMPLE_F32;
-    Node *result = graph_node(graph, name, shape, run_weighting, graph_copy(graph, &weighting, sizeof weighting), 1, &input);
+    Node *result = graph_node(graph, name, shape, run_weighting,
+                              graph_copy(graph, &weighting, sizeof weighting), 1, &input);
     result->finite = node->finite;
     result->cost = 4;
     return result;
@@ -45,18 +46,21 @@ AlphaMode alpha_mode(const Stage *stage, Image in, AlphaMode usual) {
 
 AlphaSplit alpha_split(Build *build, const Stage *stage, Image in, AlphaMode usual) {
     Graph *graph = &build->graph;
-    AlphaSplit split = {.data = in.node, .mode = alpha_mode(stage, in, usual), .white = in.traits.white, .gain = 1};
+    AlphaSplit split = {
+        .data = in.node, .mode = alpha_mode(stage, in, usual), .white = in.traits.white, .gain = 1};
     int colours = in.node->shape.channels - 1;
     if (split.mode == ALPHA_KEEP) {
         split.data = move_channel_range(graph, in.node, 0, colours);
         split.alpha = move_channel_range(graph, in.node, colours, 1);
     } else if (split.mode == ALPHA_WEIGHTED) {
-        split.data = weighted(graph, "weight by alpha", in.node, (Weighting){point_loops()->product, {{(float)(1 / split.white)}}});
+        split.data = weighted(graph, "weight by alpha", in.node,
+                              (Weighting){point_loops()->product, {{(float)(1 / split.white)}}});
     }
     return split;
 }
 
-AlphaSplit alpha_split_window(Build *build, const Stage *stage, Image in, AlphaMode usual, Footprint *footprint) {
+AlphaSplit alpha_split_window(Build *build, const Stage *stage, Image in, AlphaMode usual,
+                              Footprint *footprint) {
     /* A constant edge is a colour and an alpha like any other, so it must be weighted too. */
     if (alpha_mode(stage, in, usual) == ALPHA_WEIGHTED && footprint->edge.value != 0)
         in.node = footprint_pad(&build->graph, footprint, in.node);
@@ -75,7 +79,8 @@ Node *alpha_join(Build *build, const AlphaSplit *split, Node *result, const Foot
     if (split->mode == ALPHA_CHANNEL)
         return result;
     if (split->mode == ALPHA_KEEP)
-        return move_join_channels(graph, result, footprint ? footprint_anchors(graph, footprint, split->alpha) : split->alpha);
+        return move_join_channels(
+            graph, result, footprint ? footprint_anchors(graph, footprint, split->alpha) : split->alpha);
     double clear = went_through_fourier(graph, split->data, result) ? fourier_noise * split->white : 0;
     PointConstants constants = {{(float)(split->white * split->gain), (float)split->bias, (float)clear}};
     return weighted(graph, "divide by alpha", result, (Weighting){point_loops()->quotient, constants});

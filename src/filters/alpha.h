@@ -30,4 +30,5 @@ Node *alpha_join(Build *build, const AlphaSplit *split, Node *result, const Foot
 
 AlphaMode alpha_mode(const Stage *stage, Image in, AlphaMode usual);
 /* alpha_split() for a weighted sum over `footprint`, which it may change. */
-AlphaSplit alpha_split_window(Build *build, const Stage *stage, Image in, AlphaMode usual, Footprint *footprint);
+AlphaSplit alpha_split_window(Build *build, const Stage *stage, Image in, AlphaMode usual,
+                              Footprint *footprint);

@@ -108,8 +108,8 @@ static CoarseAxis coarse_axis(Graph *graph, const Footprint *footprint, Axis axi
     return coarse;
 }
 
-static Node *on_coarse_grid(Graph *graph, Node *node, const Footprint *footprint, const double sigma[AXIS_COUNT],
-                            const bool is_coarse[AXIS_COUNT]) {
+static Node *on_coarse_grid(Graph *graph, Node *node, const Footprint *footprint,
+                            const double sigma[AXIS_COUNT], const bool is_coarse[AXIS_COUNT]) {
     static const Axis order[] = {AXIS_Y, AXIS_X, AXIS_Z};
     CoarseAxis coarse[AXIS_COUNT];
     const double *weights[AXIS_COUNT];
@@ -140,13 +140,16 @@ static Node *with_infinities(Graph *graph, Node *blurred, Node *node, const Foot
     window.edge.value = 0;
     Node *terms[] = {blurred, NULL, NULL};
     for (int negative = 0; negative < 2; negative++) {
-        Node *marks = pointwise(graph, "find NaN", point_loops()->infinite_part, node, NULL, (PointConstants){{negative ? -1.0F : 1.0F}});
+        Node *marks = pointwise(graph, "find NaN", point_loops()->infinite_part, node, NULL,
+                                (PointConstants){{negative ? -1.0F : 1.0F}});
         terms[1 + negative] = extreme_in_window(graph, marks, &window, NULL, negative);
     }
-    return pointwise_nodes(graph, "restore NaN", point_loops()->mix_three, terms, 3, (PointConstants){{1, 1, 1}});
+    return pointwise_nodes(graph, "restore NaN", point_loops()->mix_three, terms, 3,
+                           (PointConstants){{1, 1, 1}});
 }
 
-Node *linear_gaussian(Graph *graph, Node *node, const Footprint *footprint, const double sigma[AXIS_COUNT], bool exact) {
+Node *linear_gaussian(Graph *graph, Node *node, const Footprint *footprint, const double sigma[AXIS_COUNT],
+                      bool exact) {
     /* Guarding against NaN costs about as much as this many more pixels of sigma. */
     double least = least_coarse_sigma + (node->finite ? 0 : 5);
     bool is_coarse[AXIS_COUNT], any = false;
@@ -162,5 +165,6 @@ Node *linear_gaussian(Graph *graph, Node *node, const Footprint *footprint, cons
         return on_coarse_grid(graph, node, footprint, sigma, is_coarse);
     Node *finite = pointwise(graph, "hide NaN", point_loops()->finite_part, node, NULL, (PointConstants){0});
     finite->finite = true;
-    return with_infinities(graph, on_coarse_grid(graph, finite, footprint, sigma, is_coarse), node, footprint);
+    return with_infinities(graph, on_coarse_grid(graph, finite, footprint, sigma, is_coarse), node,
+                           footprint);
 }

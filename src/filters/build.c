@@ -27,7 +27,8 @@ const Arg *stage_arg(const Stage *stage, const char *name) {
 }
 
 bool build_is_linear(const Build *build, Image image) {
-    return build->options->linear && image.traits.file_type != SAMPLE_F32 && image.traits.colour != COLOUR_CMYK;
+    return build->options->linear && image.traits.file_type != SAMPLE_F32 &&
+           image.traits.colour != COLOUR_CMYK;
 }
 
 static Image read_image(Build *build, Reader *reader, int run, double white) {
@@ -74,7 +75,8 @@ Image build_operand(Build *build, const Arg *operand, Image in) {
         if (strcmp(open->path, operand->path) == 0)
             return open->image;
     OpenOperand *open = graph_alloc(graph, 1, sizeof *open);
-    *open = (OpenOperand){build->operands, operand->path, reader_open(operand->path, &build->options->read, graph->error)};
+    *open = (OpenOperand){build->operands, operand->path,
+                          reader_open(operand->path, &build->options->read, graph->error)};
     if (!open->reader)
         graph_abort(graph);
     build->operands = open;
@@ -88,11 +90,14 @@ Input build_operand_input(Build *build, Image operand, Image in) {
     Graph *graph = &build->graph;
     Shape theirs = operand.node->shape, ours = in.node->shape;
     if (theirs.width != ours.width || theirs.height != ours.height)
-        graph_fail(graph, "the operand is %dx%d, but the image is %dx%d", theirs.width, theirs.height, ours.width, ours.height);
+        graph_fail(graph, "the operand is %dx%d, but the image is %dx%d", theirs.width, theirs.height,
+                   ours.width, ours.height);
     if (theirs.channels != ours.channels && theirs.channels != 1 && ours.channels != 1)
-        graph_fail(graph, "the operand has %d channels, but the image has %d; only one channel serves many", theirs.channels, ours.channels);
+        graph_fail(graph, "the operand has %d channels, but the image has %d; only one channel serves many",
+                   theirs.channels, ours.channels);
     if (shape_pages(theirs) != shape_pages(ours) && shape_pages(theirs) != 1)
-        graph_fail(graph, "the operand has %d pages, but the image has %d; only one page serves many", shape_pages(theirs), shape_pages(ours));
+        graph_fail(graph, "the operand has %d pages, but the image has %d; only one page serves many",
+                   shape_pages(theirs), shape_pages(ours));
     Input input = input_of(operand.node, SAMPLE_F32);
     input.flat_pages = true;
     if (shape_pages(theirs) != shape_pages(ours))
@@ -102,8 +107,9 @@ Input build_operand_input(Build *build, Image operand, Image in) {
 
 void build_use_slices(Build *build, Image *image) {
     if (build->is_partial && build->total_pages != shape_pages(image->node->shape))
-        graph_fail(&build->graph, "the pages differ in size or type, so they cannot be the slices of a volume; "
-                                  "pick equal ones with `page N:M` first");
+        graph_fail(&build->graph,
+                   "the pages differ in size or type, so they cannot be the slices of a volume; "
+                   "pick equal ones with `page N:M` first");
     build->is_partial = false;
     image->traits.is_volume = true;
 }

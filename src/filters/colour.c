@@ -12,7 +12,8 @@ static const float luma_weights[] = {0.299F, 0.587F, 0.114F};
 static void run_channel_sum(const Node *node, const Tile *in, const Tile *out, void *scratch) {
     (void)scratch;
     for (int y = 0; y < out->height; y++)
-        convolve_loops()->across_rows(out->rows[y], out->width, in->rows + y, in->height, in->type, node->params, in->channels);
+        convolve_loops()->across_rows(out->rows[y], out->width, in->rows + y, in->height, in->type,
+                                      node->params, in->channels);
 }
 
 static Node *channel_sum(Graph *graph, Node *node, const float *weights) {
@@ -21,7 +22,8 @@ static Node *channel_sum(Graph *graph, Node *node, const float *weights) {
     shape.type = SAMPLE_F32;
     shape.channels = 1;
     size_t bytes = node->shape.channels * sizeof *weights;
-    Node *sum = graph_node(graph, "gray", shape, run_channel_sum, graph_copy(graph, weights, bytes), 1, &input);
+    Node *sum =
+        graph_node(graph, "gray", shape, run_channel_sum, graph_copy(graph, weights, bytes), 1, &input);
     sum->cost = 2.0F * (float)node->shape.channels;
     sum->finite = node->finite;
     return sum;
@@ -30,7 +32,8 @@ static Node *channel_sum(Graph *graph, Node *node, const float *weights) {
 /* Each ink takes its share of the light, with no profile. */
 static Node *luma_of_inks(Graph *graph, Node *inks, double white) {
     Node *light = pointwise_affine(graph, inks, -1, white);
-    return pointwise(graph, "gray", point_loops()->product, channel_sum(graph, move_channel_range(graph, light, 0, 3), luma_weights),
+    return pointwise(graph, "gray", point_loops()->product,
+                     channel_sum(graph, move_channel_range(graph, light, 0, 3), luma_weights),
                      move_channel_range(graph, light, 3, 1), (PointConstants){{(float)(1 / white)}});
 }
 
@@ -75,8 +78,9 @@ Image colour_flatten(Build *build, Image image, const double background[3]) {
     for (int i = 0; i < count; i++) {
         double level = background_level(background, image.traits.colour, i), white = image.traits.white;
         level = build_is_linear(build, image) ? srgb_to_linear(level) : level;
-        channels[i].node = pointwise(graph, "flatten", point_loops()->over, move_channel_range(graph, image.node, tints ? 0 : i, 1),
-                                     alpha, (PointConstants){{(float)(1 / white), (float)(level * white)}});
+        channels[i].node = pointwise(graph, "flatten", point_loops()->over,
+                                     move_channel_range(graph, image.node, tints ? 0 : i, 1), alpha,
+                                     (PointConstants){{(float)(1 / white), (float)(level * white)}});
         channels[i].node->finite = image.node->finite;
     }
     image.node = move_channels(graph, channels, count);

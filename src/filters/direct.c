@@ -15,7 +15,8 @@ typedef struct {
 static void run_along_rows(const Node *node, const Tile *in, const Tile *out, void *scratch) {
     (void)scratch;
     const Taps *taps = &((const Direct *)node->params)->taps;
-    convolve_loops()->along_rows(out->rows, out->width, tile_row_count(out), in->rows, taps->weights, taps->columns);
+    convolve_loops()->along_rows(out->rows, out->width, tile_row_count(out), in->rows, taps->weights,
+                                 taps->columns);
 }
 
 static void run_window(const Node *node, const Tile *in, const Tile *out, void *scratch) {
@@ -24,11 +25,13 @@ static void run_window(const Node *node, const Tile *in, const Tile *out, void *
     Taps taps = direct->taps;
     taps.slice_step = (ptrdiff_t)direct->slice_dilation * tile_row_count(in);
     for (int channel = 0; channel < out->channels; channel++)
-        convolve_loops()->window(tile_rows(out, 0, channel), out->width, out->height, tile_rows(in, 0, channel), in->type, &taps);
+        convolve_loops()->window(tile_rows(out, 0, channel), out->width, out->height,
+                                 tile_rows(in, 0, channel), in->type, &taps);
 }
 
 /* With a stride along x, each row is first dealt out into phases, so that the samples which one tap gives to
- * neighbouring outputs lie side by side. The scratch holds a table of rows, the columns' offsets, the rows. */
+ * neighbouring outputs lie side by side. The scratch holds a table of rows, the columns' offsets, the rows.
+ */
 typedef struct {
     int phases, phase_length;
     size_t rows, offsets_at, rows_at, row_bytes;
@@ -67,13 +70,15 @@ static void run_strided(const Node *node, const Tile *in, const Tile *out, void 
     taps.slice_step = in->height;
     taps.column_offsets = offsets;
     for (int i = 0; i < taps.columns; i++)
-        offsets[i] = i * direct->dilation % direct->stride * phases.phase_length + i * direct->dilation / direct->stride;
+        offsets[i] = i * direct->dilation % direct->stride * phases.phase_length +
+                     i * direct->dilation / direct->stride;
     for (int channel = 0; channel < out->channels; channel++) {
         for (size_t i = 0; i < phases.rows; i++) {
             int slice = (int)(i / in->height), y = (int)(i % in->height);
             rows[i] = (char *)scratch + phases.rows_at + i * phases.row_bytes;
             if (y % taps.row_step < node->inputs->reach[AXIS_Y].extent)
-                deal_row(rows[i], tile_rows(in, slice * direct->slice_dilation, channel)[y], in, &phases, direct->stride);
+                deal_row(rows[i], tile_rows(in, slice * direct->slice_dilation, channel)[y], in, &phases,
+                         direct->stride);
         }
         convolve_loops()->window(tile_rows(out, 0, channel), out->width, out->height, rows, in->type, &taps);
     }
@@ -82,7 +87,9 @@ static void run_strided(const Node *node, const Tile *in, const Tile *out, void 
 double direct_cost(const Footprint *footprint) {
     const int *size = footprint->size, *stride = footprint->stride;
     bool shares_loads = stride[AXIS_Y] == 1 && footprint->dilation[AXIS_Y] == 1 && size[AXIS_Y] >= 3;
-    double dealing = stride[AXIS_X] > 1 ? 8.0 * int_min(stride[AXIS_X], size[AXIS_X]) * int_min(stride[AXIS_Y], size[AXIS_Y]) : 0;
+    double dealing = stride[AXIS_X] > 1
+                         ? 8.0 * int_min(stride[AXIS_X], size[AXIS_X]) * int_min(stride[AXIS_Y], size[AXIS_Y])
+                         : 0;
     return 2 + size[AXIS_Z] * (dealing + (shares_loads ? 1 : 1.3) * size[AXIS_X] * size[AXIS_Y]);
 }
 
@@ -110,24 +117,28 @@ static Taps taps_of(Graph *graph, const Footprint *footprint, const double *weig
             for (int y = 0; y < height; y++)
                 by_column[(z * width + x) * height + y] = (float)weights[(z * height + y) * width + x];
     }
-    return (Taps){by_column, depth, width, height, 0, footprint->stride[AXIS_Y], footprint->dilation[AXIS_Y], offsets};
+    return (Taps){by_column, depth, width, height, 0, footprint->stride[AXIS_Y], footprint->dilation[AXIS_Y],
+                  offsets};
 }
 
 Node *direct_sum(Graph *graph, Node *node, const Footprint *footprint, const double *weights) {
     const int *size = footprint->size;
-    Direct direct = {taps_of(graph, footprint, weights), footprint->stride[AXIS_X], footprint->dilation[AXIS_X],
-                     footprint->dilation[AXIS_Z]};
-    bool one_row = size[AXIS_Y] == 1 && size[AXIS_Z] == 1 && footprint->stride[AXIS_Y] == 1 && direct.dilation == 1;
+    Direct direct = {taps_of(graph, footprint, weights), footprint->stride[AXIS_X],
+                     footprint->dilation[AXIS_X], footprint->dilation[AXIS_Z]};
+    bool one_row =
+        size[AXIS_Y] == 1 && size[AXIS_Z] == 1 && footprint->stride[AXIS_Y] == 1 && direct.dilation == 1;
     TileFunction *run = direct.stride > 1 ? run_strided : one_row ? run_along_rows : run_window;
     /* A sample that several columns read is better widened once. */
     bool widens_late = run != run_along_rows && (size[AXIS_X] == 1 || direct.stride > 1);
-    Input input = footprint_input(footprint, node, widens_late ? loop_type(node, footprint->edge) : SAMPLE_F32);
+    Input input =
+        footprint_input(footprint, node, widens_late ? loop_type(node, footprint->edge) : SAMPLE_F32);
     const char *name = size[AXIS_Z] > 1 ? graph_text(graph, "direct %dx%dx%d", size[0], size[1], size[2])
                                         : graph_text(graph, "direct %dx%d", size[0], size[1]);
     Node *sum = graph_node(graph, name, footprint_shape(footprint, node, SAMPLE_F32), run,
                            graph_copy(graph, &direct, sizeof direct), 1, &input);
     sum->scratch_size = run == run_strided ? strided_scratch : NULL;
     sum->cost = (float)direct_cost(footprint);
-    sum->finite = node->finite && stays_finite(weights_magnitude(weights, (size_t)size[0] * size[1] * size[2]));
+    sum->finite =
+        node->finite && stays_finite(weights_magnitude(weights, (size_t)size[0] * size[1] * size[2]));
     return sum;
 }

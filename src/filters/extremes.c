@@ -7,7 +7,7 @@
 #include "simd/extremes.h"
 
 enum {
-    MOST_TAPS = 6,      /* in one pass along a box's row */
+    MOST_TAPS = 6, /* in one pass along a box's row */
     PARENTS_TRIED = 8,
     NO_PARENT = -1,
 };
@@ -39,7 +39,8 @@ static size_t line_bytes(const Node *node, int width) {
 static size_t extremes_scratch(const Node *node, int width, int height) {
     (void)height;
     const Extremes *extremes = node->params;
-    return (extremes->column_count + 1) * line_bytes(node, width) + (extremes->most_taps + ROW_SLACK) * sizeof(void *);
+    return (extremes->column_count + 1) * line_bytes(node, width) +
+           (extremes->most_taps + ROW_SLACK) * sizeof(void *);
 }
 
 static void run_shape(const Node *node, const Tile *in, const Tile *out, void *scratch) {
@@ -52,7 +53,8 @@ static void run_shape(const Node *node, const Tile *in, const Tile *out, void *s
             const Column *column = &extremes->columns[k];
             int count = 0;
             for (; count < column->count; count++)
-                taps[count] = tile_rows(in, column->cells[count][0], i / out->height)[i % out->height + column->cells[count][1]];
+                taps[count] = tile_rows(in, column->cells[count][0],
+                                        i / out->height)[i % out->height + column->cells[count][1]];
             if (column->parent != NO_PARENT)
                 taps[count++] = lines + column->parent * stride;
             extremes->loop(lines + k * stride, taps, count, in->width);
@@ -133,7 +135,8 @@ static int compare_pairs(const void *a, const void *b) {
 }
 
 /* `examples` holds an x for each column so far. */
-static void add_column(Graph *graph, Extremes *extremes, const Mask *mask, int x, int cell_count, int *examples) {
+static void add_column(Graph *graph, Extremes *extremes, const Mask *mask, int x, int cell_count,
+                       int *examples) {
     Column column = {NO_PARENT};
     for (int k = extremes->column_count - 1; k >= int_max(extremes->column_count - PARENTS_TRIED, 0); k--)
         if (column.parent == NO_PARENT && contains_column(mask, x, examples[k]))
@@ -144,7 +147,8 @@ static void add_column(Graph *graph, Extremes *extremes, const Mask *mask, int x
     }
     column.cells = graph_alloc(graph, (size_t)cell_count, sizeof *column.cells);
     for (int line = 0; line < mask->lines; line++) {
-        if (has_cell(mask, x, line) && (column.parent == NO_PARENT || !has_cell(mask, examples[column.parent], line))) {
+        if (has_cell(mask, x, line) &&
+            (column.parent == NO_PARENT || !has_cell(mask, examples[column.parent], line))) {
             column.cells[column.count][0] = line / extremes->size[AXIS_Y];
             column.cells[column.count++][1] = line % extremes->size[AXIS_Y];
         }
@@ -179,14 +183,17 @@ static double find_columns(Graph *graph, Extremes *extremes, const bool *cells) 
     return operations;
 }
 
-static Node *extremes_node(Graph *graph, Node *node, const Footprint *footprint, const bool *cells, bool least) {
+static Node *extremes_node(Graph *graph, Node *node, const Footprint *footprint, const bool *cells,
+                           bool least) {
     const int *size = footprint->size;
     SampleType type = footprint_exact_type(footprint, node);
     Extremes *extremes = graph_alloc(graph, 1, sizeof *extremes);
     *extremes = (Extremes){least ? extreme_loops()->least[type] : extreme_loops()->greatest[type],
-                           {size[AXIS_X], size[AXIS_Y], size[AXIS_Z]}, .column_count = 1};
+                           {size[AXIS_X], size[AXIS_Y], size[AXIS_Z]},
+                           .column_count = 1};
     Input input = footprint_input(footprint, node, type);
-    Node *result = graph_node(graph, "van Herk", footprint_shape(footprint, node, type), run_down, extremes, 1, &input);
+    Node *result =
+        graph_node(graph, "van Herk", footprint_shape(footprint, node, type), run_down, extremes, 1, &input);
     double operations = 10;
     if (cells || size[AXIS_Z] > 1) {
         extremes->column_count = 0;

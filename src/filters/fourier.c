@@ -16,8 +16,9 @@ typedef struct {
 static void run_fourier(const Node *node, const Tile *in, const Tile *out, void *scratch) {
     const Tiled *tiled = node->params;
     for (int channel = 0; channel < out->channels; channel++) {
-        if (!fourier_loops()->correlate(tile_rows(out, 0, channel), out->width, out->height, tile_rows(in, 0, channel),
-                                        tile_row_count(in), in->type, &tiled->fourier, scratch)) {
+        if (!fourier_loops()->correlate(tile_rows(out, 0, channel), out->width, out->height,
+                                        tile_rows(in, 0, channel), tile_row_count(in), in->type,
+                                        &tiled->fourier, scratch)) {
             tiled->direct->run(tiled->direct, in, out, NULL);
             return;
         }
@@ -37,7 +38,8 @@ static double transform_cost(const Footprint *footprint, int width, int height) 
         return INFINITY;
     double points = (double)width * height;
     double one_way = (2.2 * log2(points) + 14) * (1 + 0.1 * log2(fmax(points / CACHED_POINTS, 1)));
-    double tiles = (double)ceil_div(length[AXIS_X], 2 * block_width) * ceil_div(length[AXIS_Y], block_height) * length[AXIS_Z];
+    double tiles = (double)ceil_div(length[AXIS_X], 2 * block_width) *
+                   ceil_div(length[AXIS_Y], block_height) * length[AXIS_Z];
     return points * one_way * (tiles * (size[AXIS_Z] + 1) + 3 * size[AXIS_Z]) /
            ((double)length[AXIS_X] * length[AXIS_Y] * length[AXIS_Z]);
 }
@@ -47,7 +49,8 @@ static double choose_transform(const Footprint *footprint, Fourier *fourier) {
     double best = INFINITY, best_rank = INFINITY;
     for (int width = LEAST_TRANSFORM; width <= LARGEST_TRANSFORM; width *= 2) {
         for (int height = LEAST_TRANSFORM; height <= LARGEST_TRANSFORM; height *= 2) {
-            double cost = transform_cost(footprint, width, height), rank = cost * pow(height, 0.15) * pow(width, 0.05);
+            double cost = transform_cost(footprint, width, height),
+                   rank = cost * pow(height, 0.15) * pow(width, 0.05);
             if (rank < best_rank) {
                 best = cost;
                 best_rank = rank;

@@ -30,7 +30,8 @@ static bool prepare_weights(Stage *stage, Arena *arena, Error *error, const Kern
     }
     double sum = weights_sum(weights, count), magnitude = weights_magnitude(weights, count);
     if (normalize->yes && fabs(sum) <= 1e-12 * magnitude)
-        return fail_at(error, normalize->place, "normalize=yes cannot divide by the kernel's sum, which is 0");
+        return fail_at(error, normalize->place,
+                       "normalize=yes cannot divide by the kernel's sum, which is 0");
     double scale = (is_window ? 1 : stage_arg(stage, "scale")->number) / (normalize->yes ? sum : 1);
     if (!(fabs(scale) * magnitude <= FLT_MAX))
         return fail_at(error, stage->place, "the weights are too large for 32-bit floats");
@@ -42,12 +43,14 @@ static bool prepare_weights(Stage *stage, Arena *arena, Error *error, const Kern
 }
 
 static bool prepare_kernel(Stage *stage, Arena *arena, Error *error) {
-    return window_prepare(stage, arena, error) && prepare_weights(stage, arena, error, stage->args[0].kernel, false);
+    return window_prepare(stage, arena, error) &&
+           prepare_weights(stage, arena, error, stage->args[0].kernel, false);
 }
 
 static bool prepare_box(Stage *stage, Arena *arena, Error *error) {
     const Kernel *window = stage->args[0].kernel;
-    return window_prepare(stage, arena, error) && (!window->cells || prepare_weights(stage, arena, error, window, true));
+    return window_prepare(stage, arena, error) &&
+           (!window->cells || prepare_weights(stage, arena, error, window, true));
 }
 
 static const double *scaled_weights(Graph *graph, const double *weights, size_t count, double scale) {
@@ -81,7 +84,8 @@ static Image build_sum(Build *build, const Stage *stage, Image image) {
         bias = 0;
     }
     Node *sum = weights->weights
-                    ? linear_kernel(graph, split.data, &footprint, scaled_weights(graph, weights->weights, count, scale))
+                    ? linear_kernel(graph, split.data, &footprint,
+                                    scaled_weights(graph, weights->weights, count, scale))
                     : linear_box(graph, split.data, &footprint, scale * weights->sum / (double)count);
     image.node = alpha_join(build, &split, pointwise_affine(graph, sum, 1, bias), &footprint);
     return image;
@@ -90,23 +94,26 @@ static Image build_sum(Build *build, const Stage *stage, Image image) {
 const Filter kernel_filter = {
     .name = "kernel",
     .summary = "Correlate or convolve with a kernel of any size",
-    .details = "out(x) = bias + scale * the sum of k[i] * in(x + (i - anchor) * dilation), on each channel: the "
-               "kernel as written. The quickest of direct, separable, low-rank and Fourier algorithms is chosen "
-               "from the weights.",
+    .details =
+        "out(x) = bias + scale * the sum of k[i] * in(x + (i - anchor) * dilation), on each channel: the "
+        "kernel as written. The quickest of direct, separable, low-rank and Fourier algorithms is chosen "
+        "from the weights.",
     .example = "kernel [1 2 1; 2 4 2; 1 2 1] normalize=yes",
-    .params = (const Param[]){
-        {"k", PARAM_KERNEL, .positional = true, .required = true, .help = "The weights."},
-        {"flip", PARAM_SWITCH, .fallback = "no", .help = "True convolution: read in(x - ...)."},
-        {"normalize", PARAM_SWITCH, .fallback = "no", .help = "Divide the weights by their sum."},
-        {"scale", PARAM_NUMBER, .fallback = "1", .help = "Multiplies the sum."},
-        {"bias", PARAM_LEVEL, .fallback = "0", .help = "Added last."},
-        ANCHOR_PARAM,
-        EDGE_PARAM,
-        STRIDE_PARAM,
-        {"dilation", PARAM_INTEGERS, .fallback = "1", .min = 1, .max = MAX_SIDE, .help = "The distance between neighbouring cells."},
-        ALPHA_PARAM,
-        HEADER_PARAM,
-        {0}},
+    .params =
+        (const Param[]){
+            {"k", PARAM_KERNEL, .positional = true, .required = true, .help = "The weights."},
+            {"flip", PARAM_SWITCH, .fallback = "no", .help = "True convolution: read in(x - ...)."},
+            {"normalize", PARAM_SWITCH, .fallback = "no", .help = "Divide the weights by their sum."},
+            {"scale", PARAM_NUMBER, .fallback = "1", .help = "Multiplies the sum."},
+            {"bias", PARAM_LEVEL, .fallback = "0", .help = "Added last."},
+            ANCHOR_PARAM,
+            EDGE_PARAM,
+            STRIDE_PARAM,
+            {"dilation", PARAM_INTEGERS, .fallback = "1", .min = 1, .max = MAX_SIDE,
+             .help = "The distance between neighbouring cells."},
+            ALPHA_PARAM,
+            HEADER_PARAM,
+            {0}},
     .prepare = prepare_kernel,
     .build = build_sum,
 };
@@ -115,15 +122,16 @@ const Filter box_filter = {
     .name = "box",
     .summary = "Mean or sum over a window",
     .example = "box 5",
-    .params = (const Param[]){
-        {"window", PARAM_WINDOW, .positional = true, .required = true, .help = "The neighbourhood."},
-        {"normalize", PARAM_SWITCH, .fallback = "yes", .help = "The mean; with no, the sum."},
-        STRIDE_PARAM,
-        ANCHOR_PARAM,
-        EDGE_PARAM,
-        ALPHA_PARAM,
-        HEADER_PARAM,
-        {0}},
+    .params =
+        (const Param[]){
+            {"window", PARAM_WINDOW, .positional = true, .required = true, .help = "The neighbourhood."},
+            {"normalize", PARAM_SWITCH, .fallback = "yes", .help = "The mean; with no, the sum."},
+            STRIDE_PARAM,
+            ANCHOR_PARAM,
+            EDGE_PARAM,
+            ALPHA_PARAM,
+            HEADER_PARAM,
+            {0}},
     .prepare = prepare_box,
     .build = build_sum,
 };

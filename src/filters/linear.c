@@ -62,20 +62,22 @@ static double passes_cost(const Footprint *footprint, const Node *node) {
     return cost;
 }
 
-static Node *in_passes(Graph *graph, Node *node, Footprint footprint, const double *const weights[AXIS_COUNT]) {
+static Node *in_passes(Graph *graph, Node *node, Footprint footprint,
+                       const double *const weights[AXIS_COUNT]) {
     static const double one = 1;
     for (int i = 0; i < AXIS_COUNT; i++) {
         Axis axis = pass_order[i];
         const double *row = weights[axis] ? weights[axis] : &one;
         Footprint pass = footprint_along(&footprint, axis, node);
-        node = pass.size[axis] == 1 && *row == 1 ? footprint_anchors(graph, &pass, node) : direct_sum(graph, node, &pass, row);
+        node = pass.size[axis] == 1 && *row == 1 ? footprint_anchors(graph, &pass, node)
+                                                 : direct_sum(graph, node, &pass, row);
         footprint.edge.value = (float)(footprint.edge.value * weights_sum(row, (size_t)pass.size[axis]));
     }
     return node;
 }
 
-/* The Fourier transform gives every output, of which a stride keeps some; dilation becomes zero weights, which
- * only an image without NaN can bear. */
+/* The Fourier transform gives every output, of which a stride keeps some; dilation becomes zero weights,
+ * which only an image without NaN can bear. */
 static bool spread_out(const Footprint *footprint, const Node *node, Footprint *dense) {
     *dense = *footprint;
     double cells = 1;
@@ -105,7 +107,8 @@ static Node *by_transform(Graph *graph, Node *node, const Footprint *footprint, 
     for (size_t z = 0; z < (size_t)size[AXIS_Z]; z++)
         for (size_t y = 0; y < (size_t)size[AXIS_Y]; y++)
             for (size_t x = 0; x < (size_t)size[AXIS_X]; x++)
-                spread[(z * dilation[AXIS_Z] * dense.size[AXIS_Y] + y * dilation[AXIS_Y]) * dense.size[AXIS_X] +
+                spread[(z * dilation[AXIS_Z] * dense.size[AXIS_Y] + y * dilation[AXIS_Y]) *
+                           dense.size[AXIS_X] +
                        x * dilation[AXIS_X]] = *weights++;
     for (Axis axis = AXIS_X; axis < AXIS_COUNT; axis++)
         kept.offset[axis] = kept.anchor[axis] = 0;
@@ -115,16 +118,19 @@ static Node *by_transform(Graph *graph, Node *node, const Footprint *footprint, 
 static Node *in_terms(Graph *graph, Node *node, const Footprint *footprint, const Factors *factors) {
     Node *total = NULL;
     for (int i = 0; i < factors->rank; i++) {
-        Node *term = in_passes(graph, node, *footprint, (const double *[]){factors->rows[i], factors->columns[i], NULL});
+        Node *term = in_passes(graph, node, *footprint,
+                               (const double *[]){factors->rows[i], factors->columns[i], NULL});
         bool finite = term->finite;
-        total = total ? pointwise(graph, "add", point_loops()->mix, total, term, (PointConstants){{1, 1}}) : term;
+        total =
+            total ? pointwise(graph, "add", point_loops()->mix, total, term, (PointConstants){{1, 1}}) : term;
         total->finite = finite;
     }
     return total;
 }
 
 /* `flat` has filtered each slice, by weights that add up to `gain`. */
-static Node *then_along_z(Graph *graph, Node *flat, double gain, const Footprint *footprint, const double *weights) {
+static Node *then_along_z(Graph *graph, Node *flat, double gain, const Footprint *footprint,
+                          const double *weights) {
     Footprint pass = footprint_along(footprint, AXIS_Z, flat);
     pass.edge.value = (float)(pass.edge.value * gain);
     return in_passes(graph, flat, pass, (const double *[]){NULL, NULL, weights});
@@ -138,19 +144,23 @@ Node *linear_kernel(Graph *graph, Node *node, const Footprint *footprint, const 
         if (factors.rank == 1) {
             Footprint slice = footprint_without(footprint, AXIS_Z, node);
             Node *flat = linear_kernel(graph, node, &slice, factors.rows[0]);
-            return then_along_z(graph, flat, weights_sum(factors.rows[0], width * height), footprint, factors.columns[0]);
+            return then_along_z(graph, flat, weights_sum(factors.rows[0], width * height), footprint,
+                                factors.columns[0]);
         }
     } else if (width > 1 && height > 1) {
         /* Terms of opposite sign would turn an infinity into NaN. */
-        double most = fmin(fmin(direct, transform) / (passes_cost(footprint, node) + 3), node->finite ? MOST_RANK : 1);
+        double most =
+            fmin(fmin(direct, transform) / (passes_cost(footprint, node) + 3), node->finite ? MOST_RANK : 1);
         Factors factors = most >= 1 ? factorise(graph, weights, height, width, (int)most) : (Factors){0};
         if (factors.rank > 0)
             return in_terms(graph, node, footprint, &factors);
     }
-    return transform < direct ? by_transform(graph, node, footprint, weights) : direct_sum(graph, node, footprint, weights);
+    return transform < direct ? by_transform(graph, node, footprint, weights)
+                              : direct_sum(graph, node, footprint, weights);
 }
 
-Node *linear_separable(Graph *graph, Node *node, const Footprint *footprint, const double *const weights[AXIS_COUNT]) {
+Node *linear_separable(Graph *graph, Node *node, const Footprint *footprint,
+                       const double *const weights[AXIS_COUNT]) {
     /* The transform costs memory and exactness in whole numbers, so it has to win clearly. */
     Footprint slice = footprint_without(footprint, AXIS_Z, node);
     if (!node->finite || passes_cost(&slice, node) < 1.3 * transform_cost(&slice, node))
@@ -158,8 +168,10 @@ Node *linear_separable(Graph *graph, Node *node, const Footprint *footprint, con
     size_t width = (size_t)slice.size[AXIS_X], count = cell_count(&slice);
     double *cells = graph_alloc(graph, count, sizeof *cells);
     for (size_t i = 0; i < count; i++)
-        cells[i] = (weights[AXIS_X] ? weights[AXIS_X][i % width] : 1) * (weights[AXIS_Y] ? weights[AXIS_Y][i / width] : 1);
-    return then_along_z(graph, by_transform(graph, node, &slice, cells), weights_sum(cells, count), footprint, weights[AXIS_Z]);
+        cells[i] = (weights[AXIS_X] ? weights[AXIS_X][i % width] : 1) *
+                   (weights[AXIS_Y] ? weights[AXIS_Y][i / width] : 1);
+    return then_along_z(graph, by_transform(graph, node, &slice, cells), weights_sum(cells, count), footprint,
+                        weights[AXIS_Z]);
 }
 
 static const double *repeated(Graph *graph, double weight, int count) {
@@ -169,8 +181,8 @@ static const double *repeated(Graph *graph, double weight, int count) {
     return weights;
 }
 
-/* A long run is a sum of short runs, laid end to end, and a rest. Unlike a running sum this neither drifts nor
- * spreads NaN, and whole numbers stay exact. */
+/* A long run is a sum of short runs, laid end to end, and a rest. Unlike a running sum this neither drifts
+ * nor spreads NaN, and whole numbers stay exact. */
 static Node *run_sum(Graph *graph, Node *node, const Footprint *pass, Axis axis, double weight) {
     enum { LONGEST_PLAIN = 40 };
     int size = pass->size[axis], piece = (int)sqrt(size);
@@ -190,10 +202,12 @@ static Node *run_sum(Graph *graph, Node *node, const Footprint *pass, Axis axis,
     longs.dilation[axis] = piece;
     rest.size[axis] = size % piece;
     rest.offset[axis] += size - size % piece;
-    Node *sum = direct_sum(graph, run_sum(graph, node, &shorts, axis, 1), &longs, repeated(graph, weight, size / piece));
+    Node *sum = direct_sum(graph, run_sum(graph, node, &shorts, axis, 1), &longs,
+                           repeated(graph, weight, size / piece));
     if (size % piece == 0)
         return sum;
-    Node *total = pointwise(graph, "add", point_loops()->mix, sum, run_sum(graph, node, &rest, axis, weight), (PointConstants){{1, 1}});
+    Node *total = pointwise(graph, "add", point_loops()->mix, sum, run_sum(graph, node, &rest, axis, weight),
+                            (PointConstants){{1, 1}});
     total->finite = sum->finite;
     return total;
 }

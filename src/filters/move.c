@@ -5,7 +5,8 @@
 
 #include "simd/samples.h"
 
-static Node *moved(Graph *graph, const char *name, Shape shape, TileFunction *run, void *params, const Input *input) {
+static Node *moved(Graph *graph, const char *name, Shape shape, TileFunction *run, void *params,
+                   const Input *input) {
     Node *node = graph_node(graph, name, shape, run, params, 1, input);
     node->finite = input->node->finite;
     node->cost = (float)sample_size(shape.type) / 2;
@@ -54,8 +55,9 @@ static bool stays_put(const Node *node, Axis axis) {
 /* Moves along different axes become one node. */
 static Node *move_by_reach(Graph *graph, Node *node, Axis axis, Reach reach, int length, Edge edge) {
     Input input = input_of(node, edge_exact_type(edge, node->shape.type));
-    if (node->run == run_move && !node->inputs->flat_pages && stays_put(node, axis) && node->inputs->type == input.type &&
-        node->inputs->edge.mode == edge.mode && node->inputs->edge.value == edge.value)
+    if (node->run == run_move && !node->inputs->flat_pages && stays_put(node, axis) &&
+        node->inputs->type == input.type && node->inputs->edge.mode == edge.mode &&
+        node->inputs->edge.value == edge.value)
         input = *node->inputs;
     input.reach[axis] = reach;
     input.edge = edge;
@@ -99,8 +101,8 @@ Node *move_pages(Graph *graph, Node *node, int first, int count) {
 static void run_transpose(const Node *node, const Tile *in, const Tile *out, void *scratch) {
     (void)node, (void)scratch;
     for (int channel = 0; channel < out->channels; channel++)
-        sample_loops()->transpose(tile_rows(out, 0, channel), tile_rows(in, 0, channel), out->width, out->height,
-                                  sample_size(out->type));
+        sample_loops()->transpose(tile_rows(out, 0, channel), tile_rows(in, 0, channel), out->width,
+                                  out->height, sample_size(out->type));
 }
 
 Node *move_transposed(Graph *graph, Node *node) {
@@ -122,7 +124,8 @@ static void run_channels(const Node *node, const Tile *in, const Tile *out, void
     const int(*sources)[2] = node->params;
     for (int channel = 0; channel < out->channels; channel++)
         for (int y = 0; y < out->height; y++)
-            memcpy(tile_rows(out, 0, channel)[y], tile_rows(&in[sources[channel][0]], 0, sources[channel][1])[y],
+            memcpy(tile_rows(out, 0, channel)[y],
+                   tile_rows(&in[sources[channel][0]], 0, sources[channel][1])[y],
                    out->width * sample_size(out->type));
 }
 

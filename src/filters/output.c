@@ -27,7 +27,8 @@ static void run_binarise(const Node *node, const Tile *in, const Tile *out, void
         sample_loops()->binarise(out->rows[i], in->rows[i], out->width, *(const float *)node->params);
 }
 
-static Node *from_floats(Graph *graph, const char *name, Node *node, SampleType type, TileFunction *run, void *params) {
+static Node *from_floats(Graph *graph, const char *name, Node *node, SampleType type, TileFunction *run,
+                         void *params) {
     Input input = input_of(node, SAMPLE_F32);
     Shape shape = node->shape;
     shape.type = type;
@@ -42,26 +43,33 @@ static Node *converted(Graph *graph, Node *node, SampleType type, double scale, 
     if (type == SAMPLE_F32)
         return pointwise(graph, "to float", point_loops()->affine, node, NULL, (PointConstants){{1, -0.0F}});
     Narrowing narrowing = {(float)scale, &output->clipped};
-    return from_floats(graph, "round", node, type, run_narrow, graph_copy(graph, &narrowing, sizeof narrowing));
+    return from_floats(graph, "round", node, type, run_narrow,
+                       graph_copy(graph, &narrowing, sizeof narrowing));
 }
 
 static SampleType stored_type(Graph *graph, Format format, Depth depth, SampleType own) {
-    static const SampleType types[] = {[DEPTH_1] = SAMPLE_U8,    [DEPTH_8] = SAMPLE_U8,     [DEPTH_16] = SAMPLE_U16,
-                                       [DEPTH_S16] = SAMPLE_S16, [DEPTH_FLOAT] = SAMPLE_F32};
+    static const SampleType types[] = {[DEPTH_1] = SAMPLE_U8,
+                                       [DEPTH_8] = SAMPLE_U8,
+                                       [DEPTH_16] = SAMPLE_U16,
+                                       [DEPTH_S16] = SAMPLE_S16,
+                                       [DEPTH_FLOAT] = SAMPLE_F32};
     const FormatFacts *facts = format_facts(format);
     SampleType type = depth == DEPTH_DEFAULT ? own : types[depth];
     if (format == FORMAT_CSV)
         return SAMPLE_F32;
     if ((type == SAMPLE_F32 || type == SAMPLE_S16) && !facts->holds_real_numbers)
-        graph_fail(graph, "%s cannot hold %s samples: write a TIFF, or give -d 8%s, with `normalize` as the last "
-                          "stage to bring the values into range",
-                   facts->name, type == SAMPLE_F32 ? "float" : "signed", facts->holds_16_bits ? " or -d 16" : "");
+        graph_fail(graph,
+                   "%s cannot hold %s samples: write a TIFF, or give -d 8%s, with `normalize` as the last "
+                   "stage to bring the values into range",
+                   facts->name, type == SAMPLE_F32 ? "float" : "signed",
+                   facts->holds_16_bits ? " or -d 16" : "");
     if (type == SAMPLE_U16 && !facts->holds_16_bits && depth != DEPTH_DEFAULT)
         graph_fail(graph, "%s cannot hold 16-bit samples: write a PNG or TIFF", facts->name);
     return type == SAMPLE_U16 && !facts->holds_16_bits ? SAMPLE_U8 : type;
 }
 
-void build_output(Build *build, const Stage *stage, const char *path, Format format, Depth depth, Image image) {
+void build_output(Build *build, const Stage *stage, const char *path, Format format, Depth depth,
+                  Image image) {
     Graph *graph = &build->graph;
     Output **end = &build->outputs;
     while (*end)
@@ -83,7 +91,8 @@ void build_output(Build *build, const Stage *stage, const char *path, Format for
     double scale = maps_white ? sample_white(type) / image.traits.white : 1;
     if (depth == DEPTH_1) {
         float half = (float)(image.traits.white / 2);
-        output->node = from_floats(graph, "to one bit", image.node, type, run_binarise, graph_copy(graph, &half, sizeof half));
+        output->node = from_floats(graph, "to one bit", image.node, type, run_binarise,
+                                   graph_copy(graph, &half, sizeof half));
     } else {
         output->node = converted(graph, image.node, type, scale, output);
     }

@@ -29,7 +29,8 @@ Node *pointwise_inputs(Graph *graph, const char *name, PointLoop *loop, const In
     for (int k = 1; k < count; k++)
         shape.channels = int_max(shape.channels, inputs[k].node->shape.channels);
     Pointwise pointwise = {loop, constants};
-    Node *node = graph_node(graph, name, shape, run_pointwise, graph_copy(graph, &pointwise, sizeof pointwise), count, inputs);
+    Node *node = graph_node(graph, name, shape, run_pointwise,
+                            graph_copy(graph, &pointwise, sizeof pointwise), count, inputs);
     node->cost = (float)count + 1;
     return node;
 }
@@ -49,7 +50,8 @@ Node *pointwise(Graph *graph, const char *name, PointLoop *loop, Node *a, Node *
 Node *pointwise_affine(Graph *graph, Node *node, double scale, double bias) {
     if (scale == 1 && bias == 0)
         return node;
-    Node *result = pointwise(graph, "scale", point_loops()->affine, node, NULL, (PointConstants){{(float)scale, (float)bias}});
+    Node *result = pointwise(graph, "scale", point_loops()->affine, node, NULL,
+                             (PointConstants){{(float)scale, (float)bias}});
     result->finite = node->finite && stays_finite(fabs(scale) + fabs(bias));
     return result;
 }

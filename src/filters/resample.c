@@ -41,7 +41,8 @@ Table table_transposed(Graph *graph, const Table *table, int inputs) {
 }
 
 static void run_across(const Node *node, const Tile *in, const Tile *out, void *scratch) {
-    convolve_loops()->resample_rows(out->rows, out->x, out->width, tile_row_count(out), in->rows, in->type, node->params, scratch);
+    convolve_loops()->resample_rows(out->rows, out->x, out->width, tile_row_count(out), in->rows, in->type,
+                                    node->params, scratch);
 }
 
 static size_t across_scratch(const Node *node, int width, int height) {
@@ -53,8 +54,10 @@ static size_t across_scratch(const Node *node, int width, int height) {
     return resample_scratch_size(most);
 }
 
-static void add_up(const Resampling *table, int i, const Tile *in, void *const *rows, ptrdiff_t step, void *out) {
-    convolve_loops()->across_rows(out, in->width, rows, step, in->type, table->weights + (size_t)i * table->pitch,
+static void add_up(const Resampling *table, int i, const Tile *in, void *const *rows, ptrdiff_t step,
+                   void *out) {
+    convolve_loops()->across_rows(out, in->width, rows, step, in->type,
+                                  table->weights + (size_t)i * table->pitch,
                                   table->last[i] - table->first[i] + 1);
 }
 

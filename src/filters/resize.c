@@ -54,9 +54,10 @@ static Table weights_of(Graph *graph, const Resize *resize, Scaling scaling, int
         if (method == NEAREST)
             first = last = nearest_input(scaling, skipped + i);
         for (int x = first; x <= last; x++)
-            weights[x - first] = first == last    ? 1
-                                 : method == AREA ? fmin(x + 0.5, centre + step / 2) - fmax(x - 0.5, centre - step / 2)
-                                                  : filter_at(method, (x - centre) / width);
+            weights[x - first] = first == last ? 1
+                                 : method == AREA
+                                     ? fmin(x + 0.5, centre + step / 2) - fmax(x - 0.5, centre - step / 2)
+                                     : filter_at(method, (x - centre) / width);
         table_set(&table, i, first, weights, last - first + 1);
     }
     return table;
@@ -118,8 +119,8 @@ static double scaled_length(double length, double numerator, double denominator)
 }
 
 /* The size that the whole image is scaled to, and the part of that which is kept. */
-static void target_size(const Arg *size, Fit fit, bool enlarges, const int from[AXIS_COUNT], double to[AXIS_COUNT],
-                        double kept[AXIS_COUNT]) {
+static void target_size(const Arg *size, Fit fit, bool enlarges, const int from[AXIS_COUNT],
+                        double to[AXIS_COUNT], double kept[AXIS_COUNT]) {
     for (Axis axis = AXIS_X; axis < AXIS_COUNT; axis++) {
         double given = axis == AXIS_Z && size->count < 3 ? from[axis] : size->axes[axis];
         bool share = size->percents[axis] && (axis != AXIS_Z || size->count == 3);
@@ -170,8 +171,10 @@ static void plan_resize(Build *build, const Stage *stage, Image *image, bool enl
 
 static Image apply_resize(Build *build, const Stage *stage, Image image, const Resize *resize) {
     bool picks = resize->method == NEAREST && !resize->adjoint;
-    bool changes = !keeps_scale(resize->axes[0]) || !keeps_scale(resize->axes[1]) || !keeps_scale(resize->axes[2]);
-    AlphaSplit split = alpha_split(build, stage, image, picks || !changes || resize->adjoint ? ALPHA_CHANNEL : ALPHA_WEIGHTED);
+    bool changes =
+        !keeps_scale(resize->axes[0]) || !keeps_scale(resize->axes[1]) || !keeps_scale(resize->axes[2]);
+    AlphaSplit split = alpha_split(build, stage, image,
+                                   picks || !changes || resize->adjoint ? ALPHA_CHANNEL : ALPHA_WEIGHTED);
     if (split.alpha)
         split.alpha = resized(&build->graph, split.alpha, resize, true);
     image.node = alpha_join(build, &split, resized(&build->graph, split.data, resize, picks), NULL);
@@ -190,7 +193,8 @@ static bool prepare_resize(Stage *stage, Arena *arena, Error *error) {
     (void)arena;
     const Arg *fit = stage_arg(stage, "fit");
     if (stage_arg(stage, "adjoint")->yes && fit->choice == COVER)
-        return fail_at(error, fit->place, "fit=cover cannot go with adjoint=yes, which needs the exact size to go back to");
+        return fail_at(error, fit->place,
+                       "fit=cover cannot go with adjoint=yes, which needs the exact size to go back to");
     return true;
 }
 
@@ -206,34 +210,40 @@ static Image build_thumbnail(Build *build, const Stage *stage, Image image) {
 /* Leaves at least a factor of two for the Lanczos filter, which hides the decoder's cruder one. */
 static int thumbnail_shrink(const Stage *stage, int width, int height) {
     double to[AXIS_COUNT], kept[AXIS_COUNT];
-    target_size(stage_arg(stage, "size"), (Fit)stage_arg(stage, "fit")->choice, false, (int[]){width, height, 1}, to, kept);
+    target_size(stage_arg(stage, "size"), (Fit)stage_arg(stage, "fit")->choice, false,
+                (int[]){width, height, 1}, to, kept);
     return (int)fmax(fmin(width / to[AXIS_X], height / to[AXIS_Y]) / 2, 1);
 }
 
 #define FIT_PARAM(usual)                                                                                     \
     {                                                                                                        \
         "fit", PARAM_CHOICE, .fallback = (usual), .choices = "stretch|inside|cover",                         \
-        .help = "Fill the box; keep the aspect within it; or keep the aspect, fill it and crop about the centre." \
+                             .help = "Fill the box; keep the aspect within it; or keep the aspect, fill it " \
+                                     "and crop about the centre."                                            \
     }
 
 const Filter resize_filter = {
     .name = "resize",
     .summary = "Resample to another size",
-    .details = "Pixels are centred: output i looks at input (i + 1/2) * in/out - 1/2. Taps outside the image are "
-               "dropped and the rest scaled to sum 1. Computed sizes round half up. A third size resamples the "
-               "pages too.",
+    .details =
+        "Pixels are centred: output i looks at input (i + 1/2) * in/out - 1/2. Taps outside the image are "
+        "dropped and the rest scaled to sum 1. Computed sizes round half up. A third size resamples the "
+        "pages too.",
     .example = "resize 50% lanczos",
-    .params = (const Param[]){
-        {"size", PARAM_SIZE, .positional = true, .required = true,
-         .help = "The new size; with one side given, the other keeps the aspect."},
-        {"method", PARAM_CHOICE, .positional = true, .fallback = "bilinear", .choices = "nearest|bilinear|bicubic|lanczos|area",
-         .help = "The filter: bicubic is Catmull-Rom, lanczos has three lobes, and area weighs by exact overlap."},
-        FIT_PARAM("stretch"),
-        {"antialias", PARAM_SWITCH, .fallback = "yes", .help = "Widen the filter when shrinking."},
-        {"adjoint", PARAM_SWITCH, .fallback = "no",
-         .help = "Apply the transpose of the resize from SIZE to the input's size: the backward pass."},
-        ALPHA_PARAM,
-        {0}},
+    .params =
+        (const Param[]){
+            {"size", PARAM_SIZE, .positional = true, .required = true,
+             .help = "The new size; with one side given, the other keeps the aspect."},
+            {"method", PARAM_CHOICE, .positional = true, .fallback = "bilinear",
+             .choices = "nearest|bilinear|bicubic|lanczos|area",
+             .help = "The filter: bicubic is Catmull-Rom, lanczos has three lobes, and area weighs by exact "
+                     "overlap."},
+            FIT_PARAM("stretch"),
+            {"antialias", PARAM_SWITCH, .fallback = "yes", .help = "Widen the filter when shrinking."},
+            {"adjoint", PARAM_SWITCH, .fallback = "no",
+             .help = "Apply the transpose of the resize from SIZE to the input's size: the backward pass."},
+            ALPHA_PARAM,
+            {0}},
     .selects = true,
     .prepare = prepare_resize,
     .build = build_resize,
@@ -242,11 +252,14 @@ const Filter resize_filter = {
 const Filter thumbnail_filter = {
     .name = "thumbnail",
     .summary = "Shrink to fit a box, quickly and sharply",
-    .details = "Lanczos, never enlarging, with the resolution figure kept. As the first stage it lets the JPEG "
-               "decoder do part of the shrinking.",
+    .details =
+        "Lanczos, never enlarging, with the resolution figure kept. As the first stage it lets the JPEG "
+        "decoder do part of the shrinking.",
     .example = "thumbnail 48x48 fit=cover",
     .params = (const Param[]){{"size", PARAM_SIZE, .positional = true, .required = true, .help = "The box."},
-                              FIT_PARAM("inside"), ALPHA_PARAM, {0}},
+                              FIT_PARAM("inside"),
+                              ALPHA_PARAM,
+                              {0}},
     .build = build_thumbnail,
     .allowed_shrink = thumbnail_shrink,
 };

@@ -19,7 +19,8 @@ static int stage_axis(const Stage *stage, const char *name, Axis axis, int other
 }
 
 static int anchor_of(const Stage *stage, const Kernel *kernel, Axis axis) {
-    return stage_axis(stage, "anchor", axis, kernel->has_anchor ? kernel->anchor[axis] : kernel->size[axis] / 2);
+    return stage_axis(stage, "anchor", axis,
+                      kernel->has_anchor ? kernel->anchor[axis] : kernel->size[axis] / 2);
 }
 
 bool window_prepare(Stage *stage, Arena *arena, Error *error) {
@@ -28,8 +29,8 @@ bool window_prepare(Stage *stage, Arena *arena, Error *error) {
     const Arg *anchor = stage_arg(stage, "anchor");
     for (Axis axis = AXIS_X; kernel && anchor && axis < AXIS_COUNT; axis++)
         if (anchor_of(stage, kernel, axis) >= kernel->size[axis])
-            return fail_at(error, anchor->place, "anchor: %c must be below %d, the window's size that way", "xyz"[axis],
-                           kernel->size[axis]);
+            return fail_at(error, anchor->place, "anchor: %c must be below %d, the window's size that way",
+                           "xyz"[axis], kernel -> size[axis]);
     return true;
 }
 
@@ -50,10 +51,12 @@ static void fit_axis(Graph *graph, Footprint *footprint, Axis axis, bool valid, 
     int length = shape_length(image->node->shape, axis), extent = footprint_extent(footprint, axis);
     int before = footprint->anchor[axis] * footprint->dilation[axis], stride = footprint->stride[axis];
     if (valid && extent > length)
-        graph_fail(graph, "with edge=valid no window fits: it spans %d %s, and the image has %d", extent, units[axis], length);
+        graph_fail(graph, "with edge=valid no window fits: it spans %d %s, and the image has %d", extent,
+                   units[axis], length);
     footprint->offset[axis] = valid ? 0 : -before;
     footprint->length[axis] = (length - (valid ? extent : 1)) / stride + 1;
-    placement_move(&image->traits.placement, axis, footprint->offset[axis] + before + (1 - stride) / 2.0, stride);
+    placement_move(&image->traits.placement, axis, footprint->offset[axis] + before + (1 - stride) / 2.0,
+                   stride);
 }
 
 Footprint footprint_of(Build *build, const Stage *stage, const Kernel *kernel, bool flipped, Image *image) {
@@ -90,7 +93,8 @@ Input footprint_input(const Footprint *footprint, Node *node, SampleType type) {
     Input input = input_of(node, type);
     input.edge = footprint->edge;
     for (Axis axis = AXIS_X; axis < AXIS_COUNT; axis++)
-        input.reach[axis] = (Reach){footprint->stride[axis], footprint->offset[axis], footprint_extent(footprint, axis)};
+        input.reach[axis] =
+            (Reach){footprint->stride[axis], footprint->offset[axis], footprint_extent(footprint, axis)};
     return input;
 }
 
@@ -118,14 +122,16 @@ Footprint footprint_along(const Footprint *footprint, Axis axis, const Node *nod
 Node *footprint_anchors(Graph *graph, const Footprint *footprint, Node *node) {
     for (Axis axis = AXIS_X; axis < AXIS_COUNT; axis++) {
         int first = footprint->offset[axis] + footprint->anchor[axis] * footprint->dilation[axis];
-        node = move_along(graph, node, axis, first, footprint->stride[axis], footprint->length[axis], (Edge){0});
+        node =
+            move_along(graph, node, axis, first, footprint->stride[axis], footprint->length[axis], (Edge){0});
     }
     return node;
 }
 
 Node *footprint_pad(Graph *graph, Footprint *footprint, Node *node) {
     for (Axis axis = AXIS_X; axis < AXIS_COUNT; axis++) {
-        int length = (footprint->length[axis] - 1) * footprint->stride[axis] + footprint_extent(footprint, axis);
+        int length =
+            (footprint->length[axis] - 1) * footprint->stride[axis] + footprint_extent(footprint, axis);
         node = move_along(graph, node, axis, footprint->offset[axis], 1, length, footprint->edge);
         footprint->offset[axis] = 0;
     }

@@ -23,15 +23,17 @@ typedef struct {
 } Resampling;
 
 typedef struct {
-    void (*window)(void *const *out, int width, int height, void *const *in, SampleType type, const Taps *taps);
+    void (*window)(void *const *out, int width, int height, void *const *in, SampleType type,
+                   const Taps *taps);
     /* out[x] = the sum of weights[tap] * in[x + tap], on each of `height` rows. */
-    void (*along_rows)(void *const *out, int width, int height, void *const *in, const float *weights, int taps);
+    void (*along_rows)(void *const *out, int width, int height, void *const *in, const float *weights,
+                       int taps);
     /* out[x] = the sum of weights[tap] * in[tap * step][x] */
     void (*across_rows)(float *out, int width, void *const *in, ptrdiff_t step, SampleType type,
                         const float *weights, int taps);
     /* Makes outputs `start` to `start + width` of each row. The rows of `in` start at first[start]. */
-    void (*resample_rows)(void *const *out, int start, int width, int height, void *const *in, SampleType type,
-                          const Resampling *table, void *scratch);
+    void (*resample_rows)(void *const *out, int start, int width, int height, void *const *in,
+                          SampleType type, const Resampling *table, void *scratch);
 } ConvolveLoops;
 
 static inline size_t resample_scratch_size(int in_width) {

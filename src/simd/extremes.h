@@ -4,7 +4,8 @@
 #include "base/image.h"
 #include "simd/level.h"
 
-/* out[x] = the least, or greatest, of in[0][x] to in[count - 1][x], skipping NaN. `out` may be one of them. */
+/* out[x] = the least, or greatest, of in[0][x] to in[count - 1][x], skipping NaN. `out` may be one of them.
+ */
 typedef void ExtremeLoop(void *out, const void *const *in, int count, int width);
 
 typedef struct {

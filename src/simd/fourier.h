@@ -14,12 +14,12 @@
 enum { LEAST_TRANSFORM = 32 };
 
 typedef struct {
-    int width, height;          /* of the transform: powers of two */
-    int block_width;            /* outputs of each of the two blocks; a multiple of 32 */
-    int kernel[AXIS_COUNT];     /* the kernel's size */
-    int turn;                   /* the larger of width and height */
-    const float *twiddles;      /* cos and sin of -2 pi i / turn, for each i below `turn` */
-    const float *spectra;       /* one plane for each slice of the kernel */
+    int width, height;      /* of the transform: powers of two */
+    int block_width;        /* outputs of each of the two blocks; a multiple of 32 */
+    int kernel[AXIS_COUNT]; /* the kernel's size */
+    int turn;               /* the larger of width and height */
+    const float *twiddles;  /* cos and sin of -2 pi i / turn, for each i below `turn` */
+    const float *spectra;   /* one plane for each slice of the kernel */
 } Fourier;
 
 /* Floats. The padding keeps a transposition's accesses in different cache sets. */
@@ -35,7 +35,8 @@ static inline size_t fourier_scratch_size(const Fourier *fourier) {
 typedef struct {
     /* One slice of a kernel, given as rows with the usual slack, in the form that `correlate` needs. */
     void (*spectrum)(float *plane, void *const *rows, const Fourier *fourier, void *scratch);
-    /* At most two blocks wide. False if a NaN or an overflow spoiled the result, which is then to be redone. */
+    /* At most two blocks wide. False if a NaN or an overflow spoiled the result, which is then to be redone.
+     */
     bool (*correlate)(void *const *out, int width, int height, void *const *in, ptrdiff_t slice_step,
                       SampleType type, const Fourier *fourier, void *scratch);
 } FourierLoops;

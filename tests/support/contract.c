@@ -7,7 +7,8 @@
 
 /* Exactly the slack that the contract promises, so that a sanitizer sees any more. All ones is a NaN. */
 static Tile new_tile(Arena *arena, Region region, Span slices, int channels, SampleType type, int slack) {
-    Tile tile = {region.x.start, region.y.start, slices.start, span_length(region.x), span_length(region.y), span_length(slices), channels, type};
+    Tile tile = {region.x.start,        region.y.start,      slices.start, span_length(region.x),
+                 span_length(region.y), span_length(slices), channels,     type};
     size_t count = (size_t)tile.depth * tile_row_count(&tile);
     size_t bytes = (size_t)(slack ? tile.width + slack : round_up(tile.width, ROW_BLOCK)) * sample_size(type);
     tile.rows = arena_alloc(arena, count, sizeof *tile.rows);
@@ -16,14 +17,18 @@ static Tile new_tile(Arena *arena, Region region, Span slices, int channels, Sam
     return tile;
 }
 
-static Tile input_tile(Arena *arena, const Node *node, const Input *input, Picture from, Region region, int page) {
-    Tile tile = new_tile(arena, input_need(input, region), input_slices(input, node, page), from.shape.channels, input->type, ROW_SLACK);
+static Tile input_tile(Arena *arena, const Node *node, const Input *input, Picture from, Region region,
+                       int page) {
+    Tile tile = new_tile(arena, input_need(input, region), input_slices(input, node, page),
+                         from.shape.channels, input->type, ROW_SLACK);
     Picture extent = {picture_shape(tile.width, tile.height, tile.depth, tile.channels, tile.type)};
-    FOR_EACH_SAMPLE(extent) {
-        int u = edge_index(input->edge.mode, tile.x + x, from.shape.width), v = edge_index(input->edge.mode, tile.y + y, from.shape.height);
+    FOR_EACH_SAMPLE (extent) {
+        int u = edge_index(input->edge.mode, tile.x + x, from.shape.width),
+            v = edge_index(input->edge.mode, tile.y + y, from.shape.height);
         int w = input_page(input, node, page, tile.z + z);
         store_sample(tile_rows(&tile, z, c)[y], (size_t)x, tile.type,
-                   u == OUTSIDE || v == OUTSIDE || w == OUTSIDE ? input->edge.value : *picture_at(from, u, v, w, c));
+                     u == OUTSIDE || v == OUTSIDE || w == OUTSIDE ? input->edge.value
+                                                                  : *picture_at(from, u, v, w, c));
     }
     return tile;
 }
@@ -32,14 +37,16 @@ static void compute_tile(const Node *node, const Picture *pictures, Region regio
     Arena arena = {0};
     Tile *in = arena_alloc(&arena, (size_t)node->input_count, sizeof *in);
     for (int k = 0; k < node->input_count; k++)
-        in[k] = input_tile(&arena, node, &node->inputs[k], pictures[node->inputs[k].node->index], region, page);
+        in[k] =
+            input_tile(&arena, node, &node->inputs[k], pictures[node->inputs[k].node->index], region, page);
     int slice = page_slice(node->shape, page);
     Tile out = new_tile(&arena, region, (Span){slice, slice + 1}, node->shape.channels, node->shape.type, 0);
     size_t bytes = node->scratch_size ? node->scratch_size(node, out.width, out.height) : 0;
     node->run(node, in, &out, memset(arena_alloc(&arena, 1, bytes), 0xff, bytes));
     Picture extent = {picture_shape(out.width, out.height, 1, out.channels, out.type)};
-    FOR_EACH_SAMPLE(extent)
-        *picture_at(pictures[node->index], out.x + x, out.y + y, page, c) = stored_sample(tile_rows(&out, z, c)[y], (size_t)x, out.type);
+    FOR_EACH_SAMPLE (extent)
+        *picture_at(pictures[node->index], out.x + x, out.y + y, page, c) =
+            stored_sample(tile_rows(&out, z, c)[y], (size_t)x, out.type);
     arena_free(&arena);
 }
 
@@ -51,7 +58,9 @@ static void compute_node(const Node *node, Picture *pictures) {
     for (int page = 0; page < shape_pages(shape); page++)
         for (int y = 0; y < ceil_div(shape.height, height); y++)
             for (int x = 0; x < ceil_div(shape.width, width); x++)
-                compute_tile(node, pictures, (Region){span_part(x, width, shape.width), span_part(y, height, shape.height)}, page);
+                compute_tile(node, pictures,
+                             (Region){span_part(x, width, shape.width), span_part(y, height, shape.height)},
+                             page);
 }
 
 Picture contract_compute(const Graph *graph, const Node *node, Picture source) {

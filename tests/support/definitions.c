@@ -8,13 +8,16 @@ Geometry plain_geometry(Picture kernel, const char *edge) {
     return (Geometry){{shape.width / 2, shape.height / 2, shape.slices / 2}, {1, 1, 1}, {1, 1, 1}, edge};
 }
 
-static double correlation_at(Picture picture, Picture kernel, const Geometry *geometry, const int at[AXIS_COUNT], int channel) {
+static double correlation_at(Picture picture, Picture kernel, const Geometry *geometry,
+                             const int at[AXIS_COUNT], int channel) {
     double sum = 0;
-    FOR_EACH_SAMPLE(kernel) {
+    FOR_EACH_SAMPLE (kernel) {
         int from[] = {x, y, z};
         for (Axis axis = AXIS_X; axis < AXIS_COUNT; axis++)
-            from[axis] = at[axis] * geometry->stride[axis] + (from[axis] - geometry->anchor[axis]) * geometry->dilation[axis];
-        sum += *picture_at(kernel, x, y, z, c) * picture_extended(picture, from[0], from[1], from[2], channel, geometry->edge);
+            from[axis] = at[axis] * geometry->stride[axis] +
+                         (from[axis] - geometry->anchor[axis]) * geometry->dilation[axis];
+        sum += *picture_at(kernel, x, y, z, c) *
+               picture_extended(picture, from[0], from[1], from[2], channel, geometry->edge);
     }
     return sum;
 }
@@ -24,11 +27,12 @@ Picture plain_correlation(Picture picture, Picture kernel, Geometry geometry) {
     bool valid = strcmp(geometry.edge, "valid") == 0;
     for (Axis axis = AXIS_X; axis < AXIS_COUNT; axis++) {
         int lost = valid ? (shape_length(kernel.shape, axis) - 1) * geometry.dilation[axis] : 0;
-        shape = shape_with_length(shape, axis, (shape_length(shape, axis) - lost - 1) / geometry.stride[axis] + 1);
+        shape = shape_with_length(shape, axis,
+                                  (shape_length(shape, axis) - lost - 1) / geometry.stride[axis] + 1);
         geometry.anchor[axis] = valid ? 0 : geometry.anchor[axis];
     }
     Picture result = picture_new(shape);
-    FOR_EACH_SAMPLE(result)
+    FOR_EACH_SAMPLE (result)
         *picture_at(result, x, y, z, c) = correlation_at(picture, kernel, &geometry, (int[]){x, y, z}, c);
     return result;
 }
@@ -38,7 +42,8 @@ Picture plain_gaussian(Picture picture, const double sigma[AXIS_COUNT], int radi
         if (sigma[axis] == 0)
             continue;
         int reach = radius < 0 ? (int)floor(4 * sigma[axis] + 0.5) : radius;
-        Picture kernel = picture_new(shape_with_length(picture_shape(1, 1, 1, 1, SAMPLE_F32), axis, 2 * reach + 1));
+        Picture kernel =
+            picture_new(shape_with_length(picture_shape(1, 1, 1, 1, SAMPLE_F32), axis, 2 * reach + 1));
         for (int i = -reach; i <= reach; i++)
             kernel.values[i + reach] = exp(-i * (double)i / (2 * sigma[axis] * sigma[axis]));
         double sum = picture_magnitude(kernel);

@@ -42,7 +42,10 @@ void picture_save(const char *path, Picture picture) {
     Shape shape = picture.shape;
     int colours = shape.channels - picture.has_alpha;
     ImageInfo info = image_info(shape.width, shape.height, shape.channels, shape.type,
-                                colours == 1 ? COLOUR_GRAY : colours == 3 ? COLOUR_RGB : COLOUR_BANDS, picture.has_alpha);
+                                colours == 1   ? COLOUR_GRAY
+                                : colours == 3 ? COLOUR_RGB
+                                               : COLOUR_BANDS,
+                                picture.has_alpha);
     info.shape = shape;
     info.traits.is_volume = shape_pages(shape) != shape.slices;
     Raster raster = raster_new(info);
@@ -90,7 +93,8 @@ static void attach_writers(void *context) {
         WriteOptions options = raster_write_options(output->format);
         options.lanes = run->threads;
         options.compression = output->format == FORMAT_TIFF ? COMPRESSION_NONE : COMPRESSION_DEFAULT;
-        WriteTarget target = {output->path ? output->path : "evaluated.tif", .pages = shape_pages(output->info.shape)};
+        WriteTarget target = {output->path ? output->path : "evaluated.tif",
+                              .pages = shape_pages(output->info.shape)};
         Writer *writer = run->writers[run->writer_count++] = writer_open(&target, &options, &last.error);
         PieceLayout layout;
         if (!writer || !writer_begin_run(writer, &output->info, NULL, &layout, &last.error))
@@ -124,13 +128,19 @@ static bool run_pipeline(const char *text, Picture picture, Evaluation how) {
     remove("evaluated.tif");
     memset(&last, 0, sizeof last);
     Run run = {.threads = how.threads ? how.threads : 2};
-    BuildOptions options = {{DEFAULT_MAX_PIXELS, (size_t)4 << 30}, raster_read_options(), FORMAT_TIFF, how.depth, how.white,
-                            .background = {1, 1, 1}, .linear = how.linear};
+    BuildOptions options = {{DEFAULT_MAX_PIXELS, (size_t)4 << 30},
+                            raster_read_options(),
+                            FORMAT_TIFF,
+                            how.depth,
+                            how.white,
+                            .background = {1, 1, 1},
+                            .linear = how.linear};
     options.read.lanes = run.threads;
     Pipeline pipeline;
     bool ok = pipeline_parse(&pipeline, text, strlen(text), NULL, &options.read, &last.error);
     Reader *reader = ok ? reader_open("picture.tif", &options.read, &last.error) : NULL;
-    ok = reader && build_graph(&run.build, &pipeline.chain, reader, 0, "picture.tif", &options, &last.error) &&
+    ok = reader &&
+         build_graph(&run.build, &pipeline.chain, reader, 0, "picture.tif", &options, &last.error) &&
          run_graph(&run, &how);
     for (int i = 0; i < run.writer_count; i++)
         writer_close(run.writers[i]);
@@ -159,7 +169,8 @@ const char *evaluate_failure(const char *pipeline, Picture picture) {
 void assert_gives(const char *pipeline, Picture picture, Picture wanted, double tolerance) {
     for (SimdLevel level = SIMD_GENERIC; level <= simd_best_level(); level++) {
         simd_limit(level);
-        const char *what = text_of("%s, on %s at %s", pipeline, sample_name(picture.shape.type), simd_level_name(level));
+        const char *what =
+            text_of("%s, on %s at %s", pipeline, sample_name(picture.shape.type), simd_level_name(level));
         assert_pictures_close(evaluate(pipeline, picture), wanted, tolerance, what);
     }
 }

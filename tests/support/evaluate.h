@@ -1,5 +1,5 @@
-/* Runs a pipeline on a picture through the real parser, engine and TIFF code. Tests run inside a scratch folder:
- * use RUN_PICTURE_TESTS. */
+/* Runs a pipeline on a picture through the real parser, engine and TIFF code. Tests run inside a scratch
+ * folder: use RUN_PICTURE_TESTS. */
 #pragma once
 
 #include "filters/build.h"
@@ -27,7 +27,8 @@ Picture evaluate_with(const char *pipeline, Picture picture, Evaluation how);
 /* The message that the pipeline fails with. Fails the test if it does not. */
 const char *evaluate_failure(const char *pipeline, Picture picture);
 
-/* Of the last evaluation: the names of the nodes that ran, a line each, and what the result was described as. */
+/* Of the last evaluation: the names of the nodes that ran, a line each, and what the result was described as.
+ */
 const char *last_algorithms(void);
 ImageInfo last_info(void);
 size_t last_memory(void);

@@ -51,7 +51,8 @@ Shape picture_shape(int width, int height, int slices, int channels, SampleType 
 }
 
 size_t picture_count(Picture picture) {
-    return (size_t)picture.shape.width * picture.shape.height * picture.shape.channels * shape_pages(picture.shape);
+    return (size_t)picture.shape.width * picture.shape.height * picture.shape.channels *
+           shape_pages(picture.shape);
 }
 
 Picture picture_new(Shape shape) {
@@ -63,9 +64,9 @@ Picture picture_new(Shape shape) {
 Picture picture_noise(Shape shape) {
     Picture picture = picture_new(shape);
     for (size_t i = 0; i < picture_count(picture); i++)
-        picture.values[i] = shape.type == SAMPLE_F32
-                                ? (double)(float)random_real(-100, 100)
-                                : random_int(shape.type == SAMPLE_S16 ? INT16_MIN : 0, (int)sample_white(shape.type));
+        picture.values[i] = shape.type == SAMPLE_F32 ? (double)(float)random_real(-100, 100)
+                                                     : random_int(shape.type == SAMPLE_S16 ? INT16_MIN : 0,
+                                                                  (int)sample_white(shape.type));
     return picture;
 }
 
@@ -108,16 +109,17 @@ const char *random_edge(void) {
 
 void assert_pictures_close(Picture got, Picture wanted, double tolerance, const char *what) {
     Shape a = got.shape, b = wanted.shape;
-    if (a.width != b.width || a.height != b.height || a.channels != b.channels || shape_pages(a) != shape_pages(b)) {
-        fail_msg("%s: got %dx%dx%d with %d channels, wanted %dx%dx%d with %d", what, a.width, a.height, shape_pages(a),
-                 a.channels, b.width, b.height, shape_pages(b), b.channels);
+    if (a.width != b.width || a.height != b.height || a.channels != b.channels ||
+        shape_pages(a) != shape_pages(b)) {
+        fail_msg("%s: got %dx%dx%d with %d channels, wanted %dx%dx%d with %d", what, a.width, a.height,
+                 shape_pages(a), a.channels, b.width, b.height, shape_pages(b), b.channels);
         return;
     }
-    FOR_EACH_SAMPLE(got) {
+    FOR_EACH_SAMPLE (got) {
         double value = *picture_at(got, x, y, z, c), right = *picture_at(wanted, x, y, z, c);
         if (!(value == right || (isnan(value) && isnan(right)) || fabs(value - right) <= tolerance))
-            fail_msg("%s: at (%d, %d, %d) channel %d of %dx%d got %.9g, wanted %.9g within %.2g", what, x, y, z, c, a.width,
-                     a.height, value, right, tolerance);
+            fail_msg("%s: at (%d, %d, %d) channel %d of %dx%d got %.9g, wanted %.9g within %.2g", what, x, y,
+                     z, c, a.width, a.height, value, right, tolerance);
     }
 }
 

@@ -23,7 +23,8 @@ static void assert_engines_agree(const char *pipeline, Picture picture) {
     Expectation expectation = {picture};
     Evaluation how = {DEPTH_FLOAT, random_int(1, 5), .inspect = compute_naively, .context = &expectation};
     Picture got = evaluate_with(pipeline, picture, how);
-    assert_pictures_close(got, expectation.wanted, 0, text_of("%s, at %s", pipeline, simd_level_name(simd_level())));
+    assert_pictures_close(got, expectation.wanted, 0,
+                          text_of("%s, at %s", pipeline, simd_level_name(simd_level())));
 }
 
 static void every_filter_keeps_to_its_window(void **state) {
@@ -35,7 +36,8 @@ static void every_filter_keeps_to_its_window(void **state) {
         }
         simd_limit(level);
         for (const Filter *const *filter = all_filters; *filter; filter++) {
-            Picture picture = picture_noise(picture_shape(random_int(64, 130), random_int(64, 80), 1, random_int(3, 4), random_type()));
+            Picture picture = picture_noise(
+                picture_shape(random_int(64, 130), random_int(64, 80), 1, random_int(3, 4), random_type()));
             picture.has_alpha = picture.shape.channels == 4;
             assert_engines_agree((*filter)->example, picture);
             pictures_release(NULL);
@@ -45,17 +47,39 @@ static void every_filter_keeps_to_its_window(void **state) {
 
 static const char *random_stage(bool volume, bool may_save) {
     static const char *const plain[] = {
-        "resize 70%", "resize 130%x90% lanczos", "resize 120% nearest", "resize 80% bicubic adjoint=yes", "gaussian 7", "gabor 4 angles=3",
-        "flip horizontal", "flip vertical", "rotate 90", "normalize", "invert", "box 45x3", "open 3", "save middle.tif",
+        "resize 70%",
+        "resize 130%x90% lanczos",
+        "resize 120% nearest",
+        "resize 80% bicubic adjoint=yes",
+        "gaussian 7",
+        "gabor 4 angles=3",
+        "flip horizontal",
+        "flip vertical",
+        "rotate 90",
+        "normalize",
+        "invert",
+        "box 45x3",
+        "open 3",
+        "save middle.tif",
     };
     static const char *const with_edge[] = {
-        "gaussian 1", "gaussian 0.5x3", "kernel [1 2; 3 -4] anchor=0x0 dilation=3x9", "box 3 stride=2", "erode 5x13", "dilate disk:3",
-        "box disk:9", "median 3", "pad 9", "expr \"p(-70,2) - p(1,-33)\"",
+        "gaussian 1",
+        "gaussian 0.5x3",
+        "kernel [1 2; 3 -4] anchor=0x0 dilation=3x9",
+        "box 3 stride=2",
+        "erode 5x13",
+        "dilate disk:3",
+        "box disk:9",
+        "median 3",
+        "pad 9",
+        "expr \"p(-70,2) - p(1,-33)\"",
     };
-    static const char *const in_depth[] = {"gaussian 1x0x1", "erode ball:1 edge=wrap", "resize 100%x100%x150%", "box 1x1x3 edge=5"};
+    static const char *const in_depth[] = {"gaussian 1x0x1", "erode ball:1 edge=wrap",
+                                           "resize 100%x100%x150%", "box 1x1x3 edge=5"};
     int kind = random_int(0, 9);
     if (kind == 0)
-        return text_of("subtract (erode 3x7 edge=%s | add (gaussian 2 edge=%s))", random_edge(), random_edge());
+        return text_of("subtract (erode 3x7 edge=%s | add (gaussian 2 edge=%s))", random_edge(),
+                       random_edge());
     if (kind <= 2 && volume)
         return in_depth[random_int(0, COUNT_OF(in_depth) - 1)];
     if (kind <= 5)
@@ -70,8 +94,10 @@ static void random_pipelines(void **state) {
         const char *pipeline = "copy";
         for (int i = 0, count = random_int(2, 5); i < count; i++)
             pipeline = text_of("%s | %s", pipeline, random_stage(volume, i == 1));
-        Shape shape = picture_shape(large ? random_int(1100, 2500) : random_int(1, 200), large ? random_int(150, 250) : random_int(1, 90),
-                                    volume ? random_int(1, 5) : 1, large ? 1 : random_int(1, 3), random_type());
+        Shape shape =
+            picture_shape(large ? random_int(1100, 2500) : random_int(1, 200),
+                          large ? random_int(150, 250) : random_int(1, 90), volume ? random_int(1, 5) : 1,
+                          large ? 1 : random_int(1, 3), random_type());
         assert_engines_agree(pipeline, picture_noise(shape));
         pictures_release(NULL);
     }
@@ -83,7 +109,8 @@ static void thread_count_changes_nothing(void **state) {
     Picture picture = picture_noise(picture_shape(900, 1100, 1, 1, SAMPLE_U8));
     Picture alone = evaluate_with(pipeline, picture, (Evaluation){DEPTH_FLOAT, 1});
     for (int threads = 2; threads <= 64; threads *= 32)
-        assert_pictures_close(evaluate_with(pipeline, picture, (Evaluation){DEPTH_FLOAT, threads}), alone, 0, "threads");
+        assert_pictures_close(evaluate_with(pipeline, picture, (Evaluation){DEPTH_FLOAT, threads}), alone, 0,
+                              "threads");
 }
 
 static size_t memory_for(const char *pipeline, int height, int slices) {
@@ -94,7 +121,8 @@ static size_t memory_for(const char *pipeline, int height, int slices) {
 
 static void memory_ignores_height_and_depth(void **state) {
     (void)state;
-    const char *pipelines[] = {"gaussian 3 | erode 5 | resize 80%", "gaussian 1 | save a.tif | resize 10% | save b.tif | crop 9x9"};
+    const char *pipelines[] = {"gaussian 3 | erode 5 | resize 80%",
+                               "gaussian 1 | save a.tif | resize 10% | save b.tif | crop 9x9"};
     for (size_t i = 0; i < COUNT_OF(pipelines); i++)
         assert_in_range(memory_for(pipelines[i], 16000, 1), 0, memory_for(pipelines[i], 8000, 1) * 5 / 4);
     assert_in_range(memory_for("gaussian 1x1x1", 100, 120), 0, memory_for("gaussian 1x1x1", 100, 30) * 5 / 4);
@@ -104,15 +132,17 @@ static void stack_channels_and_frames_stay_apart(void **state) {
     (void)state;
     Shape shape = {9, 7, 1, .slices = 4, .stack_channels = 2, .frames = 3, .type = SAMPLE_U16};
     Picture picture = picture_noise(shape), wanted = picture_new(shape);
-    FOR_EACH_SAMPLE(wanted)
-        *picture_at(wanted, x, y, z, c) = *picture_at(picture, x, y, z, c) + (z / 2 % 4 == 0 ? 0 : *picture_at(picture, x, y, z - 2, c));
+    FOR_EACH_SAMPLE (wanted)
+        *picture_at(wanted, x, y, z, c) =
+            *picture_at(picture, x, y, z, c) + (z / 2 % 4 == 0 ? 0 : *picture_at(picture, x, y, z - 2, c));
     assert_gives("box 1x1x2 normalize=no edge=zero", picture, wanted, 0);
 }
 
 int main(void) {
     const struct CMUnitTest tests[] = {
-        PICTURE_TEST(every_filter_keeps_to_its_window), PICTURE_TEST(random_pipelines), PICTURE_TEST(thread_count_changes_nothing),
-        PICTURE_TEST(memory_ignores_height_and_depth), PICTURE_TEST(stack_channels_and_frames_stay_apart),
+        PICTURE_TEST(every_filter_keeps_to_its_window),     PICTURE_TEST(random_pipelines),
+        PICTURE_TEST(thread_count_changes_nothing),         PICTURE_TEST(memory_ignores_height_and_depth),
+        PICTURE_TEST(stack_channels_and_frames_stay_apart),
     };
     return RUN_PICTURE_TESTS(tests);
 }

@@ -29,9 +29,12 @@ static void split_and_merge(const SampleLoops *loops, int count, int channels, s
 }
 
 static void stride_and_pick(const SampleLoops *loops, int count, int step, size_t size) {
-    int *indices = picture_memory((size_t)count, sizeof *indices), length = (count - 1) * (step < 0 ? -step : step) + 1;
-    char *row = random_bytes(size * (length + ROW_SLACK)), *first = step < 0 ? row + (length - 1) * size : row;
-    char *strided = picture_memory((size_t)round_up(count, ROW_BLOCK), size), *picked = picture_memory((size_t)round_up(count, ROW_BLOCK), size);
+    int *indices = picture_memory((size_t)count, sizeof *indices),
+        length = (count - 1) * (step < 0 ? -step : step) + 1;
+    char *row = random_bytes(size * (length + ROW_SLACK)),
+         *first = step < 0 ? row + (length - 1) * size : row;
+    char *strided = picture_memory((size_t)round_up(count, ROW_BLOCK), size),
+         *picked = picture_memory((size_t)round_up(count, ROW_BLOCK), size);
     for (int i = 0; i < count; i++)
         indices[i] = random_int(0, 1) ? random_int(0, length - 1) : i;
     loops->stride(strided, first, step, count, size);
@@ -44,7 +47,8 @@ static void stride_and_pick(const SampleLoops *loops, int count, int step, size_
 
 static void narrow(const SampleLoops *loops, int count, SampleType type) {
     double low = type == SAMPLE_S16 ? INT16_MIN : 0, high = sample_white(type);
-    float *in = picture_memory((size_t)count + ROW_SLACK, sizeof *in), *back = picture_memory((size_t)count + ROW_BLOCK, sizeof *back);
+    float *in = picture_memory((size_t)count + ROW_SLACK, sizeof *in),
+          *back = picture_memory((size_t)count + ROW_BLOCK, sizeof *back);
     void *out = picture_memory((size_t)count + ROW_SLACK, 2);
     int clipped = 0;
     for (int i = 0; i < count + ROW_SLACK; i++) {
@@ -54,7 +58,8 @@ static void narrow(const SampleLoops *loops, int count, SampleType type) {
     assert_int_equal(loops->narrow(out, in, count, 2, type), clipped);
     loops->widen(back, out, count, type);
     for (int i = 0; i < count; i++)
-        assert_true(back[i] == fmin(fmax(rint(2.0 * in[i]), low), high) && back[i] == stored_sample(out, (size_t)i, type));
+        assert_true(back[i] == fmin(fmax(rint(2.0 * in[i]), low), high) &&
+                    back[i] == stored_sample(out, (size_t)i, type));
 }
 
 static void every_level(void **state) {
@@ -65,8 +70,10 @@ static void every_level(void **state) {
         for (int round = 0; round < 300; round++) {
             size_t size = (size_t)1 << round % 3;
             split_and_merge(sample_loops(), random_int(1, 200), random_int(1, 7), size);
-            stride_and_pick(sample_loops(), random_int(1, 200), steps[random_int(0, COUNT_OF(steps) - 1)], size);
-            narrow(sample_loops(), random_int(1, 200), (SampleType[]){SAMPLE_U8, SAMPLE_U16, SAMPLE_S16}[round % 3]);
+            stride_and_pick(sample_loops(), random_int(1, 200), steps[random_int(0, COUNT_OF(steps) - 1)],
+                            size);
+            narrow(sample_loops(), random_int(1, 200),
+                   (SampleType[]){SAMPLE_U8, SAMPLE_U16, SAMPLE_S16}[round % 3]);
         }
     }
 }

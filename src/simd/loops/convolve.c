@@ -22,8 +22,8 @@ INLINE void add_row(Floats sums[BLOCK_ROWS][BLOCK_VECTORS], const void *row, ptr
 }
 
 /* Needs taps >= BLOCK_ROWS - 1. The ends are not padded with zero weights, which would spread NaN. */
-INLINE void add_column(Floats sums[BLOCK_ROWS][BLOCK_VECTORS], void *const *in, ptrdiff_t x, const float *weights,
-                       ptrdiff_t taps, SampleType type) {
+INLINE void add_column(Floats sums[BLOCK_ROWS][BLOCK_VECTORS], void *const *in, ptrdiff_t x,
+                       const float *weights, ptrdiff_t taps, SampleType type) {
     UNROLLED
     for (int i = 0; i < BLOCK_ROWS - 1; i++)
         add_row(sums, in[i], x, weights + i, 0, i, type);
@@ -48,8 +48,8 @@ INLINE void window_block(void *const *out, ptrdiff_t x, void *const *in, const T
     }
 }
 
-INLINE void add_taps(Floats sums[WIDE], void *const *in, ptrdiff_t step, ptrdiff_t x, const float *weights, int taps,
-                     SampleType type) {
+INLINE void add_taps(Floats sums[WIDE], void *const *in, ptrdiff_t step, ptrdiff_t x, const float *weights,
+                     int taps, SampleType type) {
     for (int tap = 0; tap < taps; tap++, in += step) {
         UNROLLED
         for (int v = 0; v < WIDE; v++)
@@ -69,13 +69,14 @@ INLINE void window_row(float *out, int width, void *const *in, const Taps *taps,
         const float *weights = taps->weights;
         for (int slice = 0; slice < taps->slices; slice++)
             for (int column = 0; column < taps->columns; column++, weights += taps->taps)
-                add_taps(sums, in + slice * taps->slice_step, taps->tap_step, x + taps->column_offsets[column], weights,
-                         taps->taps, type);
+                add_taps(sums, in + slice * taps->slice_step, taps->tap_step,
+                         x + taps->column_offsets[column], weights, taps->taps, type);
         store_vectors(out + x, sums, WIDE);
     }
 }
 
-INLINE void window_as(void *const *out, int width, int height, void *const *in, const Taps *taps, SampleType type) {
+INLINE void window_as(void *const *out, int width, int height, void *const *in, const Taps *taps,
+                      SampleType type) {
     int y = 0;
     if (taps->row_step == 1 && taps->tap_step == 1 && taps->taps >= BLOCK_ROWS - 1)
         for (; y + BLOCK_ROWS <= height; y += BLOCK_ROWS)
@@ -85,13 +86,14 @@ INLINE void window_as(void *const *out, int width, int height, void *const *in, 
         window_row(out[y], width, in + y * taps->row_step, taps, type);
 }
 
-static void window(void *const *out, int width, int height, void *const *in, SampleType type, const Taps *taps) {
+static void window(void *const *out, int width, int height, void *const *in, SampleType type,
+                   const Taps *taps) {
     Taps own = *taps; /* so that stores cannot alias it */
     WITH_TYPE(type, window_as, out, width, height, in, &own);
 }
 
-INLINE void across_rows_as(float *out, int width, void *const *in, ptrdiff_t step, const float *weights, int taps,
-                           SampleType type) {
+INLINE void across_rows_as(float *out, int width, void *const *in, ptrdiff_t step, const float *weights,
+                           int taps, SampleType type) {
     for (ptrdiff_t x = 0; x < width; x += WIDE * LANES) {
         Floats sums[WIDE] = {0};
         add_taps(sums, in, step, x, weights, taps, type);
@@ -99,8 +101,8 @@ INLINE void across_rows_as(float *out, int width, void *const *in, ptrdiff_t ste
     }
 }
 
-static void across_rows(float *out, int width, void *const *in, ptrdiff_t step, SampleType type, const float *weights,
-                        int taps) {
+static void across_rows(float *out, int width, void *const *in, ptrdiff_t step, SampleType type,
+                        const float *weights, int taps) {
     WITH_TYPE(type, across_rows_as, out, width, in, step, weights, taps);
 }
 
@@ -134,7 +136,8 @@ INLINE void along_run(float *out, const float *in, const float *weights, int tap
     store_vectors(out, sums, vectors);
 }
 
-static void along_rows(void *const *out, int width, int height, void *const *in, const float *weights, int taps) {
+static void along_rows(void *const *out, int width, int height, void *const *in, const float *weights,
+                       int taps) {
     for (int y = 0; y < height; y++) {
         float *to = out[y];
         const float *from = in[y];
@@ -171,8 +174,8 @@ INLINE Floats resample_column(const Floats *columns, const Resampling *table, in
     return sum;
 }
 
-static void resample_rows(void *const *out, int start, int width, int height, void *const *in, SampleType type,
-                          const Resampling *table, void *scratch) {
+static void resample_rows(void *const *out, int start, int width, int height, void *const *in,
+                          SampleType type, const Resampling *table, void *scratch) {
     Resampling own = *table;
     int in_start = own.first[start], in_width = own.last[start + width - 1] + 1 - in_start;
     for (int y = 0; y < height; y += LANES) {
@@ -182,7 +185,8 @@ static void resample_rows(void *const *out, int start, int width, int height, vo
             Floats square[LANES];
             UNROLLED
             for (int i = 0; i < LANES; i++)
-                square[i] = resample_column((Floats *)scratch - in_start, &own, start + int_min(x + i, width - 1));
+                square[i] =
+                    resample_column((Floats *)scratch - in_start, &own, start + int_min(x + i, width - 1));
             transpose_square(square);
             UNROLLED
             for (int i = 0; i < LANES; i++)

@@ -38,25 +38,29 @@ INLINE void four_points(Complex p[4], bool inverse) {
     p[inverse ? 1 : 3] = (Complex){a.re - b.im, a.im + b.re};
 }
 
-INLINE void butterfly(Complex *at, ptrdiff_t gap, const float *twiddles, ptrdiff_t angle, bool turns, bool inverse) {
+INLINE void butterfly(Complex *at, ptrdiff_t gap, const float *twiddles, ptrdiff_t angle, bool turns,
+                      bool inverse) {
     Complex p[4];
     UNROLLED
     for (int i = 0; i < 4; i++)
-        p[i] = turns && inverse && i ? conjugate_product(at[i * gap], twiddle(twiddles, i * angle)) : at[i * gap];
+        p[i] = turns && inverse && i ? conjugate_product(at[i * gap], twiddle(twiddles, i * angle))
+                                     : at[i * gap];
     four_points(p, inverse);
     UNROLLED
     for (int i = 0; i < 4; i++)
         at[i * gap] = turns && !inverse && i ? product(p[i], twiddle(twiddles, i * angle)) : p[i];
 }
 
-INLINE void pass(Complex *strip, ptrdiff_t length, const float *twiddles, ptrdiff_t angle_step, bool inverse) {
+INLINE void pass(Complex *strip, ptrdiff_t length, const float *twiddles, ptrdiff_t angle_step,
+                 bool inverse) {
     butterfly(strip, length / 4, twiddles, 0, false, inverse);
     for (ptrdiff_t i = 1; i < length / 4; i++)
         butterfly(strip + i, length / 4, twiddles, i * angle_step, true, inverse);
 }
 
 /* Eight or sixteen points: short enough to stay in registers between their two passes. */
-INLINE void short_transform(Complex *strip, int length, const float *twiddles, ptrdiff_t angle_step, bool inverse) {
+INLINE void short_transform(Complex *strip, int length, const float *twiddles, ptrdiff_t angle_step,
+                            bool inverse) {
     Complex p[16];
     UNROLLED
     for (int i = 0; i < length; i++)
@@ -114,14 +118,15 @@ INLINE Floats load_masked(const void *row, int x, int width, SampleType type) {
     return x < width ? (Floats)((Ints)load_samples(row, x, type) & (lane_numbers() < width - x)) : splat(0);
 }
 
-INLINE void load_strip(Complex *strip, void *const *in, int x, int shift, int width, int height, SampleType type) {
+INLINE void load_strip(Complex *strip, void *const *in, int x, int shift, int width, int height,
+                       SampleType type) {
     for (int y = 0; y < height; y++)
         strip[y] = (Complex){load_masked(in[y], x, width, type), load_masked(in[y], x + shift, width, type)};
 }
 
 /* The imaginary part comes from `shift` columns further on; zeros stand for what lies beyond the input. */
-static void transform_columns(Complex *plane, void *const *in, int shift, int width, int height, SampleType type,
-                              const Fourier *fourier) {
+static void transform_columns(Complex *plane, void *const *in, int shift, int width, int height,
+                              SampleType type, const Fourier *fourier) {
     for (int x = 0; x < fourier->width; x += LANES) {
         Complex *strip = column_strip(plane, fourier, x);
         WITH_TYPE(type, load_strip, strip, in, x, shift, width, height);
@@ -179,8 +184,8 @@ static void filter_rows(Complex *plane, Complex *rows, Complex *totals, int slic
     }
 }
 
-static bool correlate(void *const *out, int width, int height, void *const *in, ptrdiff_t slice_step, SampleType type,
-                      const Fourier *fourier, void *scratch) {
+static bool correlate(void *const *out, int width, int height, void *const *in, ptrdiff_t slice_step,
+                      SampleType type, const Fourier *fourier, void *scratch) {
     const int shift = fourier->block_width;
     Complex *rows = scratch, *plane = rows + fourier->width;
     Complex *totals = column_strip(plane, fourier, fourier->width);

@@ -29,6 +29,6 @@ POINT_LOOP(finite_part, 1, choose(absolute(a) <= FLT_MAX, a, splat(0)))
 POINT_LOOP(infinite_part, 1, choose(k[0] * a <= FLT_MAX, splat(0), k[0] * INFINITY))
 
 const PointLoops SIMD_TABLE(point_loops) = {
-    affine, mix,  mix_three, product, quotient,    minimum,       maximum, magnitude, mixed_magnitude,
-    replace, over, from_srgb, to_srgb, finite_part, infinite_part,
+    affine,          mix,     mix_three, product,   quotient, minimum,     maximum,       magnitude,
+    mixed_magnitude, replace, over,      from_srgb, to_srgb,  finite_part, infinite_part,
 };

@@ -33,7 +33,8 @@ INLINE Ints rounded(Floats value) {
 /* Stores four vectors of integers, saturating. */
 INLINE void store_narrow(void *out, const Ints four[4], SampleType type) {
 #if VECTOR_BYTES >= 32
-    X86Integers a = (X86Integers)four[0], b = (X86Integers)four[1], c = (X86Integers)four[2], d = (X86Integers)four[3];
+    X86Integers a = (X86Integers)four[0], b = (X86Integers)four[1], c = (X86Integers)four[2],
+                d = (X86Integers)four[3];
     X86Integers low = type == SAMPLE_U16 ? X86(packus_epi32)(a, b) : X86(packs_epi32)(a, b);
     X86Integers high = type == SAMPLE_U16 ? X86(packus_epi32)(c, d) : X86(packs_epi32)(c, d);
     /* Packing works within 16-byte lanes; a permutation restores the order. */
@@ -85,7 +86,8 @@ INLINE int narrow_as(void *out, const float *in, int count, float scale, SampleT
             continue;
         UNROLLED
         for (int i = 0; i < 4; i++)
-            clipped -= (((Unsigneds)four[i] - lowest) >> bits != 0) & (lane_numbers() < count - x - i * LANES);
+            clipped -=
+                (((Unsigneds)four[i] - lowest) >> bits != 0) & (lane_numbers() < count - x - i * LANES);
     }
     int total = 0;
     for (int i = 0; i < LANES && any_bits((Bytes)clipped); i++)
@@ -126,19 +128,22 @@ INLINE __m256i byte_order(int chunk, int channel, int channels, int size, bool m
 }
 
 /* Moves 32 bytes of each plane at a time; returns how many pixels that covered. */
-INLINE int shuffle_pixels(char *const *planes, char *pixels, int count, int channels, int size, bool merging) {
+INLINE int shuffle_pixels(char *const *planes, char *pixels, int count, int channels, int size,
+                          bool merging) {
     __m256i orders[4][4];
     UNROLLED
     for (int i = 0; i < channels * channels; i++)
-        orders[i / channels][i % channels] = merging ? byte_order(i / channels, i % channels, channels, size, true)
-                                                     : byte_order(i % channels, i / channels, channels, size, false);
+        orders[i / channels][i % channels] =
+            merging ? byte_order(i / channels, i % channels, channels, size, true)
+                    : byte_order(i % channels, i / channels, channels, size, false);
     int at = 0;
     for (; at + 32 <= count * size; at += 32, pixels += 32 * channels) {
         __m256i from[4];
         UNROLLED
         for (int i = 0; i < channels; i++)
             from[i] = merging ? _mm256_loadu_si256((void *)(planes[i] + at))
-                              : _mm256_loadu2_m128i((void *)(pixels + 16 * (channels + i)), (void *)(pixels + 16 * i));
+                              : _mm256_loadu2_m128i((void *)(pixels + 16 * (channels + i)),
+                                                    (void *)(pixels + 16 * i));
         UNROLLED
         for (int i = 0; i < channels; i++) {
             __m256i to = _mm256_setzero_si256();
@@ -159,7 +164,8 @@ INLINE void move_sample(char *planar, char *interleaved, int size, bool merging)
     memcpy(merging ? interleaved : planar, merging ? planar : interleaved, (size_t)size);
 }
 
-INLINE void move_few_channels(void *const *planes, char *pixels, int count, int channels, int size, bool merging) {
+INLINE void move_few_channels(void *const *planes, char *pixels, int count, int channels, int size,
+                              bool merging) {
     char *rows[4];
     UNROLLED
     for (int channel = 0; channel < channels; channel++)
@@ -221,7 +227,8 @@ static void pick(void *out, const void *in, const int *indices, int count, size_
     WITH_SIZE(size, pick_sized, out, in, indices, count);
 }
 
-INLINE void stride_by(char *restrict out, const char *restrict in, ptrdiff_t step, int count, ptrdiff_t size) {
+INLINE void stride_by(char *restrict out, const char *restrict in, ptrdiff_t step, int count,
+                      ptrdiff_t size) {
     for (int x = 0; x < count; x++)
         memcpy(out + x * size, in + x * step * size, (size_t)size);
 }

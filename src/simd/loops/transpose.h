@@ -14,7 +14,8 @@
 #define QUARTER(q) IN_QUARTER(q, 0, 1, 2, 3)
 #if VECTOR_BYTES == 64
 #define EACH_QUARTER(...)                                                                                    \
-    IN_QUARTER(0, __VA_ARGS__), IN_QUARTER(1, __VA_ARGS__), IN_QUARTER(2, __VA_ARGS__), IN_QUARTER(3, __VA_ARGS__)
+    IN_QUARTER(0, __VA_ARGS__), IN_QUARTER(1, __VA_ARGS__), IN_QUARTER(2, __VA_ARGS__),                      \
+        IN_QUARTER(3, __VA_ARGS__)
 #define EVEN_QUARTERS QUARTER(0), QUARTER(2), QUARTER(4), QUARTER(6)
 #define ODD_QUARTERS QUARTER(1), QUARTER(3), QUARTER(5), QUARTER(7)
 #elif VECTOR_BYTES == 32
