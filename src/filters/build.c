@@ -67,10 +67,23 @@ Image build_chain(Build *build, const Chain *chain, Image in) {
     return in;
 }
 
+/* What a branch does to the pages is its own affair. */
+static Image build_branch(Build *build, const Chain *chain, Image in) {
+    int first_page = build->first_page, total_pages = build->total_pages;
+    bool is_partial = build->is_partial, was_in_branch = build->in_branch;
+    build->in_branch = true;
+    Image result = build_chain(build, chain, in);
+    build->first_page = first_page;
+    build->total_pages = total_pages;
+    build->is_partial = is_partial;
+    build->in_branch = was_in_branch;
+    return result;
+}
+
 Image build_operand(Build *build, const Arg *operand, Image in) {
     Graph *graph = &build->graph;
     if (operand->branch)
-        return build_chain(build, operand->branch, in);
+        return build_branch(build, operand->branch, in);
     for (const OpenOperand *open = build->operands; open; open = open->next)
         if (strcmp(open->path, operand->path) == 0)
             return open->image;
@@ -115,6 +128,8 @@ void build_use_slices(Build *build, Image *image) {
 }
 
 void build_drop_run(Build *build) {
+    if (build->in_branch)
+        graph_fail(&build->graph, "the pages differ in size or type, so a branch cannot pick among them");
     build->dropped = true;
     graph_abort(&build->graph);
 }

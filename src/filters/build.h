@@ -39,7 +39,7 @@ struct Build {
     /* In a file of unequal pages, each run is built apart. These follow the pages through `page` stages. */
     int first_page, total_pages;
     bool is_partial; /* the file has other runs */
-    bool dropped;
+    bool in_branch, dropped;
     /* For the first stage: how many times the decoder shrank the image, and its upright size before that. */
     int shrink, full_size[2];
     Output *outputs; /* in the order made, the main one last; without those that `page` left no pages for */

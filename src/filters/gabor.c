@@ -45,7 +45,7 @@ static double radius_of(const Stage *stage, double wavelength) {
 
 static Node *mixed(Graph *graph, Node *a, double a_weight, Node *b, double b_weight) {
     if (!b || b_weight == 0)
-        return pointwise_affine(graph, a, a ? a_weight : 1, 0);
+        return pointwise_affine(graph, a, a_weight, 0);
     if (!a || a_weight == 0)
         return pointwise_affine(graph, b, b_weight, 0);
     return pointwise(graph, "add", point_loops()->mix, a, b,

@@ -1,0 +1,20 @@
+# Times imfilt beside its peers: `make -C build bench PHOTO=/path/to/photo.jpg`, or `make` here.
+# See docs/performance.md for the method and the Python packages needed.
+IMFILT ?= ../build/imfilt
+PYTHON ?= python3
+JOBS ?=
+RUNS ?= 7
+PLOT ?= kernel-size.svg
+
+run = $(PYTHON) -B $(1) --imfilt '$(IMFILT)' --photo '$(or $(PHOTO),$(error give PHOTO=/path/to/photo.jpg))' --runs $(RUNS)
+
+compare:
+	$(call run,compare.py) $(JOBS)
+
+sweep:
+	$(call run,sweep.py) $(JOBS)
+
+plot:
+	$(call run,plot.py) '$(PLOT)'
+
+.PHONY: compare sweep plot

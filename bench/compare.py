@@ -1,0 +1,165 @@
+"""Times imfilt and its peers on the same jobs, file to file, and prints a Markdown table."""
+
+import os
+import shutil
+import sys
+from typing import Any, NamedTuple
+
+from timing import Contender, command, imfilt, median_seconds, option_parser, scratch_folder
+
+# isort: split
+import cv2
+import numpy as np
+import peers
+import pyvips
+import tifffile
+from peers import opencv, vips
+from scipy import ndimage
+
+
+class Job(NamedTuple):
+    words: list[str]
+    rivals: dict[str, Contender]  # the first one's result is compared with imfilt's
+    suffix: str = ".tif"
+
+
+def make_inputs(photo: str) -> tuple[int, int]:
+    rgb = peers.save_planes(photo)
+    gray, bgr = tifffile.imread("gray.tif"), rgb[..., ::-1]
+    shutil.copy(photo, "rgb.jpg")
+    tifffile.imwrite("zip.tif", rgb, rowsperstrip=16, compression="zlib", predictor=True)
+    slices = [gray[1000 + 4 * z :, 1500:][:512, :512] for z in range(64)]
+    tifffile.imwrite("stack.tif", np.stack(slices).astype("u2") * 257)
+    pyvips.Image.new_from_file("rgb.tif").pngsave("rgb.png", compression=2, filter="all")
+    cv2.imwrite("tiny.png", bgr[1000:1064, 1500:1564])
+    os.mkdir("album")
+    for i in range(100):
+        cv2.imwrite(f"album/{i}.jpg", bgr[10 * i :, 20 * i :][:900, :1200])
+    return rgb.shape[1], rgb.shape[0]
+
+
+def blurs(sigma: float, source: str = "rgb.tif", flags: list[int] | None = None, **options: Any) -> dict[str, Contender]:
+    return {
+        "OpenCV": opencv(source, lambda a: cv2.GaussianBlur(a, (0, 0), sigma, borderType=cv2.BORDER_REFLECT), flags),
+        "libvips": vips(source, lambda a: a.gaussblur(sigma, min_ampl=0.01), **options),
+    }
+
+
+def commands_that_start() -> dict[str, Contender]:
+    path = os.path.dirname(sys.executable) + os.pathsep + os.environ["PATH"]
+    known = {
+        "ImageMagick": ["magick", "tiny.png", "-blur", "0x2", "OUT"],
+        "libvips": ["vips", "gaussblur", "tiny.png", "OUT", "2"],
+    }
+    found = {name: shutil.which(words[0], path=path) for name, words in known.items()}
+    return {name: command(program, *known[name][1:]) for name, program in found.items() if program}
+
+
+def resizes(size: tuple[int, int], flag: int, kernel: str) -> dict[str, Contender]:
+    return {
+        "OpenCV": opencv("rgb.tif", lambda a: cv2.resize(a, size, interpolation=flag)),
+        "libvips": vips("rgb.tif", lambda a: a.resize(0.37, kernel=kernel)),
+    }
+
+
+def crop_shrink_sharpen(width: int, height: int) -> Job:
+    crop = width - 200, height - 200
+    size = crop[0] * 9 // 10, crop[1] * 9 // 10
+    sharpen = np.array([[-1, -1, -1], [-1, 16, -1], [-1, -1, -1]]) / 8
+    convolve = peers.vips_kernel(sharpen, 8)
+    pipeline = (
+        f"crop {crop[0]}x{crop[1]}+100+100 | resize {size[0]}x{size[1]} antialias=no"
+        " | kernel [-1 -1 -1; -1 16 -1; -1 -1 -1] normalize=yes"
+    )
+    rivals = {
+        "OpenCV": opencv("rgb.tif", lambda a: cv2.filter2D(cv2.resize(a[100:-100, 100:-100], size), -1, sharpen)),
+        "libvips": vips("rgb.tif", lambda a: convolve(a.crop(100, 100, *crop).reduce(1 / 0.9, 1 / 0.9, kernel="linear"))),
+    }
+    return Job([pipeline, "rgb.tif"], rivals)
+
+
+def all_jobs(width: int, height: int) -> dict[str, Job]:
+    k5, k51 = peers.save_kernel(5), peers.save_kernel(51)
+    small = width * 37 // 100, height * 37 // 100
+    disk, ball = peers.round_window(15, 2), peers.round_window(3, 3)
+    album = [f"album/{name}" for name in sorted(os.listdir("album"))]
+
+    def on_gray(pipeline: str, work: Any) -> Job:
+        return Job([pipeline, "gray.tif"], {"OpenCV": opencv("gray.tif", work)})
+
+    return {
+        "gaussian-2": Job(["gaussian 2", "rgb.tif"], blurs(2)),
+        "gaussian-51x51": Job(["gaussian 8 size=51", "rgb.tif"], blurs(8)),
+        "gaussian-50": Job(["gaussian 50", "rgb.tif"], blurs(50)),
+        "kernel-5": Job(
+            ["kernel k5.txt", "rgb.tif"],
+            {
+                "OpenCV": opencv("rgb.tif", lambda a: cv2.filter2D(a, -1, k5)),
+                "libvips": vips("rgb.tif", peers.vips_kernel(k5, 2048)),
+            },
+        ),
+        "kernel-51": on_gray("kernel k51.txt", lambda a: cv2.filter2D(a, -1, k51)),
+        "strided-51": on_gray("kernel k51.txt stride=16", lambda a: cv2.filter2D(a, -1, k51)[::16, ::16]),
+        "gabor-bank": on_gray("gabor 8 angles=8", peers.gabor_bank),
+        "erode-31": on_gray("erode 31", lambda a: cv2.erode(a, np.ones((31, 31), "u1"))),
+        "dilate-disk-15": on_gray("dilate disk:15", lambda a: cv2.dilate(a, disk)),
+        "median-15": on_gray("median 15", lambda a: cv2.medianBlur(a, 15)),
+        "expr": on_gray('expr "hypot(p(1,0) - p(-1,0), p(0,1) - p(0,-1))"', peers.gradient),
+        "bilinear": Job([f"resize {small[0]}x{small[1]}", "rgb.tif"], resizes(small, cv2.INTER_AREA, "linear")),
+        "nearest": Job(
+            [f"resize {small[0]}x{small[1]} nearest", "rgb.tif"], resizes(small, cv2.INTER_NEAREST_EXACT, "nearest")
+        ),
+        "crop-shrink-sharpen": crop_shrink_sharpen(width, height),
+        "jpeg": Job(["gaussian 2", "rgb.jpg"], blurs(2, "rgb.jpg", None, **peers.JPEG), ".jpg"),
+        "png": Job(["gaussian 2", "rgb.png"], blurs(2, "rgb.png", compression=1, filter="up"), ".png"),
+        "tiff-deflate": Job(
+            ["gaussian 2", "zip.tif"],
+            blurs(2, "zip.tif", [cv2.IMWRITE_TIFF_COMPRESSION, 8], compression="deflate", level=1),
+        ),
+        "thumbnail": Job(["thumbnail 400x400", "rgb.jpg"], {"libvips": peers.vips_thumbnail("rgb.jpg")}, ".jpg"),
+        "album": Job(["thumbnail 400x400", *album], {"libvips": peers.vips_album}, "/"),
+        "gaussian-3d": Job(["gaussian 2x2x2", "stack.tif"], {"OpenCV": peers.on_stack(peers.gaussian_3d)}),
+        "dilate-ball-3": Job(
+            ["dilate ball:3", "stack.tif"],
+            {"SciPy": peers.on_stack(lambda stack: ndimage.grey_dilation(stack, footprint=ball))},
+        ),
+        "startup": Job(["gaussian 2", "tiny.png"], commands_that_start(), ".png"),
+    }
+
+
+def agreement(job: Job) -> str:
+    """The peak signal-to-noise ratio between imfilt's picture and the first rival's."""
+    paths = [name + job.suffix + ("0.jpg" if job.suffix == "/" else "") for name in ("imfilt", next(iter(job.rivals)))]
+    ours, theirs = (tifffile.imread(path) if path.endswith(".tif") else cv2.imread(path) for path in paths)
+    error = np.mean((ours.astype("f4") - theirs) ** 2)
+    return f"{10 * np.log10(np.iinfo(ours.dtype).max ** 2 / error):.0f} dB" if error else "identical"
+
+
+def main() -> None:
+    parser = option_parser(__doc__)
+    parser.add_argument("jobs", nargs="*", help="default: all")
+    options = parser.parse_args()
+    with scratch_folder():
+        jobs = all_jobs(*make_inputs(options.photo))
+        if unknown := set(options.jobs) - set(jobs):
+            parser.error(f"no job {unknown.pop()}; there are: {' '.join(jobs)}")
+        copy = command("dd", "if=rgb.tif", "of=OUT", "bs=256k", "status=none")
+        print(f"Copying rgb.tif takes {median_seconds({'dd': copy}, '.tif', options.runs)['dd'] * 1000:.0f} ms.\n")
+        print("| job | imfilt | fastest peer | ratio | agreement |\n|---|--:|--:|--:|--:|")
+        for name in options.jobs or jobs:
+            job = jobs[name]
+            if not job.rivals:
+                continue
+            contenders = {"imfilt": imfilt(options.imfilt, *job.words)} | job.rivals
+            seconds = median_seconds(contenders, job.suffix, options.runs)
+            ours = seconds.pop("imfilt")
+            peer = min(seconds, key=seconds.__getitem__)
+            print(
+                f"| {name} | {ours * 1000:.{1 if ours < 0.01 else 0}f} ms | {peer} {seconds[peer] * 1000:.0f} ms"
+                f" | {seconds[peer] / ours:.1f}x | {agreement(job)} |",
+                flush=True,
+            )
+
+
+if __name__ == "__main__":
+    main()
