@@ -85,6 +85,7 @@ product_sources = \
 	src/base/image.h \
 	src/base/limits.c \
 	src/base/limits.h \
+	src/base/samples.h \
 	src/base/sizes.h \
 	src/cli/batch.c \
 	src/cli/batch.h \
@@ -151,14 +152,20 @@ product_sources = \
 	src/engine/workspace.c \
 	src/filters/alpha.c \
 	src/filters/alpha.h \
+	src/filters/arithmetic.c \
 	src/filters/blur.c \
 	src/filters/build.c \
 	src/filters/build.h \
+	src/filters/canny.c \
+	src/filters/channels.c \
 	src/filters/colour.c \
 	src/filters/colour.h \
 	src/filters/copy.c \
+	src/filters/deconvolve.c \
 	src/filters/direct.c \
 	src/filters/direct.h \
+	src/filters/edges.c \
+	src/filters/edges.h \
 	src/filters/expr.c \
 	src/filters/expression.c \
 	src/filters/expression.h \
@@ -173,6 +180,7 @@ product_sources = \
 	src/filters/fourier.h \
 	src/filters/gabor.c \
 	src/filters/gaussian.c \
+	src/filters/geometry.c \
 	src/filters/kernel.c \
 	src/filters/linear.c \
 	src/filters/linear.h \
@@ -180,6 +188,9 @@ product_sources = \
 	src/filters/move.c \
 	src/filters/move.h \
 	src/filters/output.c \
+	src/filters/pages.c \
+	src/filters/per_sample.c \
+	src/filters/per_sample.h \
 	src/filters/pointwise.c \
 	src/filters/pointwise.h \
 	src/filters/program.c \
@@ -188,7 +199,13 @@ product_sources = \
 	src/filters/resample.c \
 	src/filters/resample.h \
 	src/filters/resize.c \
+	src/filters/save.c \
+	src/filters/statistics.c \
+	src/filters/statistics.h \
 	src/filters/stencil.c \
+	src/filters/threshold.c \
+	src/filters/tone.c \
+	src/filters/unsharp.c \
 	src/filters/window.c \
 	src/filters/window.h \
 	src/io/blob.c \
@@ -306,7 +323,8 @@ product_sources = \
 	src/simd/level.h \
 	src/simd/png.h \
 	src/simd/point.h \
-	src/simd/samples.h
+	src/simd/samples.h \
+	src/simd/steps.h
 
 loop_sources = \
 	src/simd/loops/convolve.c \
@@ -318,10 +336,13 @@ loop_sources = \
 	src/simd/loops/point.c \
 	src/simd/loops/point_loop.h \
 	src/simd/loops/samples.c \
+	src/simd/loops/steps.c \
 	src/simd/loops/transpose.h \
 	src/simd/loops/vector.h
 
 support_sources = \
+	tests/support/contract.c \
+	tests/support/contract.h \
 	tests/support/definitions.c \
 	tests/support/definitions.h \
 	tests/support/evaluate.c \
@@ -343,6 +364,9 @@ support_sources = \
 	tests/support/tiffs_make.c
 
 unit_tests = \
+	tests/unit/test_alpha_and_depth \
+	tests/unit/test_engine \
+	tests/unit/test_expr \
 	tests/unit/test_formats \
 	tests/unit/test_formula_loops \
 	tests/unit/test_jpeg \
@@ -350,11 +374,15 @@ unit_tests = \
 	tests/unit/test_linear \
 	tests/unit/test_machine \
 	tests/unit/test_metadata \
+	tests/unit/test_morphology \
 	tests/unit/test_npy \
 	tests/unit/test_output \
 	tests/unit/test_pipeline \
 	tests/unit/test_png \
 	tests/unit/test_png_loops \
+	tests/unit/test_resize \
+	tests/unit/test_sample_loops \
+	tests/unit/test_stencil \
 	tests/unit/test_tiff_faults \
 	tests/unit/test_tiff_read \
 	tests/unit/test_tiff_stacks \
@@ -362,6 +390,7 @@ unit_tests = \
 	tests/unit/test_values
 
 fuzz_targets = \
+	tests/fuzz/fuzz_expression \
 	tests/fuzz/fuzz_kernel_text \
 	tests/fuzz/fuzz_metadata \
 	tests/fuzz/fuzz_npy \
