@@ -1,0 +1,55 @@
+/* Rank filters for large windows: what a window holds is kept up to date as it slides over a block. */
+#pragma once
+
+#include <stddef.h>
+#include <stdint.h>
+
+#include "simd/level.h"
+
+enum { BYTE_BINS = 256, BUCKETS = 64, SCANNED_AT_ONCE = 64 };
+
+/* A box over rows of bytes. */
+typedef struct {
+    void *const *rows;    /* from the block's first input row on */
+    ptrdiff_t slice_step; /* in `rows` */
+    int left;             /* the block's first input column */
+    int size[3], rank;
+    int width, height; /* of the block's output */
+    void *histograms;  /* aligned; for each input column, a counter a bin */
+} BoxSlide;
+
+static inline int counter_size(size_t cells) {
+    return cells <= UINT8_MAX ? 1 : cells <= UINT16_MAX ? 2 : 4;
+}
+
+/* The place of a sample is its index among the sorted samples of its block. A bucket is a range of 2^shift
+ * places; there are at most BUCKETS. */
+typedef struct {
+    int shift;
+    const uint16_t *x, *y; /* by place, and padded to a multiple of SCANNED_AT_ONCE */
+} Buckets;
+
+/* Cells in a line, as offsets in a plane of places: the first, and the one after the last. */
+typedef struct {
+    int first, past;
+} CellRun;
+
+/* A window of any shape over a plane of places. */
+typedef struct {
+    const uint32_t *places;
+    int pitch;
+    const CellRun *across, *down; /* each covers the window */
+    int across_count, down_count, rank;
+    int width, height;
+    uint64_t *members; /* a bit a place, all clear */
+} ShapeSlide;
+
+typedef struct {
+    /* Writes exactly the block's outputs, from column `slide->left` on. */
+    void (*box_of_bytes)(void *const *out, const BoxSlide *slide);
+    /* The rows hold each sample's bucket. These two write the places of the results, row after row. */
+    void (*box_of_places)(uint32_t *out, const BoxSlide *slide, const Buckets *buckets);
+    void (*shape_of_places)(uint32_t *out, const ShapeSlide *slide);
+} SlidingLoops;
+
+SIMD_FAMILY(SlidingLoops, sliding_loops)
