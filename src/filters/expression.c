@@ -172,6 +172,15 @@ static int with_constant(Expression *expression, Operation operation, int a, dou
     return -1;
 }
 
+/* Under exp(), as in a Gaussian weight, the last bit of a quotient decides nothing. */
+static int without_division(Expression *expression, int position) {
+    const Term *term = &expression->terms[position], *divisor = &expression->terms[term->args[1]];
+    if (term->kind != TERM_OPERATION || term->index != OP_DIVIDE || divisor->kind != TERM_CONSTANT ||
+        !isnormal((float)(1 / divisor->value)))
+        return position;
+    return term_of(expression, OP_MULTIPLY, term->args[0], term_constant(expression, 1 / divisor->value), 0);
+}
+
 int term_of(Expression *expression, Operation operation, int a, int b, int c) {
     const Term *x = &expression->terms[a], *y = &expression->terms[b], *z = &expression->terms[c];
     if (x->kind == TERM_CONSTANT && y->kind == TERM_CONSTANT && z->kind == TERM_CONSTANT)
@@ -182,6 +191,8 @@ int term_of(Expression *expression, Operation operation, int a, int b, int c) {
     bool commutes = operation == OP_ADD || operation == OP_MULTIPLY;
     if (commutes && y->kind != TERM_CONSTANT && (x->kind == TERM_CONSTANT || a > b))
         return term_of(expression, operation, b, a, c);
+    if (operation == OP_EXP)
+        a = without_division(expression, a);
     int cheaper = y->kind == TERM_CONSTANT ? with_constant(expression, operation, a, y->value) : -1;
     if (cheaper >= 0)
         return cheaper;

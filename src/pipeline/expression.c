@@ -75,10 +75,7 @@ static int parse_unary(Reading *reading);
 static PRINTF_LIKE(3, 4) int fail_within(const Reading *reading, Span span, const char *format, ...) {
     const Binding *binding = reading->binding;
     Error cause = {0};
-    va_list arguments;
-    va_start(arguments, format);
-    fail_va(&cause, format, arguments);
-    va_end(arguments);
+    FAIL_WITH_ARGUMENTS(&cause, format);
     Place place = binding->arg->place;
     if (binding->arg->given)
         place = (Place){(size_t)(span.at - binding->parser->pipeline->text), span_length(span)};

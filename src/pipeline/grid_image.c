@@ -1,23 +1,11 @@
 /* An image as a kernel: its values as stored, with pages as slices. */
 #include <stdlib.h>
 
+#include "base/samples.h"
 #include "base/sizes.h"
 #include "pipeline/grid.h"
 
 enum { READER_SLACK = 64 };
-
-static double sample_at(const void *row, size_t index, SampleType type) {
-    switch (type) {
-    case SAMPLE_U8:
-        return ((const uint8_t *)row)[index];
-    case SAMPLE_U16:
-        return ((const uint16_t *)row)[index];
-    case SAMPLE_S16:
-        return ((const int16_t *)row)[index];
-    default:
-        return ((const float *)row)[index];
-    }
-}
 
 /* Paint programs save gray pictures as opaque RGBA. */
 static bool is_plain_gray(const ImageInfo *info, const void *row, size_t first) {

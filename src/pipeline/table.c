@@ -7,10 +7,7 @@
 bool table_fail(const Table *table, const char *format, ...) {
     const GridSource *source = table->source;
     Error cause = {0};
-    va_list arguments;
-    va_start(arguments, format);
-    fail_va(&cause, format, arguments);
-    va_end(arguments);
+    FAIL_WITH_ARGUMENTS(&cause, format);
     if (source->is_inline)
         return fail(source->error, "%s: %s", source->name, cause.message);
     return fail(source->error, "%s: line %zu: %s", source->name, table->line, cause.message);

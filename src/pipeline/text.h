@@ -12,6 +12,15 @@ typedef struct {
 /* The arguments of "%.*s", cut to a length that suits a message. */
 #define SHOWN(span) span_shown_length(span), (span).at
 
+/* Within a printf-like function whose last named parameter is `format`. */
+#define FAIL_WITH_ARGUMENTS(error, format)                                                                   \
+    do {                                                                                                     \
+        va_list arguments;                                                                                   \
+        va_start(arguments, format);                                                                         \
+        fail_va(error, format, arguments);                                                                   \
+        va_end(arguments);                                                                                   \
+    } while (0)
+
 Span span_of(const char *text);
 int span_shown_length(Span span);
 bool span_is(Span span, const char *text);

@@ -91,10 +91,7 @@ const char *param_type_syntax(ParamType type) {
 
 bool refuse(const Binding *binding, const char *format, ...) {
     Error cause = {0};
-    va_list arguments;
-    va_start(arguments, format);
-    fail_va(&cause, format, arguments);
-    va_end(arguments);
+    FAIL_WITH_ARGUMENTS(&cause, format);
     char name[64];
     snprintf(name, sizeof name, "%s", binding->param->name);
     if (binding->param->positional)
