@@ -12,6 +12,7 @@
     X(sobel)                                                                                                 \
     X(laplacian)                                                                                             \
     X(deconvolve)                                                                                            \
+    X(convlayer)                                                                                             \
     X(resize)                                                                                                \
     X(thumbnail)                                                                                             \
     X(erode)                                                                                                 \
@@ -21,6 +22,8 @@
     X(tophat)                                                                                                \
     X(blackhat)                                                                                              \
     X(morphgradient)                                                                                         \
+    X(median)                                                                                                \
+    X(rank)                                                                                                  \
     X(expr)                                                                                                  \
     X(stencil)                                                                                               \
     X(add)                                                                                                   \
