@@ -353,6 +353,7 @@ support_sources = \
 	tests/support/grids.h \
 	tests/support/image_files.c \
 	tests/support/image_files.h \
+	tests/support/mapping.h \
 	tests/support/pictures.c \
 	tests/support/pictures.h \
 	tests/support/png_files.c \
@@ -365,6 +366,7 @@ support_sources = \
 
 unit_tests = \
 	tests/unit/test_alpha_and_depth \
+	tests/unit/test_detail \
 	tests/unit/test_engine \
 	tests/unit/test_expr \
 	tests/unit/test_formats \
@@ -380,6 +382,7 @@ unit_tests = \
 	tests/unit/test_pipeline \
 	tests/unit/test_png \
 	tests/unit/test_png_loops \
+	tests/unit/test_rearrange \
 	tests/unit/test_resize \
 	tests/unit/test_sample_loops \
 	tests/unit/test_stencil \
@@ -387,6 +390,7 @@ unit_tests = \
 	tests/unit/test_tiff_read \
 	tests/unit/test_tiff_stacks \
 	tests/unit/test_tiff_write \
+	tests/unit/test_tone \
 	tests/unit/test_values
 
 fuzz_targets = \

@@ -1,7 +1,7 @@
 AC_PREREQ([2.69])
 AC_INIT([imfilt], [0.1.0])
 AC_CONFIG_SRCDIR([src/cli/main.c])
-AC_CONFIG_AUX_DIR([aux])
+AC_CONFIG_AUX_DIR([build-aux])
 AM_INIT_AUTOMAKE([foreign subdir-objects tar-ustar -Wall -Werror])
 AM_SILENT_RULES([yes])
 AC_CANONICAL_HOST

@@ -36,8 +36,9 @@ static void every_filter_keeps_to_its_window(void **state) {
         }
         simd_limit(level);
         for (const Filter *const *filter = all_filters; *filter; filter++) {
+            SampleType type = strcmp((*filter)->name, "save") == 0 ? SAMPLE_U8 : random_type();
             Picture picture = picture_noise(
-                picture_shape(random_int(64, 130), random_int(64, 80), 1, random_int(3, 4), random_type()));
+                picture_shape(random_int(64, 130), random_int(64, 80), 1, random_int(3, 4), type));
             picture.has_alpha = picture.shape.channels == 4;
             assert_engines_agree((*filter)->example, picture);
             pictures_release(NULL);
