@@ -102,8 +102,8 @@ fingerprint() {
 logo() {
     radius='hypot(x - 320, y - 320)'
     shape="$radius < 290 && $radius > 190 && (atan2(y - 320, x - 320) + 4 + $radius / 200) % (pi / 3) > 0.14 || abs(x - 320) + abs(y - 320) < 140"
-    draw rgba 640x640 "expr 'ch == 3 ? 255 * ($shape) : $(rgb '250 - y / 8' '170 - x / 5' '20 + y / 4')'
-        resize 25% area | expr 'v3 > 0 || ch == 3 ? v : $(rgb 0 255 0)'" -z best -o logo.png
+    draw rgba 640x640 "expr 'ch == 3 ? 255 * ($shape) : $(rgb '250 - y / 8' '170 - x / 5' '20 + y / 4')' alpha=channel
+        resize 25% area | expr 'v3 > 0 || ch == 3 ? v : $(rgb 0 255 0)' alpha=channel" -z best -o logo.png
 }
 
 # Speckled nuclei at several depths in a hazy field, as a microscope with the PSF below would see them.

@@ -206,7 +206,7 @@ static void deconvolve_in_the_dark(void **state) {
     (void)state;
     DEFINE_PICTURE(in, picture_shape(110, 50, 1, 1, SAMPLE_F32), (float)(random_real(0.5, 1) * (x < 9 && y < 9 ? 60000 : x > 70 ? 0 : 1e-5)));
     check_deconvolution(in, picture_shape(21, 21, 1, 1, SAMPLE_F32), 6, "reflect");
-    assert_non_null(strstr(last_algorithms(), "Fourier"));
+    assert_non_null(strstr(last_algorithms(), "FFT"));
 }
 
 int main(void) {

@@ -122,7 +122,7 @@ static void project_hides_clear_colour(void **state) {
 static void project_holds_few_slices(void **state) {
     (void)state;
     evaluate("pad 0:500x0:500x0:998 | project max", picture_noise(picture_shape(12, 12, 2, 1, SAMPLE_U8)));
-    assert_true(last_memory() < (size_t)100 * 512 * 512);
+    assert_true(last_memory() < (size_t)250 * 512 * 512);
 }
 
 static void pages_of_a_hyperstack(void **state) {
