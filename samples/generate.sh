@@ -28,11 +28,11 @@ cloud() {
     echo "channel 0 | resize $1 nearest | expr '$(random x y "$3") - 0.5' | resize $2 bicubic"
 }
 
-# rough ACROSS DOWN SIZE SEED: the same with finer detail on top.
+# rough ACROSS DOWN SIZE SEED: the same with finer detail on top. DOWN is 0 for a single row.
 rough() {
-    printf '%s' "$(cloud "$1x$2" "$3" "$4")"
+    printf '%s' "$(cloud "$1x$(($2 ? $2 : 1))" "$3" "$4")"
     for octave in 2 4 8 16; do
-        printf ' | add (%s | divide %s)' "$(cloud "$(($1 * octave))x$(($2 * octave))" "$3" "$4$octave")" "$octave"
+        printf ' | add (%s | divide %s)' "$(cloud "$(($1 * octave))x$(($2 ? $2 * octave : 1))" "$3" "$4$octave")" "$octave"
     done
 }
 
@@ -47,7 +47,7 @@ over() {
 
 # ridge HEIGHT SWING SEED COLOUR: a range of hills, lit from the right.
 ridge() {
-    line="channel 0 | crop 960x1+0+0 | $(rough 6 1 960x1 "$3" | sed 's/ \([0-9]*\)x[0-9]* nearest/ \1x1 nearest/g') | resize 960x640"
+    line="channel 0 | crop 960x1+0+0 | $(rough 6 0 960x1 "$3") | resize 960x640"
     echo "expr '$(over "$4 * (1 + rock) + $(rgb 9 10 12) * (y - $1) / 60" "y - $1 - $2 * line")' line=($line)" \
         "rock=($(rough 14 7 960x640 "$3") | sobel part=x | multiply 0.9)"
 }
@@ -70,7 +70,7 @@ photo() {
         resize 50% lanczos | expr 'v + 7 * ($(random x 'y + 400 * ch' 1) - 0.5)'" -q 88 -o photo.jpg
 }
 
-# Each letter is a random choice among six strokes.
+# Each letter is a random choice of strokes.
 page() {
     column='floor(x / 20)' line='floor(y / 48)' u='(x % 20)' w='(y % 48)'
     pick() {
@@ -119,6 +119,7 @@ cells() {
 }
 
 mkdir -p kernels
-for picture in ${*:-photo page fingerprint logo cells}; do
+[ $# -gt 0 ] || set -- photo page fingerprint logo cells
+for picture; do
     "$picture"
 done

@@ -19,7 +19,8 @@ static void crop(void **state) {
         int width = in.shape.width, height = in.shape.height;
         DEFINE_PICTURE(corner, resized(in.shape, width - 2, 4), *picture_at(in, x + 2, y + 3, z, c));
         assert_gives(text_of("crop %dx4+2+3", width - 2), in, corner, 0);
-        DEFINE_PICTURE(middle, resized(in.shape, 5, 4), *picture_at(in, x + (width - 5) / 2, y + (height - 4) / 2, z, c));
+        DEFINE_PICTURE(middle, resized(in.shape, 5, 4),
+                       *picture_at(in, x + (width - 5) / 2, y + (height - 4) / 2, z, c));
         assert_gives("crop 5x4", in, middle, 0);
         assert_refused(text_of("crop %dx4+1+0", width), in, "reaches outside");
         assert_refused("crop 4x999", in, "larger than the image");
@@ -47,7 +48,8 @@ static void turns(void **state) {
         ASSERT_MAPS("flip horizontal", in, *picture_at(in, right - x, y, z, c), 0);
         ASSERT_MAPS("flip vertical", in, *picture_at(in, x, bottom - y, z, c), 0);
         ASSERT_MAPS("rotate 180", in, *picture_at(in, right - x, bottom - y, z, c), 0);
-        DEFINE_PICTURE(clockwise, resized(in.shape, bottom + 1, right + 1), *picture_at(in, y, bottom - x, z, c));
+        DEFINE_PICTURE(clockwise, resized(in.shape, bottom + 1, right + 1),
+                       *picture_at(in, y, bottom - x, z, c));
         DEFINE_PICTURE(back, clockwise.shape, *picture_at(in, right - y, x, z, c));
         assert_gives("rotate 90", in, clockwise, 0);
         assert_gives("rotate 270", in, back, 0);
@@ -74,7 +76,9 @@ static void channels(void **state) {
         assert_gives("channel 3", in, alpha, 0);
         assert_false(last_info().traits.has_alpha);
         shape.channels = 2;
-        DEFINE_PICTURE(gray, shape, c ? *picture_at(alpha, x, y, z, 0) : 0.299 * HERE(in) + 0.587 * (&HERE(in))[1] + 0.114 * (&HERE(in))[2]);
+        DEFINE_PICTURE(gray, shape,
+                       c ? *picture_at(alpha, x, y, z, 0)
+                         : 0.299 * HERE(in) + 0.587 * (&HERE(in))[1] + 0.114 * (&HERE(in))[2]);
         assert_gives("gray", in, gray, accuracy);
         shape.channels = 3;
         DEFINE_PICTURE(cover, shape, *picture_at(alpha, x, y, z, 0) / white);
@@ -85,7 +89,8 @@ static void channels(void **state) {
 }
 
 static double along_z(Picture in, int x, int y, int page, int c, int method) {
-    int channels = in.shape.stack_channels, first = page / channels * channels * in.shape.slices + page % channels;
+    int channels = in.shape.stack_channels,
+        first = page / channels * channels * in.shape.slices + page % channels;
     double result = *picture_at(in, x, y, first, c);
     for (int z = 1; z < in.shape.slices; z++) {
         double value = *picture_at(in, x, y, first + z * channels, c);
@@ -99,14 +104,16 @@ static void project(void **state) {
     static const char *const methods[] = {"max", "min", "mean", "sum"};
     static const int depths[] = {1, 2, 5, 16, 67};
     for (int round = 0; round < 20; round++) {
-        Shape shape = {random_int(1, 80), random_int(1, 9), 1, depths[round % 5], 1 + round % 2, 1 + round % 3, (SampleType)(round / 5)};
+        Shape shape = {random_int(1, 80), random_int(1, 9),       1, depths[round % 5], 1 + round % 2,
+                       1 + round % 3,     (SampleType)(round / 5)};
         Picture in = picture_noise(shape);
         if (shape.type == SAMPLE_F32 && shape.slices > 1)
             in.values[0] = NAN;
         shape.slices = 1;
         for (int method = 0; method < 4; method++) {
             DEFINE_PICTURE(wanted, shape, along_z(in, x, y, z, c, method));
-            assert_gives(text_of("project %s", methods[method]), in, wanted, method < 2 ? 0 : promised_accuracy(in, 1));
+            assert_gives(text_of("project %s", methods[method]), in, wanted,
+                         method < 2 ? 0 : promised_accuracy(in, 1));
         }
     }
 }
@@ -131,7 +138,8 @@ static void pages_of_a_hyperstack(void **state) {
     static const int cases[][5] = {{8, 23, 4, 2, 2}, {10, 13, 2, 2, 1}, {3, 9, 7, 1, 1}, {23, 23, 1, 1, 1}};
     for (int i = 0; i < 4; i++) {
         const int *row = cases[i];
-        DEFINE_PICTURE(wanted, ((Shape){9, 5, 1, row[2], row[3], row[4], SAMPLE_U16}), *picture_at(in, x, y, z + row[0], c));
+        DEFINE_PICTURE(wanted, ((Shape){9, 5, 1, row[2], row[3], row[4], SAMPLE_U16}),
+                       *picture_at(in, x, y, z + row[0], c));
         assert_gives(text_of("page %d:%d", row[0], row[1]), in, wanted, 0);
         assert_int_equal(last_info().shape.slices, row[2]);
         assert_int_equal(last_info().shape.frames, row[4]);
@@ -146,8 +154,15 @@ static void pages_of_a_hyperstack(void **state) {
 
 int main(void) {
     const struct CMUnitTest tests[] = {
-        PICTURE_TEST(crop), PICTURE_TEST(pad), PICTURE_TEST(turns), PICTURE_TEST(placement_follows), PICTURE_TEST(channels), PICTURE_TEST(project),
-        PICTURE_TEST(project_hides_clear_colour), PICTURE_TEST(project_holds_few_slices), PICTURE_TEST(pages_of_a_hyperstack),
+        PICTURE_TEST(crop),
+        PICTURE_TEST(pad),
+        PICTURE_TEST(turns),
+        PICTURE_TEST(placement_follows),
+        PICTURE_TEST(channels),
+        PICTURE_TEST(project),
+        PICTURE_TEST(project_hides_clear_colour),
+        PICTURE_TEST(project_holds_few_slices),
+        PICTURE_TEST(pages_of_a_hyperstack),
     };
     return RUN_PICTURE_TESTS(tests);
 }
