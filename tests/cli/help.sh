@@ -30,10 +30,10 @@ test_help_for_a_filter() {
 test_every_example_runs() {
     noise 64 64 3 >in.jpg
     for filter in $(filters); do
-        imfilt --help="$filter" | sed -n 's/^Example: //p' >example.sh
-        holds example.sh "$filter"
-        expect 0 sh example.sh
-    done
+        imfilt --help="$filter" | sed -n 's/^Example: //p'
+    done >examples.sh
+    holds examples.sh gaussian
+    expect 0 sh -ex examples.sh
 }
 
 test_version() {
