@@ -80,8 +80,8 @@ static void put_bash_pipeline(void) {
     puts("    esac\n"
          "    compopt -o nospace +o default 2>/dev/null\n"
          "    mapfile -t COMPREPLY < <(compgen -P \"${typed%\"$word\"}\" -W \"$offered\" -- \"$word\")\n"
-         "    # A space after the one match keeps the quote open for the rest of the pipeline.\n"
-         "    [[ ${#COMPREPLY[@]} != 1 || $1 == \"$typed\" || ${COMPREPLY[0]} == *= ]] || COMPREPLY[0]+=' '\n"
+         "    # Readline closes the quote after a lone match, though the pipeline may go on.\n"
+         "    [[ ${#COMPREPLY[@]} != 1 || $1 == \"$typed\" ]] || COMPREPLY+=(\"${COMPREPLY[0]} \")\n"
          "}\n");
 }
 

@@ -67,7 +67,7 @@ test_bash_completion() {
     equal "$(bash_offers -t p)" "png pnm"
     equal "$(bash_offers --depth = f)" float
     equal "$(bash_offers -o out.png --quality = 80 gauss)" gaussian
-    equal "$(bash_offers "'copy | gaussian 2 edge=w")" "copy | gaussian 2 edge=wrap "
+    equal "$(bash_offers "'copy | gaussian 2 edge=w")" "copy | gaussian 2 edge=wrap copy | gaussian 2 edge=wrap "
     equal "$(bash_offers copy gauss)" ""
     equal "$(bash_offers -f s.pipe gauss)" ""
 }

@@ -5,7 +5,6 @@
 #include <stdint.h>
 
 #include <cmocka.h>
-#include <ftw.h>
 #include <limits.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -13,11 +12,12 @@
 #include <sys/stat.h>
 
 #include "cli/machine.h"
+#include "support/folder.h"
 
-static char root[PATH_MAX];
+static const char root[] = ".";
 
 static void put(const char *name, const char *text) {
-    char path[2 * PATH_MAX];
+    char path[PATH_MAX];
     snprintf(path, sizeof path, "%s/%s", root, name);
     for (char *slash = path + strlen(root); (slash = strchr(slash + 1, '/')); *slash = '/') {
         *slash = '\0';
@@ -27,23 +27,6 @@ static void put(const char *name, const char *text) {
     assert_non_null(file);
     fputs(text, file);
     assert_int_equal(fclose(file), 0);
-}
-
-static int make_root(void **state) {
-    (void)state;
-    unsetenv("OMP_NUM_THREADS");
-    strcpy(root, "/tmp/imfilt-machine-XXXXXX");
-    return mkdtemp(root) ? 0 : -1;
-}
-
-static int remove_entry(const char *path, const struct stat *status, int kind, struct FTW *walk) {
-    (void)status, (void)kind, (void)walk;
-    return remove(path);
-}
-
-static int remove_root(void **state) {
-    (void)state;
-    return nftw(root, remove_entry, 8, FTW_DEPTH | FTW_PHYS);
 }
 
 static void version_2_takes_the_tightest_ancestor(void **state) {
@@ -84,9 +67,13 @@ static void no_limit_leaves_the_machine(void **state) {
 
 int main(void) {
     const struct CMUnitTest tests[] = {
-        cmocka_unit_test_setup_teardown(version_2_takes_the_tightest_ancestor, make_root, remove_root),
-        cmocka_unit_test_setup_teardown(version_1_in_a_container_has_only_the_top, make_root, remove_root),
-        cmocka_unit_test_setup_teardown(no_limit_leaves_the_machine, make_root, remove_root),
+        cmocka_unit_test_setup_teardown(version_2_takes_the_tightest_ancestor, enter_scratch_folder,
+                                        leave_scratch_folder),
+        cmocka_unit_test_setup_teardown(version_1_in_a_container_has_only_the_top, enter_scratch_folder,
+                                        leave_scratch_folder),
+        cmocka_unit_test_setup_teardown(no_limit_leaves_the_machine, enter_scratch_folder,
+                                        leave_scratch_folder),
     };
+    unsetenv("OMP_NUM_THREADS");
     return cmocka_run_group_tests(tests, NULL, NULL);
 }
