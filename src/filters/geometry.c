@@ -41,7 +41,7 @@ static Image build_pad(Build *build, const Stage *stage, Image image) {
 enum { FLIP, ROTATE };
 
 static Image build_turn(Build *build, const Stage *stage, Image image) {
-    static const int orientations[][3] = {[FLIP] = {2, 4}, [ROTATE] = {6, 3, 8}};
+    static const int orientations[][4] = {[FLIP] = {2, 4}, [ROTATE] = {6, 3, 8, 8}};
     return move_oriented(&build->graph, image, orientations[stage->filter->variant][stage->args[0].choice]);
 }
 
@@ -92,7 +92,7 @@ const Filter rotate_filter = {
     .summary = "Turn by right angles",
     .example = "rotate 90",
     .params = (const Param[]){{"angle", PARAM_CHOICE, .positional = true, .required = true,
-                               .choices = "90|180|270", .help = "Degrees, clockwise."},
+                               .choices = "90|180|270|-90", .help = "Degrees, clockwise."},
                               {0}},
     .selects = true,
     .variant = ROTATE,

@@ -80,7 +80,7 @@ static void otsu(void **state) {
     FOR_EACH_TYPE(type) {
         double white = sample_white(type), unit = type == SAMPLE_F32 ? -0.125 : type == SAMPLE_U8 ? 1 : 100;
         DEFINE_PICTURE(in, picture_shape(37, 19, 2, 1, type),
-                       unit * (random_int(0, 70) + random_int(0, 2) / 2 * 60 + 50 * z));
+                       unit * (random_int(0, 70) + (random_int(0, 2) ? 0 : 60) + 50 * z));
         in.values[0] = type == SAMPLE_F32 ? NAN : in.values[0];
         double each[] = {plain_otsu(in, 0, 1), plain_otsu(in, 1, 1)}, all = plain_otsu(in, 0, 2);
         ASSERT_MAPS("threshold otsu", in, HERE(in) > each[z] ? white : 0, 0);

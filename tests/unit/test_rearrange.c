@@ -53,6 +53,7 @@ static void turns(void **state) {
         DEFINE_PICTURE(back, clockwise.shape, *picture_at(in, right - y, x, z, c));
         assert_gives("rotate 90", in, clockwise, 0);
         assert_gives("rotate 270", in, back, 0);
+        assert_gives("rotate -90", in, back, 0);
     }
 }
 
