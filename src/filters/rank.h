@@ -20,6 +20,10 @@ typedef struct {
 extern const RankMethod rank_by_network, rank_by_bisection;               /* rank_small.c */
 extern const RankMethod rank_by_histograms, rank_by_buckets, rank_by_set; /* rank_large.c */
 
+/* For tests and calibration, before any thread starts: `method` is used wherever it applies. NULL undoes it.
+ */
+void rank_prefer(const RankMethod *method);
+
 /* False outside the window's box too. */
 static inline bool rank_has_cell(const RankWindow *window, int x, int y, int z) {
     const int *size = window->footprint.size;

@@ -7,17 +7,19 @@
 #include "simd/selection.h"
 
 /* Cycles for each byte of a sample. A network of n inputs has about n * log2(n)^2 / 5 comparators. */
-static const double comparator_cycles = 0.03, bisected_bit_cycles = 0.02;
+static const double comparator_cycles = 0.03, bisected_bit_cycles = 0.02, second_cache_slowdown = 1.7;
+
+enum { CELLS_IN_FIRST_CACHE = 450 };
 
 typedef struct {
     int count, rank;
     int inputs; /* of the network */
-    int cells[MOST_BISECTED][AXIS_COUNT];
+    int cells[][AXIS_COUNT];
 } CellList;
 
 static CellList *list_cells(Graph *graph, const RankWindow *window) {
     const int *size = window->footprint.size;
-    CellList *list = graph_alloc(graph, 1, sizeof *list);
+    CellList *list = graph_alloc(graph, 1, sizeof *list + window->count * sizeof *list->cells);
     list->rank = window->rank;
     for (int z = 0; z < size[AXIS_Z]; z++)
         for (int y = 0; y < size[AXIS_Y]; y++)
@@ -125,10 +127,11 @@ static void run_bisection(const Node *node, const Tile *in, const Tile *out, voi
 }
 
 static double bisection_cost(const RankWindow *window) {
+    if (window->type == SAMPLE_F32 || window->count > MOST_BISECTED)
+        return INFINITY;
     double size = (double)sample_size(window->type), passes = 8 * size + 3; /* a bit each, and the copy */
-    return window->type != SAMPLE_F32 && window->count <= MOST_BISECTED
-               ? bisected_bit_cycles * passes * window->count * size
-               : INFINITY;
+    double slowdown = window->count > CELLS_IN_FIRST_CACHE ? second_cache_slowdown : 1;
+    return bisected_bit_cycles * slowdown * passes * window->count * size;
 }
 
 static void set_up_bisection(Graph *graph, Node *node, const RankWindow *window) {

@@ -8,7 +8,7 @@
 
 #define EACH_NETWORK(X) X(3) X(5) X(9) X(13) X(17) X(21) X(25) X(29) X(37) X(49)
 
-enum { LARGEST_NETWORK = 49, MOST_BISECTED = 255, WIDEST_VECTOR = 64 };
+enum { LARGEST_NETWORK = 49, MOST_BISECTED = 2047, WIDEST_VECTOR = 64 };
 
 /* Floats are ranked by keys: signed integers in the same order, with every NaN above infinity. Apart from
  * NaN, the mapping is its own inverse. */

@@ -1,5 +1,6 @@
 #include "simd/selection.h"
 
+#include "base/sizes.h"
 #include "simd/loops/lanes.h"
 
 enum { QUIET_NAN = 0x7fc00000, GROUP_LEVELS = 3, GROUP = 1 << GROUP_LEVELS, LEVELS = 6 };
@@ -108,6 +109,7 @@ INLINE Bytes count_if_below(Bytes count, Bytes value, Bytes limit, int size) {
 #endif
 }
 
+/* Of up to 255 values. */
 INLINE Bytes count_below(const Bytes *values, int count, Bytes limit, int size) {
     enum { CHAINS = 4 };
     Bytes counts[CHAINS] = {0};
@@ -117,24 +119,46 @@ INLINE Bytes count_below(const Bytes *values, int count, Bytes limit, int size) 
         for (int k = 0; k < CHAINS; k++)
             counts[k] = count_if_below(counts[k], values[i + k], limit, size);
     }
-    Bytes total = counts[0] + counts[1] + counts[2] + counts[3]; /* no count passes a byte */
+    Bytes total = counts[0] + counts[1] + counts[2] + counts[3];
     for (; i < count; i++)
         total = count_if_below(total, values[i], limit, size);
     return total;
 }
 
-/* The result is the largest number with at most `rank` values below it, found from its top bit down. */
+/* All ones where over `rank` values are below `limit`. Bytes are totalled in words, even and odd ones apart.
+ */
+INLINE Bytes too_many_below(const Bytes *values, int count, Bytes limit, int rank, int size) {
+    Words even = {0}, odd = {0};
+    for (int first = 0; first < count; first += UINT8_MAX) {
+        Words part = (Words)count_below(values + first, int_min(count - first, UINT8_MAX), limit, size);
+        even += part & UINT8_MAX;
+        odd += part >> 8;
+    }
+    Bytes most = lanes_of((uint32_t)rank, 2);
+    Words even_over = (Words)lanes_below(most, (Bytes)even, 2),
+          odd_over = (Words)lanes_below(most, (Bytes)odd, 2);
+    return (Bytes)(size == 2 ? even_over : even_over >> 8 | odd_over << 8);
+}
+
+/* The result is the largest number with at most `rank` values below it, found from its top bit down. A bit in
+ * which no window's values differ, as at the top of 12-bit samples, needs no counting. */
 INLINE void bisect_row(char *out, const void *const *in, int count, int rank, int width, Bytes *values,
                        int size) {
-    Bytes sign = lanes_of(sign_bit(size), size), most = lanes_of((uint32_t)rank, size) ^ sign;
+    Bytes sign = lanes_of(sign_bit(size), size);
     for (ptrdiff_t at = 0; at < (ptrdiff_t)width * size; at += VECTOR_BYTES) {
-        for (int i = 0; i < count; i++)
-            values[i] = load_bytes((const char *)in[i] + at) ^ sign;
-        Bytes found = {0};
+        Bytes in_all = ~(Bytes){0}, in_any = {0}, found = {0};
+        for (int i = 0; i < count; i++) {
+            Bytes value = load_bytes((const char *)in[i] + at);
+            in_all &= value;
+            in_any |= value;
+            values[i] = value ^ sign;
+        }
         for (uint32_t bit = sign_bit(size); bit; bit >>= 1) {
             Bytes trial = lanes_of(bit, size);
-            Bytes below = count_below(values, count, (found | trial) ^ sign, size);
-            found |= trial & ~lanes_below(most, below ^ sign, size);
+            if (any_bits(trial & (in_all ^ in_any)))
+                found |= trial & ~too_many_below(values, count, (found | trial) ^ sign, rank, size);
+            else
+                found |= trial & in_all;
         }
         store_bytes(out + at, found);
     }

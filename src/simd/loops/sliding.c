@@ -58,8 +58,10 @@ typedef struct {
     const char *ones;  /* a histogram of ones, after one of zeros */
 } Bins;
 
-INLINE Bytes step_at(Bins bins, ptrdiff_t value, int v) {
-    return load_bytes(bins.ones - value * bins.size + v * VECTOR_BYTES);
+INLINE const char *step_of(Bins bins, ptrdiff_t value) {
+    const char *step = bins.ones - value * bins.size;
+    __asm__("" : "+r"(step)); /* or GCC keeps a base address for each vector, on the stack */
+    return step;
 }
 
 INLINE const uint8_t *box_row(const BoxSlide *slide, int z, int y) {
@@ -76,10 +78,10 @@ INLINE void start_columns(const BoxSlide *slide, Bins bins) {
             sum[v] = (Bytes){0};
         for (int z = 0; z < slide->size[2]; z++) {
             for (int y = -1; y < slide->size[1] - 1; y++) {
-                int value = box_row(slide, z, y)[x];
+                const char *step = step_of(bins, box_row(slide, z, y)[x]);
                 UNROLLED
                 for (int v = 0; v < bins.vectors; v++)
-                    sum[v] = lanes_add(sum[v], step_at(bins, value, v), bins.size);
+                    sum[v] = lanes_add(sum[v], load_bytes(step + v * VECTOR_BYTES), bins.size);
             }
         }
         UNROLLED
@@ -90,9 +92,11 @@ INLINE void start_columns(const BoxSlide *slide, Bins bins) {
 
 /* Moves a column down a row, and adds it to `window` if there is one. */
 INLINE void lower_column(Bytes *column, int entering, int leaving, Bytes *window, Bins bins) {
+    const char *gained = step_of(bins, entering), *lost = step_of(bins, leaving);
     UNROLLED
     for (int v = 0; v < bins.vectors; v++) {
-        Bytes change = lanes_subtract(step_at(bins, entering, v), step_at(bins, leaving, v), bins.size);
+        Bytes change = lanes_subtract(load_bytes(gained + v * VECTOR_BYTES),
+                                      load_bytes(lost + v * VECTOR_BYTES), bins.size);
         Bytes counts = column[v] = lanes_add(column[v], change, bins.size);
         if (window)
             window[v] = lanes_add(window[v], counts, bins.size);
