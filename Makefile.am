@@ -160,6 +160,7 @@ product_sources = \
 	src/filters/channels.c \
 	src/filters/colour.c \
 	src/filters/colour.h \
+	src/filters/convlayer.c \
 	src/filters/copy.c \
 	src/filters/deconvolve.c \
 	src/filters/direct.c \
@@ -182,6 +183,10 @@ product_sources = \
 	src/filters/gaussian.c \
 	src/filters/geometry.c \
 	src/filters/kernel.c \
+	src/filters/layer_geometry.c \
+	src/filters/layer_geometry.h \
+	src/filters/layer_mix.c \
+	src/filters/layer_mix.h \
 	src/filters/linear.c \
 	src/filters/linear.h \
 	src/filters/morphology.c \
@@ -195,6 +200,12 @@ product_sources = \
 	src/filters/pointwise.h \
 	src/filters/program.c \
 	src/filters/program.h \
+	src/filters/rank.c \
+	src/filters/rank.h \
+	src/filters/rank_large.c \
+	src/filters/rank_small.c \
+	src/filters/rank_sort.c \
+	src/filters/rank_sort.h \
 	src/filters/registry.c \
 	src/filters/resample.c \
 	src/filters/resample.h \
@@ -319,11 +330,14 @@ product_sources = \
 	src/simd/extremes.h \
 	src/simd/formula.h \
 	src/simd/fourier.h \
+	src/simd/layer.h \
 	src/simd/level.c \
 	src/simd/level.h \
 	src/simd/png.h \
 	src/simd/point.h \
 	src/simd/samples.h \
+	src/simd/selection.h \
+	src/simd/sliding.h \
 	src/simd/steps.h
 
 loop_sources = \
@@ -332,10 +346,14 @@ loop_sources = \
 	src/simd/loops/extremes.c \
 	src/simd/loops/formula.c \
 	src/simd/loops/fourier.c \
+	src/simd/loops/lanes.h \
+	src/simd/loops/layer.c \
 	src/simd/loops/png.c \
 	src/simd/loops/point.c \
 	src/simd/loops/point_loop.h \
 	src/simd/loops/samples.c \
+	src/simd/loops/selection.c \
+	src/simd/loops/sliding.c \
 	src/simd/loops/steps.c \
 	src/simd/loops/transpose.h \
 	src/simd/loops/vector.h

@@ -215,9 +215,6 @@ static int refuse_name(const Reading *reading, Span name, Nearest *nearest) {
         [SCOPE_REDUCE] = "; a is the result so far, and b the next value",
     };
     const char *choices = reading->binding->param->choices;
-    if (choice_index(choices, reading->binding->value->token.text) >= 0)
-        return fail_within(reading, name, "write %s=%.*s without quotes", reading->binding->param->name,
-                           SHOWN(name));
     const Filter *filter = reading->binding->stage->filter;
     for (const Param *param = filter->params; filter->takes_operands && param->name; param++)
         if (span_is(name, param->name))

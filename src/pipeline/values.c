@@ -103,8 +103,6 @@ bool refuse(const Binding *binding, const char *format, ...) {
 
 static const char *syntax_hint(const Binding *binding, Nearest *nearest) {
     Token token = binding->value->token;
-    if (token.kind == TOKEN_QUOTED && choice_index(binding->param->choices, token.text) >= 0)
-        return "; write it without quotes";
     nearest_offer_choices(nearest, binding->param->choices);
     double number;
     if (take_number(&token.text, ',', &number) && span_empty(token.text) && token.kind == TOKEN_WORD &&
@@ -129,7 +127,7 @@ bool bind_value(const Binding *binding) {
     if ((token.kind == TOKEN_MATRIX && !types[type].takes_matrix) ||
         (token.kind == TOKEN_OPEN && !types[type].takes_branch))
         return refuse_syntax(binding);
-    if (token.kind == TOKEN_WORD)
+    if (token.kind == TOKEN_WORD || token.kind == TOKEN_QUOTED)
         binding->arg->choice = choice_index(binding->param->choices, token.text);
     return binding->arg->choice >= 0 || types[type].bind(binding);
 }

@@ -162,7 +162,6 @@ static void mistakes_are_pointed_at(void **state) {
         {"expr '", "p(1/2, 0)'", "whole numbers"},
         {"stencil 3 map='", "p(1,0)'", "belongs to expr"},
         {"stencil 3 reduce=", "maen", "did you mean mean?"},
-        {"stencil 3 reduce='", "max'", "without quotes"},
         {"stencil 3 reduce='a + ", "v'", "the result so far"},
         {"stencil 3 init=", "1", "of your own"},
         {"stencil 3 reduce=max weight=", "k", "sum, mean or std"},

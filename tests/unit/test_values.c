@@ -139,7 +139,7 @@ static void choices_fallbacks_and_bounds(void **state) {
     arg = accepted(edge, "7");
     assert_true(arg->given && arg->choice == -1 && arg->number == 7);
     assert_refused(edge, "warp", "did you mean wrap?");
-    assert_refused(edge, "\"wrap\"", "without quotes");
+    assert_int_equal(accepted(edge, "\"wrap\"")->choice, accepted(edge, "wrap")->choice);
     Param bounded = {.type = PARAM_NUMBERS, .required = true, .max = 9, .above_min = true};
     assert_triple(accepted(bounded, "9x0.1")->axes, 9, 0.1, 0);
     assert_refused(bounded, NULL, "demo: SIZE is missing");
