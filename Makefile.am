@@ -384,6 +384,7 @@ support_sources = \
 
 unit_tests = \
 	tests/unit/test_alpha_and_depth \
+	tests/unit/test_convlayer \
 	tests/unit/test_detail \
 	tests/unit/test_engine \
 	tests/unit/test_expr \
@@ -400,6 +401,7 @@ unit_tests = \
 	tests/unit/test_pipeline \
 	tests/unit/test_png \
 	tests/unit/test_png_loops \
+	tests/unit/test_rank \
 	tests/unit/test_rearrange \
 	tests/unit/test_resize \
 	tests/unit/test_sample_loops \

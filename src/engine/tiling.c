@@ -120,6 +120,7 @@ static void plan_source(Group *group) {
     int piece_rows = int_clamp(group->root->page_run->piece_rows, 1, shape.height);
     group->stride = padded_stride(shape.width, shape.type, 0);
     int rows = (int)size_max(SOURCE_BAND_BYTES / size_mul(group->stride, (size_t)shape.channels), 1);
+    rows = ceil_div(shape.height, ceil_div(shape.height, rows)); /* a short last band would waste its buffer */
     group->band_rows = int_min(round_up(rows, piece_rows), shape.height);
     /* One channel is read straight into the band, unless its rows would then share cache sets. */
     if (shape.channels == 1 && row_bytes % 512 != 0)

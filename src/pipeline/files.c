@@ -23,7 +23,11 @@ static bool resolve_path(const Binding *binding) {
     if (span_empty(name))
         return refuse_syntax(binding);
     const char *directory = binding->parser->directory;
-    if (!directory || *name.at == '/')
+    /* These placeholders bring the input's own folder. */
+    Span rest = name;
+    bool beside_input = binding->param->type == PARAM_OUTPUT &&
+                        (take(&rest, "{}") || take(&rest, "{.}") || take(&rest, "{//}"));
+    if (!directory || *name.at == '/' || beside_input)
         directory = span_is(name, "-") ? "." : ""; /* a lone - would be standard input */
     size_t length = strlen(directory);
     char *path = parser_alloc(binding->parser, length + span_length(name) + 2, 1);

@@ -26,6 +26,14 @@ test_page_among_unequal_pages() {
     equal "$(samples one.pgm)" '30 21'
 }
 
+test_save_in_a_script_elsewhere() {
+    mkdir recipes in
+    pgm 1 1 10 >in/a.pgm
+    echo 'save {.}-beside.pgm | save {/.}-here.pgm' >recipes/s.pipe
+    imfilt -f recipes/s.pipe "$PWD/in/a.pgm" -o out.pgm
+    only_files in/a-beside.pgm in/a.pgm out.pgm recipes/a-here.pgm recipes/s.pipe
+}
+
 test_unequal_pages_are_no_volume() {
     unequal_pages
     expect 1 imfilt 'page 4' book.tif -o out.tif
