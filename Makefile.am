@@ -1,6 +1,7 @@
 WARNINGS = -Wall -Wextra -Wshadow -Wstrict-prototypes -Wmissing-prototypes -Wvla -Wformat=2 -Wundef \
 	-Wno-missing-field-initializers
-AM_CPPFLAGS = -D_GNU_SOURCE -I$(srcdir)/src -I$(srcdir)/tests $(CODECS_CFLAGS) $(ISAL_CFLAGS) $(CMOCKA_CFLAGS)
+AM_CPPFLAGS = -D_GNU_SOURCE -I$(srcdir)/src -I$(srcdir)/tests $(CODECS_CFLAGS) $(TIFF_CFLAGS) $(ISAL_CFLAGS) \
+	$(CMOCKA_CFLAGS)
 AM_CFLAGS = -std=c11 -pthread $(OPENMP_CFLAGS) -fno-math-errno $(WARNINGS) $(WERROR)
 ARFLAGS = cr
 
@@ -53,7 +54,7 @@ if HAVE_CMOCKA
 check_PROGRAMS = $(unit_tests) $(fuzz_targets)
 check_LIBRARIES = libsupport.a
 libsupport_a_SOURCES = $(support_sources) tests/fuzz/replay.c
-LDADD = libsupport.a $(imfilt_LDADD) $(CMOCKA_LIBS)
+LDADD = libsupport.a $(imfilt_LDADD) $(TIFF_LIBS) $(CMOCKA_LIBS)
 $(check_PROGRAMS): $(check_LIBRARIES) $(noinst_LIBRARIES)
 
 check-local: imfilt$(EXEEXT) $(check_PROGRAMS)
@@ -243,6 +244,8 @@ product_sources = \
 	src/io/input.h \
 	src/io/jpeg/decode.c \
 	src/io/jpeg/encode.c \
+	src/io/jpeg/huffman.c \
+	src/io/jpeg/huffman.h \
 	src/io/jpeg/library.c \
 	src/io/jpeg/library.h \
 	src/io/jpeg/markers.c \
@@ -285,6 +288,8 @@ product_sources = \
 	src/io/tiff/lane.h \
 	src/io/tiff/library.c \
 	src/io/tiff/library.h \
+	src/io/tiff/loader.c \
+	src/io/tiff/loader.h \
 	src/io/tiff/ome.c \
 	src/io/tiff/page.c \
 	src/io/tiff/page.h \
@@ -338,9 +343,11 @@ product_sources = \
 	src/simd/samples.h \
 	src/simd/selection.h \
 	src/simd/sliding.h \
-	src/simd/steps.h
+	src/simd/steps.h \
+	src/simd/symmetric.h
 
 loop_sources = \
+	src/simd/loops/columns.h \
 	src/simd/loops/convolve.c \
 	src/simd/loops/elementary.h \
 	src/simd/loops/extremes.c \
@@ -355,6 +362,7 @@ loop_sources = \
 	src/simd/loops/selection.c \
 	src/simd/loops/sliding.c \
 	src/simd/loops/steps.c \
+	src/simd/loops/symmetric.c \
 	src/simd/loops/transpose.h \
 	src/simd/loops/vector.h
 

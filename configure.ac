@@ -19,7 +19,31 @@ AS_IF([test "x$ac_cv_prog_c_openmp" = xunsupported || test "x$enable_openmp" = x
       [AC_MSG_ERROR([the compiler has no OpenMP (clang needs libomp-dev)])])
 AC_SEARCH_LIBS([exp], [m])
 
-PKG_CHECK_MODULES([CODECS], [libpng >= 1.6.32 libjpeg libtiff-4 >= 4.5 zlib lcms2])
+PKG_CHECK_MODULES([CODECS], [libpng >= 1.6.32 libjpeg zlib lcms2])
+PKG_CHECK_MODULES([TIFF], [libtiff-4 >= 4.5])
+
+dnl With its file name known, libtiff is loaded only by the runs that need it. Otherwise it is linked.
+AC_SEARCH_LIBS([dlopen], [dl])
+AC_CHECK_TOOL([OBJDUMP], [objdump], [false])
+AC_CACHE_CHECK([for libtiff's file name], [imfilt_cv_tiff_soname], [
+    plain_libs=$LIBS
+    LIBS="$TIFF_LIBS $LIBS"
+    AC_LINK_IFELSE([AC_LANG_CALL([], [TIFFGetVersion])],
+                   [imfilt_cv_tiff_soname=`$OBJDUMP -p conftest$EXEEXT | sed -n 's/ *NEEDED *\(libtiff\.so.*\)/\1/p'`])
+    LIBS=$plain_libs])
+AS_IF([test -n "$imfilt_cv_tiff_soname"],
+      [AC_DEFINE_UNQUOTED([LIBTIFF_SONAME], ["$imfilt_cv_tiff_soname"])],
+      [CODECS_LIBS="$TIFF_LIBS $CODECS_LIBS"])
+
+dnl The quick Huffman decoder plugs into libjpeg-turbo through this header, which not every system installs.
+plain_cppflags=$CPPFLAGS
+CPPFLAGS="$CODECS_CFLAGS $CPPFLAGS"
+AC_CHECK_HEADERS([jpegint.h], [], [], [#include <stdio.h>
+#include <jpeglib.h>
+#ifndef LIBJPEG_TURBO_VERSION
+#error
+#endif])
+CPPFLAGS=$plain_cppflags
 
 AC_ARG_WITH([isal],
             [AS_HELP_STRING([--without-isal], [use zlib for all deflate, which makes PNG and TIFF slower])],

@@ -4,6 +4,9 @@
 #include <stdio.h>
 #include <string.h>
 #include <unistd.h>
+#ifdef __GLIBC__
+#include <malloc.h>
+#endif
 
 #include "base/sizes.h"
 #include "cli/batch.h"
@@ -119,7 +122,16 @@ static Status dispatch(const Options *options) {
     return given[OPTION_INFO] ? describe_inputs(options) : filter(options);
 }
 
+/* libjpeg frees and allocates its buffers for every piece, and glibc would hand them back to the kernel. */
+static void keep_freed_memory(void) {
+#ifdef M_TRIM_THRESHOLD
+    mallopt(M_TRIM_THRESHOLD, 8 << 20);
+    mallopt(M_MMAP_THRESHOLD, 2 << 20);
+#endif
+}
+
 int main(int argc, char **argv) {
+    keep_freed_memory();
     occupy_closed_streams();
     jobserver_join();
     handle_signals();

@@ -37,7 +37,7 @@ static double input_advance(const Input *input, Span outputs) {
 
 static void estimate_step(const Step *step, Region region, Estimate *estimate) {
     const Node *node = step->node;
-    double rows = (double)span_length(region.y) * node->shape.channels;
+    double rows = (double)size_round_up((size_t)span_length(region.y) * node->shape.channels, (size_t)node->rows_at_once);
     double samples = rows * round_up(span_length(region.x), ROW_BLOCK);
     double bytes = samples * (double)sample_size(node->shape.type);
     estimate->work += samples * node->cost + rows * row_overhead;

@@ -110,12 +110,11 @@ static CoarseAxis coarse_axis(Graph *graph, const Footprint *footprint, Axis axi
 
 static Node *on_coarse_grid(Graph *graph, Node *node, const Footprint *footprint,
                             const double sigma[AXIS_COUNT], const bool is_coarse[AXIS_COUNT]) {
-    static const Axis order[] = {AXIS_Y, AXIS_X, AXIS_Z};
     CoarseAxis coarse[AXIS_COUNT];
     const double *weights[AXIS_COUNT];
     Footprint middle = *footprint;
     for (int i = 0; i < AXIS_COUNT; i++) {
-        Axis axis = order[i];
+        Axis axis = pass_order[i];
         weights[axis] = gaussian_weights(graph, sigma[axis], footprint->size[axis]);
         if (!is_coarse[axis])
             continue;
@@ -128,8 +127,8 @@ static Node *on_coarse_grid(Graph *graph, Node *node, const Footprint *footprint
     }
     node = linear_separable(graph, node, &middle, weights);
     for (int i = AXIS_COUNT - 1; i >= 0; i--)
-        if (is_coarse[order[i]])
-            node = resample(graph, node, order[i], &coarse[order[i]].up, (Edge){0});
+        if (is_coarse[pass_order[i]])
+            node = resample(graph, node, pass_order[i], &coarse[pass_order[i]].up, (Edge){0});
     return node;
 }
 

@@ -6,6 +6,7 @@
 #include "filters/pointwise.h"
 #include "simd/convolve.h"
 #include "simd/samples.h"
+#include "simd/symmetric.h"
 
 typedef struct {
     Taps taps;
@@ -121,6 +122,37 @@ static Taps taps_of(Graph *graph, const Footprint *footprint, const double *weig
                   offsets};
 }
 
+static void run_symmetric(const Node *node, const Tile *in, const Tile *out, void *scratch) {
+    const Taps *taps = &((const Direct *)node->params)->taps;
+    int radius = taps->columns * taps->taps / 2;
+    const float *weights = taps->weights + radius;
+    if (taps->columns > 1)
+        symmetric_loops()->along_rows(out->rows, out->width, tile_row_count(out), in->rows, in->type, weights, radius, scratch);
+    else
+        for (int channel = 0; channel < out->channels; channel++)
+            symmetric_loops()->down_columns(tile_rows(out, 0, channel), out->width, out->height, tile_rows(in, 0, channel),
+                                            in->type, weights, radius, NULL);
+}
+
+static size_t symmetric_scratch(const Node *node, int width, int height) {
+    (void)height;
+    return columns_scratch_size(width + node->inputs->reach[AXIS_X].extent);
+}
+
+/* Only for finite images: two huge samples could overflow when added, where their weighted sum would not. */
+static bool suits_symmetry(const Node *node, const Footprint *footprint, const double *weights) {
+    enum { LEAST_DOWN = 7, LEAST_ALONG = 13 }; /* taps */
+    const int *size = footprint->size;
+    int taps = size[AXIS_X] * size[AXIS_Y];
+    bool suits = symmetric_loops()->along_rows && node->finite && size[AXIS_Z] == 1 && taps % 2 == 1 &&
+                 (size[AXIS_X] == 1 ? taps >= LEAST_DOWN : size[AXIS_Y] == 1 && taps >= LEAST_ALONG);
+    for (Axis axis = AXIS_X; axis < AXIS_Z; axis++)
+        suits &= footprint->stride[axis] == 1 && footprint->dilation[axis] == 1;
+    for (int i = 0; suits && i < taps / 2; i++)
+        suits = weights[i] == weights[taps - 1 - i];
+    return suits;
+}
+
 Node *direct_sum(Graph *graph, Node *node, const Footprint *footprint, const double *weights) {
     const int *size = footprint->size;
     Direct direct = {taps_of(graph, footprint, weights), footprint->stride[AXIS_X],
@@ -128,16 +160,19 @@ Node *direct_sum(Graph *graph, Node *node, const Footprint *footprint, const dou
     bool one_row =
         size[AXIS_Y] == 1 && size[AXIS_Z] == 1 && footprint->stride[AXIS_Y] == 1 && direct.dilation == 1;
     TileFunction *run = direct.stride > 1 ? run_strided : one_row ? run_along_rows : run_window;
+    bool symmetric = suits_symmetry(node, footprint, weights);
+    run = symmetric ? run_symmetric : run;
     /* A sample that several columns read is better widened once. */
-    bool widens_late = run != run_along_rows && (size[AXIS_X] == 1 || direct.stride > 1);
+    bool widens_late = run != run_along_rows && (size[AXIS_X] == 1 || run != run_window);
     Input input =
         footprint_input(footprint, node, widens_late ? loop_type(node, footprint->edge) : SAMPLE_F32);
     const char *name = size[AXIS_Z] > 1 ? graph_text(graph, "direct %dx%dx%d", size[0], size[1], size[2])
                                         : graph_text(graph, "direct %dx%d", size[0], size[1]);
     Node *sum = graph_node(graph, name, footprint_shape(footprint, node, SAMPLE_F32), run,
                            graph_copy(graph, &direct, sizeof direct), 1, &input);
-    sum->scratch_size = run == run_strided ? strided_scratch : NULL;
-    sum->cost = (float)direct_cost(footprint);
+    sum->scratch_size = run == run_strided ? strided_scratch : symmetric && one_row ? symmetric_scratch : NULL;
+    sum->cost = (float)direct_cost(footprint) * (symmetric ? 0.7F : 1);
+    sum->rows_at_once = !symmetric ? 1 : one_row ? 16 : 8 * node->shape.channels;
     sum->finite =
         node->finite && stays_finite(weights_magnitude(weights, (size_t)size[0] * size[1] * size[2]));
     return sum;

@@ -216,10 +216,9 @@ static Node *extremes_node(Graph *graph, Node *node, const Footprint *footprint,
 Node *extreme_in_window(Graph *graph, Node *node, const Footprint *footprint, const bool *cells, bool least) {
     if (cells)
         return extremes_node(graph, node, footprint, cells, least);
-    static const Axis order[] = {AXIS_Y, AXIS_X, AXIS_Z};
     for (int i = 0; i < AXIS_COUNT; i++) {
-        Footprint pass = footprint_along(footprint, order[i], node);
-        if (pass.size[order[i]] > 1)
+        Footprint pass = footprint_along(footprint, pass_order[i], node);
+        if (pass.size[pass_order[i]] > 1)
             node = extremes_node(graph, node, &pass, NULL, least);
     }
     return node;

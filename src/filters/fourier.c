@@ -19,15 +19,16 @@ static void run_fourier(const Node *node, const Tile *in, const Tile *out, void 
         if (!fourier_loops()->correlate(tile_rows(out, 0, channel), out->width, out->height,
                                         tile_rows(in, 0, channel), tile_row_count(in), in->type,
                                         &tiled->fourier, scratch)) {
-            tiled->direct->run(tiled->direct, in, out, NULL);
+            tiled->direct->run(tiled->direct, in, out, scratch);
             return;
         }
     }
 }
 
 static size_t fourier_scratch(const Node *node, int width, int height) {
-    (void)width, (void)height;
-    return fourier_scratch_size(&((const Tiled *)node->params)->fourier);
+    const Tiled *tiled = node->params;
+    const Node *direct = tiled->direct;
+    return size_max(fourier_scratch_size(&tiled->fourier), direct->scratch_size ? direct->scratch_size(direct, width, height) : 0);
 }
 
 /* For each output sample, with the transform of the kernel counted in. */

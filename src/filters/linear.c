@@ -49,9 +49,6 @@ static Factors factorise(Graph *graph, const double *matrix, size_t height, size
     return factors;
 }
 
-/* Down the columns first: that pass reads stored rows in place, and leaves the next one no rows to redo. */
-static const Axis pass_order[] = {AXIS_Y, AXIS_X, AXIS_Z};
-
 static double passes_cost(const Footprint *footprint, const Node *node) {
     double cost = 0;
     for (int i = 0; i < AXIS_COUNT; i++) {

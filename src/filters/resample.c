@@ -51,7 +51,7 @@ static size_t across_scratch(const Node *node, int width, int height) {
     int most = 0;
     for (int x = 0; x + width <= node->shape.width; x++)
         most = int_max(most, table->last[x + width - 1] + 1 - table->first[x]);
-    return resample_scratch_size(most);
+    return columns_scratch_size(most);
 }
 
 static void add_up(const Resampling *table, int i, const Tile *in, void *const *rows, ptrdiff_t step,
@@ -94,6 +94,7 @@ Node *resample(Graph *graph, Node *node, Axis axis, const Table *table, Edge edg
                               graph_copy(graph, &resampling, sizeof resampling), 1, &input);
     result->scratch_size = axis == AXIS_X ? across_scratch : NULL;
     result->cost = (float)resample_cost(table, axis, shape_length(node->shape, axis));
+    result->rows_at_once = axis == AXIS_X ? 16 : 1;
     result->finite = node->finite;
     return result;
 }

@@ -65,3 +65,7 @@ Node *footprint_pad(Graph *graph, Footprint *footprint, Node *node);
 Edge edge_of(const Arg *arg, double white);
 /* footprint_exact_type() for any edge. */
 SampleType loop_type(const Node *node, Edge edge);
+
+/* The order of a separable filter's passes. Those across slices and rows read stored samples in place, while
+ * they are still narrow integers, and leave the later passes no rows to redo. */
+static const Axis pass_order[] = {AXIS_Z, AXIS_Y, AXIS_X};

@@ -6,10 +6,12 @@
 #include <string.h>
 #include <unistd.h>
 
+#include "base/sizes.h"
 #include "io/descriptor.h"
 #include "io/destination.h"
 
-enum { BUFFER_SIZE = 64 << 10, LARGE_APPEND = BUFFER_SIZE / 2 };
+/* Appends reach the file in whole multiples of this, which lets the kernel cache them in large pages. */
+enum { BUFFER_SIZE = 64 << 10 };
 
 struct OutputFile {
     char *name;
@@ -17,6 +19,7 @@ struct OutputFile {
     Temporary file;    /* unless the destination is a stream */
     int stream, spool; /* -1 when unused */
     uint64_t size;     /* with what is still in the buffer */
+    uint64_t reserved;
     size_t buffered;
     unsigned char buffer[BUFFER_SIZE];
 };
@@ -97,22 +100,45 @@ static bool flush(OutputFile *output, Error *error) {
 }
 
 bool output_write_at(OutputFile *output, uint64_t offset, const void *data, size_t size, Error *error) {
-    if (size == 0)
-        return true;
-    bool gather = offset == output->size && size < LARGE_APPEND;
-    if ((!gather || size > BUFFER_SIZE - output->buffered) && !flush(output, error))
+    if (offset == output->size || size == 0)
+        return output_append(output, data, size, error);
+    if (!flush(output, error))
         return false;
     if (offset + size > output->size)
         output->size = offset + size;
-    if (!gather)
-        return write_through(output, offset, data, size, error);
-    memcpy(output->buffer + output->buffered, data, size);
-    output->buffered += size;
-    return true;
+    return write_through(output, offset, data, size, error);
 }
 
 bool output_append(OutputFile *output, const void *data, size_t size, Error *error) {
-    return output_write_at(output, output->size, data, size, error);
+    for (const unsigned char *next = data; size > 0;) {
+        size_t used = output->size % BUFFER_SIZE, count = size_min(size, BUFFER_SIZE - used);
+        if (count == BUFFER_SIZE) {
+            count = size - size % BUFFER_SIZE;
+            if (!write_through(output, output->size, next, count, error))
+                return false;
+        } else {
+            memcpy(output->buffer + output->buffered, next, count);
+            output->buffered += count;
+        }
+        output->size += count;
+        next += count;
+        size -= count;
+        if (output->size % BUFFER_SIZE == 0 && !flush(output, error))
+            return false;
+    }
+    return true;
+}
+
+/* Only a hint: if it fails, the writes will say why. */
+void output_reserve(OutputFile *output, uint64_t size) {
+#ifdef FALLOC_FL_KEEP_SIZE
+    if (output->stream < 0 && size > BUFFER_SIZE) {
+        output->reserved = size;
+        fallocate(output->file.fd, FALLOC_FL_KEEP_SIZE, 0, (off_t)size);
+    }
+#else
+    (void)output, (void)size;
+#endif
 }
 
 bool output_read_at(OutputFile *output, uint64_t offset, void *to, size_t size, size_t *got, Error *error) {
@@ -135,6 +161,8 @@ static bool drain_spool(OutputFile *output, Error *error) {
 bool output_commit(OutputFile *output, Error *error) {
     if (!flush(output, error))
         return false;
+    if (output->reserved > output->size && ftruncate(output->file.fd, (off_t)output->size) != 0)
+        return fail_output(output, error);
     if (output->stream < 0)
         return destination_finish(&output->destination, &output->file) || fail_output(output, error);
     if (output->spool >= 0 && !drain_spool(output, error))

@@ -36,8 +36,9 @@ typedef struct {
                           SampleType type, const Resampling *table, void *scratch);
 } ConvolveLoops;
 
-static inline size_t resample_scratch_size(int in_width) {
-    return ((size_t)in_width + 16) * 16 * sizeof(float);
+/* For loops that transpose their rows. */
+static inline size_t columns_scratch_size(int in_width) {
+    return ((size_t)in_width + 32) * 16 * sizeof(float);
 }
 
 SIMD_FAMILY(ConvolveLoops, convolve_loops)

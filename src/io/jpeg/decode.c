@@ -1,7 +1,7 @@
 /* libjpeg decodes from the input's buffer straight into the caller's rows. */
 #include "base/sizes.h"
 #include "io/bytes.h"
-#include "io/jpeg/library.h"
+#include "io/jpeg/huffman.h"
 
 /* Real files have about ten. Each costs a pass over the image, however few its bytes. */
 enum { MAX_SCANS = 500, MOST_SHRINK = 8, TABLES_MEMORY = 64 << 10 };
@@ -142,8 +142,10 @@ static int shrink_jpeg(Source *source, int most) {
 
 static void read_rows(Jpeg *jpeg, Shape shape, int rows, unsigned char *pixels) {
     j_decompress_ptr codec = &jpeg->codec;
-    if (!jpeg->started)
+    if (!jpeg->started) {
         jpeg_start_decompress(codec);
+        jpeg_use_quick_huffman(codec);
+    }
     jpeg->started = true;
     size_t bytes = shape_row_bytes(shape);
     for (int done = 0; done < rows;) {

@@ -5,7 +5,6 @@
 #include "io/tiff/predictor.h"
 
 enum {
-
     MAX_COMPRESSED_ROW_BYTES = 1 << 30,
     LIBRARY_ENCODER_MEMORY = 3 << 20,
 };
@@ -65,7 +64,7 @@ static bool begin_run(Sink *sink, PieceLayout *layout, Error *error) {
     if (storage.scheme != SCHEME_NONE && shape_row_bytes(sink->info.shape) > MAX_COMPRESSED_ROW_BYTES)
         return fail(error, "%s: a row is over the limit of 1 GB for compression; use -z none", sink->name);
     bool by_library = storage.scheme != SCHEME_NONE && storage.scheme != SCHEME_DEFLATE;
-    if (by_library && !tiff_library_has(storage.scheme))
+    if (by_library && !tiff_library_has(storage.scheme, sink->name, error))
         return fail(error, "%s: this libtiff was built without that compression; use -z deflate", sink->name);
     if (!sink->state)
         sink->state = calloc(1, sizeof(State) + sink->options.lanes * sizeof(Deflater *));
@@ -116,7 +115,10 @@ static bool encode(Sink *sink, int lane, Piece *piece, Error *error) {
 }
 
 static bool begin_file(Sink *sink, Error *error) {
-    return tiff_container_begin(&((State *)sink->state)->container, sink->output, error);
+    State *state = sink->state;
+    if (state->encoded_bytes == 0)
+        output_reserve(sink->output, sink->pixel_bytes);
+    return tiff_container_begin(&state->container, sink->output, error);
 }
 
 static bool append(Sink *sink, const Piece *piece, Error *error) {

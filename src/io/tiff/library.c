@@ -4,9 +4,9 @@
 #include <stdlib.h>
 #include <string.h>
 #include <sys/mman.h>
-#include <tiffio.h>
 
 #include "base/sizes.h"
+#include "io/tiff/loader.h"
 
 enum { COMPLAINT_SIZE = 200, ZSTD_LEVEL = 3 };
 
@@ -23,8 +23,8 @@ struct TiffHandle {
     size_t encoded_size, capacity;
 };
 
-bool tiff_library_has(int scheme) {
-    return scheme <= UINT16_MAX && TIFFIsCODECConfigured(scheme);
+bool tiff_library_has(int scheme, const char *file, Error *error) {
+    return libtiff_load(file, error) && scheme <= UINT16_MAX && libtiff.IsCODECConfigured(scheme);
 }
 
 PRINTF_LIKE(4, 0)
@@ -136,15 +136,15 @@ static void unmap_file(thandle_t context, void *base, toff_t size) {
 }
 
 static bool open_handle(TiffHandle *handle, const char *mode, size_t memory) {
-    TIFFOpenOptions *options = TIFFOpenOptionsAlloc();
+    TIFFOpenOptions *options = libtiff.OpenOptionsAlloc();
     if (!options)
         return false;
-    TIFFOpenOptionsSetMaxSingleMemAlloc(options, (tmsize_t)size_min(memory, PTRDIFF_MAX));
-    TIFFOpenOptionsSetErrorHandlerExtR(options, note_error, handle);
-    TIFFOpenOptionsSetWarningHandlerExtR(options, note_warning, handle);
-    handle->tiff = TIFFClientOpenExt("TIFF", mode, handle, read_file, write_memory, seek, close_nothing,
+    libtiff.OpenOptionsSetMaxSingleMemAlloc(options, (tmsize_t)size_min(memory, PTRDIFF_MAX));
+    libtiff.OpenOptionsSetErrorHandlerExtR(options, note_error, handle);
+    libtiff.OpenOptionsSetWarningHandlerExtR(options, note_warning, handle);
+    handle->tiff = libtiff.ClientOpenExt("TIFF", mode, handle, read_file, write_memory, seek, close_nothing,
                                      file_size, map_file, unmap_file, options);
-    TIFFOpenOptionsFree(options);
+    libtiff.OpenOptionsFree(options);
     return handle->tiff;
 }
 
@@ -159,11 +159,13 @@ static bool agrees_on_layout(const TiffHandle *handle) {
     if (page->decoding == DECODE_LIBRARY_RGB)
         return true;
     if (page->photometric == PHOTO_YCBCR)
-        TIFFSetField(handle->tiff, TIFFTAG_JPEGCOLORMODE, JPEGCOLORMODE_RGB);
-    return (page->tiled ? TIFFTileRowSize64 : TIFFScanlineSize64)(handle->tiff) == page->row_bytes;
+        libtiff.SetField(handle->tiff, TIFFTAG_JPEGCOLORMODE, JPEGCOLORMODE_RGB);
+    return (page->tiled ? libtiff.TileRowSize64 : libtiff.ScanlineSize64)(handle->tiff) == page->row_bytes;
 }
 
 TiffHandle *tiff_handle_open(const TiffFile *file, const TiffPage *page, size_t memory, Error *error) {
+    if (!libtiff_load(file->input->name, error))
+        return NULL;
     TiffHandle *handle = malloc(sizeof *handle);
     if (!handle) {
         fail_memory(error);
@@ -180,7 +182,7 @@ TiffHandle *tiff_handle_open(const TiffFile *file, const TiffPage *page, size_t 
 
 void tiff_handle_close(TiffHandle *handle) {
     if (handle && handle->tiff)
-        TIFFClose(handle->tiff);
+        libtiff.Close(handle->tiff);
     free(handle);
 }
 
@@ -196,12 +198,12 @@ static bool read_as_rgb(TiffHandle *handle, int y, int rows, unsigned char *to) 
     uint32_t *raster = calloc(count, sizeof *raster);
     char refusal[1024] = "out of memory";
     TIFFRGBAImage image;
-    bool done = raster && TIFFRGBAImageBegin(&image, handle->tiff, 1, refusal);
+    bool done = raster && libtiff.RGBAImageBegin(&image, handle->tiff, 1, refusal);
     if (done) {
         image.req_orientation = image.orientation;
         image.row_offset = y;
-        done = image.width == width && TIFFRGBAImageGet(&image, raster, width, rows);
-        TIFFRGBAImageEnd(&image);
+        done = image.width == width && libtiff.RGBAImageGet(&image, raster, width, rows);
+        libtiff.RGBAImageEnd(&image);
         for (size_t i = 0; i < 3 * count; i++)
             to[i] = raster[i / 3] >> 8 * (i % 3);
     } else {
@@ -218,7 +220,7 @@ bool tiff_handle_read_block(TiffHandle *handle, uint64_t block, int rows, unsign
     memset(to, 0, size);
     bool done = page->decoding == DECODE_LIBRARY_RGB
                     ? read_as_rgb(handle, (int)block * page->block_rows, rows, to)
-                    : (page->tiled ? TIFFReadEncodedTile : TIFFReadEncodedStrip)(handle->tiff, block, to,
+                    : (page->tiled ? libtiff.ReadEncodedTile : libtiff.ReadEncodedStrip)(handle->tiff, block, to,
                                                                                  size) == size;
     return end_read(handle, done, error);
 }
@@ -229,17 +231,17 @@ bool tiff_handle_read_rows(TiffHandle *handle, int plane, int y, int rows, unsig
     memset(to, 0, rows * row_bytes);
     bool done = true;
     for (int i = 0; i < rows && done; i++)
-        done = TIFFReadScanline(handle->tiff, to + i * row_bytes, y + i, plane) > 0;
+        done = libtiff.ReadScanline(handle->tiff, to + i * row_bytes, y + i, plane) > 0;
     return end_read(handle, done, error);
 }
 
 static bool describe_strip(TIFF *tiff, TiffStrip strip) {
-    return TIFFSetField(tiff, TIFFTAG_IMAGEWIDTH, strip.width) &&
-           TIFFSetField(tiff, TIFFTAG_IMAGELENGTH, strip.rows) &&
-           TIFFSetField(tiff, TIFFTAG_ROWSPERSTRIP, strip.rows) &&
-           TIFFSetField(tiff, TIFFTAG_BITSPERSAMPLE, strip.bits) &&
-           TIFFSetField(tiff, TIFFTAG_COMPRESSION, strip.scheme) &&
-           (strip.scheme != SCHEME_ZSTD || TIFFSetField(tiff, TIFFTAG_ZSTD_LEVEL, ZSTD_LEVEL));
+    return libtiff.SetField(tiff, TIFFTAG_IMAGEWIDTH, strip.width) &&
+           libtiff.SetField(tiff, TIFFTAG_IMAGELENGTH, strip.rows) &&
+           libtiff.SetField(tiff, TIFFTAG_ROWSPERSTRIP, strip.rows) &&
+           libtiff.SetField(tiff, TIFFTAG_BITSPERSAMPLE, strip.bits) &&
+           libtiff.SetField(tiff, TIFFTAG_COMPRESSION, strip.scheme) &&
+           (strip.scheme != SCHEME_ZSTD || libtiff.SetField(tiff, TIFFTAG_ZSTD_LEVEL, ZSTD_LEVEL));
 }
 
 /* libtiff writes a file of this one strip, of which only the strip is kept. */
@@ -249,12 +251,12 @@ size_t tiff_library_encode(TiffStrip strip, unsigned char *to, size_t capacity, 
     tmsize_t size = ((tmsize_t)strip.width * strip.bits + 7) / 8 * strip.rows;
     bool done = open_handle(&handle, "w", SIZE_MAX) && describe_strip(handle.tiff, strip);
     handle.encoded = to;
-    done = done && TIFFWriteEncodedStrip(handle.tiff, 0, strip.data, size) == size;
+    done = done && libtiff.WriteEncodedStrip(handle.tiff, 0, strip.data, size) == size;
     handle.encoded = NULL;
     if (!done)
         fail(error, "%s: cannot compress: %s", name,
              handle.complaint[0] ? handle.complaint : "out of memory");
     if (handle.tiff)
-        TIFFClose(handle.tiff);
+        libtiff.Close(handle.tiff);
     return done ? handle.encoded_size : 0;
 }

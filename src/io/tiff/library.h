@@ -3,7 +3,8 @@
 
 #include "io/tiff/page.h"
 
-bool tiff_library_has(int scheme);
+/* Sets `error` only if libtiff cannot be loaded. */
+bool tiff_library_has(int scheme, const char *file, Error *error);
 
 /* A libtiff handle on one page, for one thread at a time. */
 typedef struct TiffHandle TiffHandle;

@@ -1,7 +1,6 @@
 #include "simd/convolve.h"
 
-#include "base/sizes.h"
-#include "simd/loops/transpose.h"
+#include "simd/loops/columns.h"
 
 /* A block of sums held in registers. Each input vector that is loaded serves all its rows. */
 enum { BLOCK_ROWS = 4, BLOCK_VECTORS = VECTOR_REGISTERS / 8, WIDE = 4 };
@@ -55,12 +54,6 @@ INLINE void add_taps(Floats sums[WIDE], void *const *in, ptrdiff_t step, ptrdiff
         for (int v = 0; v < WIDE; v++)
             sums[v] += weights[tap] * load_samples(*in, x + v * LANES, type);
     }
-}
-
-INLINE void store_vectors(float *out, const Floats *vectors, int count) {
-    UNROLLED
-    for (int v = 0; v < count; v++)
-        store(out + v * LANES, vectors[v]);
 }
 
 INLINE void window_row(float *out, int width, void *const *in, const Taps *taps, SampleType type) {
@@ -149,21 +142,6 @@ static void along_rows(void *const *out, int width, int height, void *const *in,
     }
 }
 
-/* LANES rows are transposed, so that a vector holds one column of them and every tap is a plain product. */
-INLINE void columns_of(Floats *columns, void *const *in, int rows, int width, SampleType type) {
-    const void *from[LANES];
-    for (int i = 0; i < LANES; i++)
-        from[i] = in[int_min(i, rows - 1)];
-    for (ptrdiff_t x = 0; x < width; x += LANES) {
-        Floats square[LANES];
-        UNROLLED
-        for (int i = 0; i < LANES; i++)
-            square[i] = load_samples(from[i], x, type);
-        transpose_square(square);
-        store_vectors((float *)(columns + x), square, LANES);
-    }
-}
-
 INLINE Floats resample_column(const Floats *columns, const Resampling *table, int output) {
     const float *weights = table->weights + (size_t)output * table->pitch;
     const Floats *column = columns + table->first[output];
@@ -187,11 +165,7 @@ static void resample_rows(void *const *out, int start, int width, int height, vo
             for (int i = 0; i < LANES; i++)
                 square[i] =
                     resample_column((Floats *)scratch - in_start, &own, start + int_min(x + i, width - 1));
-            transpose_square(square);
-            UNROLLED
-            for (int i = 0; i < LANES; i++)
-                if (i < rows)
-                    store((float *)out[y + i] + x, square[i]);
+            store_columns(out + y, rows, x, square);
         }
     }
 }
