@@ -147,6 +147,7 @@ product_sources = \
 	src/engine/scheduler.c \
 	src/engine/span.c \
 	src/engine/span.h \
+	src/engine/threads.c \
 	src/engine/tiling.c \
 	src/engine/transfer.c \
 	src/engine/worker.h \

@@ -58,4 +58,5 @@ void compute_part(const Worker *worker, const Task *task, int part, char *band) 
                     run_step(&site, i, band);
         }
     }
+    fill_margins(group, band, span_length(rows));
 }

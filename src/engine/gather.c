@@ -6,8 +6,9 @@
 #include "simd/samples.h"
 
 typedef struct {
-    const Input *input;
-    SampleType stored_type;
+    Edge edge;
+    int width; /* of the image */
+    SampleType type, stored_type;
     Span need, inside; /* columns; `inside` is the part of `need` within the image */
     int origin;        /* the column that rows start at */
     int *columns;      /* for each column of `need` but not `inside`, its index in a row, or OUTSIDE */
@@ -33,12 +34,12 @@ static void fill_constant(char *row, SampleType type, int count, float value) {
 
 /* Fills columns `start` to `end` of `to`, which count from need.start. */
 static void fill_outside(const Gather *gather, char *to, const char *from, int start, int end) {
-    SampleType type = gather->input->type;
+    SampleType type = gather->type;
     const int *columns = gather->columns;
     if (start >= end)
         return;
-    if (gather->input->edge.mode == EDGE_CONSTANT)
-        fill_constant(to + start * sample_size(type), type, end - start, gather->input->edge.value);
+    if (gather->edge.mode == EDGE_CONSTANT)
+        fill_constant(to + start * sample_size(type), type, end - start, gather->edge.value);
     else if (type == gather->stored_type)
         sample_loops()->pick(to + start * sample_size(type), from, columns + start, end - start,
                              sample_size(type));
@@ -57,9 +58,9 @@ static void copy_inside(const Gather *gather, char *to, const char *from) {
     if (count == 0)
         return;
     size_t size = sample_size(gather->stored_type);
-    to += (gather->inside.start - gather->need.start) * sample_size(gather->input->type);
+    to += (gather->inside.start - gather->need.start) * sample_size(gather->type);
     from += (gather->inside.start - gather->origin) * size;
-    if (gather->input->type == gather->stored_type)
+    if (gather->type == gather->stored_type)
         memcpy(to, from, count * size);
     else
         sample_loops()->widen((float *)to, from, count, gather->stored_type);
@@ -68,7 +69,7 @@ static void copy_inside(const Gather *gather, char *to, const char *from) {
 static void map_columns(const Gather *gather, int start, int end) {
     for (int x = start; x < end; x++)
         gather->columns[x - gather->need.start] =
-            edge_fold(gather->input->edge.mode, x, gather->input->node->shape.width) - gather->origin;
+            edge_fold(gather->edge.mode, x, gather->width) - gather->origin;
 }
 
 /* Points at the real rows of one slice, or with NULL at none where the edge is a constant. */
@@ -99,7 +100,7 @@ static void find_rows(const TileSite *site, const Feed *feed, const Input *input
 }
 
 static void present_rows(const Gather *gather, const Feed *feed, const Tile *tile, char *workspace) {
-    bool overhangs = span_length(gather->inside) < tile->width;
+    bool overhangs = span_length(gather->inside) < tile->width && !feed->padded;
     bool copies = tile->type != gather->stored_type || (overhangs && !feed->pads_in_place);
     ptrdiff_t shift = (ptrdiff_t)(tile->x - gather->origin) * (ptrdiff_t)sample_size(tile->type);
     char *copy = workspace + feed->copy_at, *constant = NULL;
@@ -109,7 +110,7 @@ static void present_rows(const Gather *gather, const Feed *feed, const Tile *til
         if (!from) {
             if (!constant)
                 fill_constant(constant = workspace + feed->constant_at, tile->type, tile->width,
-                              gather->input->edge.value);
+                              gather->edge.value);
             *row = constant;
             continue;
         }
@@ -136,18 +137,33 @@ Tile gather_input(const TileSite *site, int step, int k) {
                  shape.channels,      input->type,         (void **)(workspace + feed->rows_at)};
 
     Span inside = {int_clamp(0, need.x.start, need.x.end), int_clamp(shape.width, need.x.start, need.x.end)};
-    Gather gather = {input,
-                     shape.type,
+    Gather gather = {input->edge, shape.width, input->type, shape.type,
                      need.x,
                      inside,
                      feed->store ? 0 : site->regions[feed->step].x.start,
                      (int *)(workspace + feed->columns_at)};
     bool only_constant = input->edge.mode == EDGE_CONSTANT && span_length(inside) == 0;
-    map_columns(&gather, need.x.start, inside.start);
-    map_columns(&gather, inside.end, need.x.end);
+    if (!feed->padded) {
+        map_columns(&gather, need.x.start, inside.start);
+        map_columns(&gather, inside.end, need.x.end);
+    }
     for (int z = 0; z < tile.depth; z++)
         find_rows(site, feed, input, &tile, z,
                   only_constant ? OUTSIDE : input_page(input, node, site->page, tile.z + z));
     present_rows(&gather, feed, &tile, workspace);
     return tile;
+}
+
+void fill_margins(const Group *group, char *band, int rows) {
+    Shape shape = group->root->shape;
+    int overhang = group->overhang, columns[MOST_OVERHANG];
+    for (int side = 0; side < 2 && overhang > 0; side++) {
+        int start = side ? shape.width : -overhang;
+        Gather gather = {group->edge, shape.width, shape.type, shape.type, {start, start + overhang}, .columns = columns};
+        map_columns(&gather, start, start + overhang);
+        for (int i = 0; i < rows * shape.channels; i++) {
+            char *row = band_row(group, band, i / rows, i % rows);
+            fill_outside(&gather, row + start * (ptrdiff_t)sample_size(shape.type), row, 0, overhang);
+        }
+    }
 }

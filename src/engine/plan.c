@@ -120,7 +120,7 @@ static void make(void *context) {
     plan_fuse(plan);
     for (int i = 0; i < plan->group_count; i++) {
         Group *group = plan->groups[i];
-        plan_tiles(graph, group);
+        plan_tiles(plan, group);
         find_used_rows(plan, group);
         graph_check_memory(graph, size_add(group->workspace_bytes, group->band_bytes));
         plan->workspace_bytes = size_max(plan->workspace_bytes, size_round_up(group->workspace_bytes, 4096));

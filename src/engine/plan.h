@@ -10,7 +10,7 @@
 
 typedef struct Group Group;
 
-enum { NONE = -1, CACHE_LINE = 64 };
+enum { NONE = -1, CACHE_LINE = 64, MOST_OVERHANG = 256 /* columns that a margin holds */ };
 
 /* How one input reaches its node. */
 typedef struct {
@@ -19,6 +19,7 @@ typedef struct {
     int width, height, depth; /* the most that a tile needs */
     int overhang;             /* the most columns that it needs beyond either side of the image */
     bool pads_in_place;       /* those columns fit in the margins of the step's buffer */
+    bool padded;              /* the stored rows carry them already */
     /* Offsets in a thread's workspace. */
     size_t rows_at, columns_at, constant_at, copy_at;
     size_t copy_stride;
@@ -40,6 +41,10 @@ struct Group {
     int tile_width, tile_height;
     int band_rows, bands;  /* a page */
     int part_width, parts; /* threads may share a band by its parts */
+    /* When all that read beyond the image's sides agree on the edge, each stored row carries it. */
+    int overhang; /* columns on each side */
+    Edge edge;
+    size_t margin; /* bytes before a row's first column */
     size_t stride, band_bytes, workspace_bytes;
     int pool;
     int *tasks; /* by page and band; NONE if nothing needs it */
@@ -79,7 +84,7 @@ struct Plan {
 
 /* The passes of planning, in order. */
 void plan_fuse(Plan *plan);
-void plan_tiles(Graph *graph, Group *group);
+void plan_tiles(const Plan *plan, Group *group);
 void plan_order(Plan *plan);
 
 /* For `root`, a region of the root's image, the region that each step must make. */
@@ -99,5 +104,5 @@ static inline Span group_band(const Group *group, int band) {
 
 /* `y` counts from the top of the band. */
 static inline char *band_row(const Group *group, char *band, int channel, int y) {
-    return band + ((size_t)channel * group->band_rows + y) * group->stride;
+    return band + ((size_t)channel * group->band_rows + y) * group->stride + group->margin;
 }

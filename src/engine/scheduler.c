@@ -1,5 +1,4 @@
 /* Hands the plan's tasks to threads. There are no barriers, and a thread with nothing to do sleeps. */
-#include <omp.h>
 #include <pthread.h>
 #include <stdlib.h>
 
@@ -197,13 +196,4 @@ bool plan_run(const Plan *plan, const RunOptions *options, Error *error) {
     free(scheduler.bands);
     free(scheduler.states);
     return !scheduler.failed;
-}
-
-void engine_run_threads(int threads, void (*run)(void *context, int thread), void *context) {
-    if (threads <= 1) {
-        run(context, 0);
-        return;
-    }
-#pragma omp parallel num_threads(threads)
-    run(context, omp_get_thread_num());
 }

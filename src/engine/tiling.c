@@ -92,7 +92,32 @@ static void choose_tile(Group *group, Region *regions) {
     }
 }
 
-static void plan_computed(Graph *graph, Group *group) {
+/* Inputs that are widened are copied anyway, and get their edge then. */
+static void plan_margins(const Plan *plan, Group *group) {
+    const Node *root = group->root;
+    int most = 0;
+    bool agree = group->part_width >= root->shape.width; /* a thread must have made the whole row */
+    for (int i = root->index; i < plan->graph->node_count; i++) {
+        const Node *node = plan->graph->nodes[i];
+        for (const Input *input = node->inputs; input < node->inputs + node->input_count; input++) {
+            if (input->node != root || input->type != root->shape.type || !plan->group_of[i])
+                continue;
+            Span need = input_need(input, (Region){{0, node->shape.width}, {0, node->shape.height}}).x;
+            int overhang = int_max(-need.start, need.end - root->shape.width);
+            if (overhang <= 0)
+                continue;
+            agree &= most == 0 || (group->edge.mode == input->edge.mode && group->edge.value == input->edge.value);
+            group->edge = input->edge;
+            most = int_max(most, overhang);
+        }
+    }
+    group->overhang = agree && most <= MOST_OVERHANG ? most : 0;
+    group->margin = size_round_up(group->overhang * sample_size(root->shape.type), CACHE_LINE);
+    group->stride = padded_stride(root->shape.width, root->shape.type, 2 * group->margin);
+}
+
+static void plan_computed(const Plan *plan, Group *group) {
+    Graph *graph = plan->graph;
     Shape shape = group->root->shape;
     Region *regions = graph_alloc(graph, (size_t)group->step_count, sizeof *regions);
     if (group->root->whole) {
@@ -110,36 +135,36 @@ static void plan_computed(Graph *graph, Group *group) {
     int tiles = ceil_div(shape.width, group->tile_width);
     int parts = (int)fmin(ceil(group->band_rows * row_work / most_part_work + 1e-9), tiles);
     group->part_width = ceil_div(tiles, parts) * group->tile_width;
-    group->stride = padded_stride(shape.width, shape.type, 0);
+    plan_margins(plan, group);
     group_lay_out(graph, group);
 }
 
-static void plan_source(Group *group) {
+static void plan_source(const Plan *plan, Group *group) {
     Shape shape = group->root->shape;
     size_t row_bytes = shape_row_bytes(shape);
     int piece_rows = int_clamp(group->root->page_run->piece_rows, 1, shape.height);
-    group->stride = padded_stride(shape.width, shape.type, 0);
+    plan_margins(plan, group);
     int rows = (int)size_max(SOURCE_BAND_BYTES / size_mul(group->stride, (size_t)shape.channels), 1);
     rows = ceil_div(shape.height, ceil_div(shape.height, rows)); /* a short last band would waste its buffer */
     group->band_rows = int_min(round_up(rows, piece_rows), shape.height);
     /* One channel is read straight into the band, unless its rows would then share cache sets. */
-    if (shape.channels == 1 && row_bytes % 512 != 0)
+    if (shape.channels == 1 && group->overhang == 0 && row_bytes % 512 != 0)
         group->stride = row_bytes;
     else
         group->workspace_bytes = size_add(size_mul(row_bytes, (size_t)group->band_rows), CACHE_LINE);
 }
 
-void plan_tiles(Graph *graph, Group *group) {
+void plan_tiles(const Plan *plan, Group *group) {
     const Node *root = group->root;
     Shape shape = root->shape;
     group->part_width = shape.width;
     if (root->reader) {
-        plan_source(group);
+        plan_source(plan, group);
     } else if (root->writer) {
         group->band_rows = int_clamp(root->layout.piece_rows, 1, shape.height);
         group->stride = shape.width * sample_size(shape.type);
     } else {
-        plan_computed(graph, group);
+        plan_computed(plan, group);
     }
     group->bands = ceil_div(shape.height, group->band_rows);
     group->parts = ceil_div(shape.width, group->part_width);

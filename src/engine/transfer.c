@@ -38,6 +38,7 @@ bool read_band(const Worker *worker, const Task *task, char *band, Error *error)
         if (span_length(run) > 0 && !read_rows(worker, task, run, rows.start, band, error))
             return false;
     }
+    fill_margins(task->group, band, span_length(rows));
     return true;
 }
 

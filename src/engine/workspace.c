@@ -3,8 +3,6 @@
 #include "engine/plan.h"
 #include "simd/level.h"
 
-enum { MOST_MARGIN = 256 }; /* columns */
-
 size_t padded_stride(int width, SampleType type, size_t margins) {
     size_t bytes = size_round_up((size_t)width, ROW_BLOCK) * sample_size(type) + margins;
     return bytes | CACHE_LINE;
@@ -66,7 +64,8 @@ static void add_margins(Group *group, Step *step) {
         const Input *input = &step->node->inputs[k];
         Feed *feed = &step->feeds[k];
         feed->pads_in_place =
-            !feed->store && input->type == input->node->shape.type && feed->overhang <= MOST_MARGIN;
+            !feed->store && input->type == input->node->shape.type && feed->overhang <= MOST_OVERHANG;
+        feed->padded = feed->store && feed->store->overhang > 0 && input->type == input->node->shape.type;
         /* Two inputs of one step could ask for different edges in the same margin. */
         for (int other = 0; other < k; other++)
             feed->pads_in_place &= step->node->inputs[other].node != input->node;
@@ -100,7 +99,7 @@ static size_t lay_out_step(Step *step, size_t end) {
         Feed *feed = &step->feeds[k];
         feed->depth = most_slices(input, node);
         size_t rows = size_mul((size_t)feed->depth * feed->height, (size_t)input->node->shape.channels);
-        bool copies = input->type != input->node->shape.type || (feed->overhang > 0 && !feed->pads_in_place);
+        bool copies = input->type != input->node->shape.type || (feed->overhang > 0 && !feed->pads_in_place && !feed->padded);
         feed->copy_stride = padded_stride(feed->width + ROW_BLOCK, input->type, 0);
         feed->rows_at = reserve(&end, rows, sizeof(void *));
         feed->columns_at = reserve(&end, feed->overhang > 0 ? (size_t)feed->width : 0, sizeof(int));

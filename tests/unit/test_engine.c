@@ -36,6 +36,8 @@ static void every_filter_keeps_to_its_window(void **state) {
         }
         simd_limit(level);
         for (const Filter *const *filter = all_filters; *filter; filter++) {
+            if (!(*filter)->example)
+                continue;
             SampleType type = strcmp((*filter)->name, "save") == 0 ? SAMPLE_U8 : random_type();
             Picture picture = picture_noise(
                 picture_shape(random_int(64, 130), random_int(64, 80), 1, random_int(3, 4), type));
