@@ -7,6 +7,7 @@
 enum {
     SOURCE_BAND_BYTES = 256 << 10, /* read and split into planes while still in L2 */
     MOST_BAND_BYTES = 2 << 20,
+    ROW_START_BYTES = 128, /* starting a loop costs as much as running it this much further */
     CACHE_BYTES = 384 << 10, /* what a tile may touch before it slows down */
 };
 
@@ -18,7 +19,7 @@ static const double least_band_work = 4e6, most_part_work = 1e8;
 typedef struct {
     double work;      /* for each pixel of the root */
     double footprint; /* the most bytes that one step touches */
-    double advance;   /* the most bytes of a stored input that a row of tiles moves on by */
+    double stored; /* the bytes of the stored rows that it reads from, in each slice */
 } Estimate;
 
 static Span centred(int size, int length) {
@@ -26,21 +27,13 @@ static Span centred(int size, int length) {
     return (Span){start, start + size};
 }
 
-static double input_advance(const Input *input, Span outputs) {
-    if (input->transposed)
-        return 0;
-    const Reach *reach = &input->reach[AXIS_Y];
-    int rows = span_length(reach_span(reach, outputs)) -
-               span_length(reach_span(reach, (Span){outputs.start, outputs.start + 1}));
-    return (double)rows * (double)shape_row_bytes(input->node->shape);
-}
-
 static void estimate_step(const Step *step, Region region, Estimate *estimate) {
     const Node *node = step->node;
     double rows = (double)size_round_up((size_t)span_length(region.y) * node->shape.channels, (size_t)node->rows_at_once);
     double samples = rows * round_up(span_length(region.x), ROW_BLOCK);
     double bytes = samples * (double)sample_size(node->shape.type);
-    estimate->work += samples * node->cost + rows * row_overhead;
+    double start_up = (double)ROW_START_BYTES / (double)sample_size(node->shape.type);
+    estimate->work += (samples + rows * start_up) * node->cost + rows * row_overhead;
     for (int k = 0; k < node->input_count; k++) {
         const Input *input = &node->inputs[k];
         Region need = input_need(input, region);
@@ -49,8 +42,8 @@ static void estimate_step(const Step *step, Region region, Estimate *estimate) {
         double size = (double)sample_size(input->type);
         estimate->work += read * (input->type == input->node->shape.type ? read_cost * size : widen_cost);
         bytes += read * size;
-        if (step->feeds[k].store)
-            estimate->advance = fmax(estimate->advance, input_advance(input, region.y));
+        if (step->feeds[k].store && !input->transposed)
+            estimate->stored += span_length(need.y) * (double)shape_row_bytes(input->node->shape);
     }
     estimate->footprint = fmax(estimate->footprint, bytes);
 }
@@ -68,9 +61,11 @@ static Estimate estimate_tile(const Group *group, int width, int height, Region 
     return estimate;
 }
 
+/* What it makes must fit, and so must what it reads beyond a single row's window. */
 static bool band_fits(const Group *group, int rows, Region *regions) {
+    double window = estimate_tile(group, ROW_BLOCK, 1, regions).stored;
     return size_mul(shape_row_bytes(group->root->shape), (size_t)rows) <= MOST_BAND_BYTES &&
-           estimate_tile(group, ROW_BLOCK, rows, regions).advance <= MOST_BAND_BYTES;
+           estimate_tile(group, ROW_BLOCK, rows, regions).stored - window <= MOST_BAND_BYTES;
 }
 
 static void choose_tile(Group *group, Region *regions) {

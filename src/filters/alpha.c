@@ -29,13 +29,8 @@ static void run_weighting(const Node *node, const Tile *in, const Tile *out, voi
 }
 
 static Node *weighted(Graph *graph, const char *name, Node *node, Weighting weighting) {
-    Input input = input_of(node, SAMPLE_F32);
-    Shape shape = node->shape;
-    shape.type = SAMPLE_F32;
-    Node *result = graph_node(graph, name, shape, run_weighting,
-                              graph_copy(graph, &weighting, sizeof weighting), 1, &input);
+    Node *result = pointwise_retyped(graph, name, node, SAMPLE_F32, run_weighting, graph_copy(graph, &weighting, sizeof weighting));
     result->finite = node->finite;
-    result->cost = 4;
     return result;
 }
 

@@ -139,12 +139,11 @@ static Node *with_infinities(Graph *graph, Node *blurred, Node *node, const Foot
     window.edge.value = 0;
     Node *terms[] = {blurred, NULL, NULL};
     for (int negative = 0; negative < 2; negative++) {
-        Node *marks = pointwise(graph, "find NaN", point_loops()->infinite_part, node, NULL,
+        Node *marks = pointwise(graph, "find NaN", point_loops()->is_infinite, node, NULL,
                                 (PointConstants){{negative ? -1.0F : 1.0F}});
-        terms[1 + negative] = extreme_in_window(graph, marks, &window, NULL, negative);
+        terms[1 + negative] = extreme_in_window(graph, pointwise_binarised(graph, marks, 1), &window, NULL, false);
     }
-    return pointwise_nodes(graph, "restore NaN", point_loops()->mix_three, terms, 3,
-                           (PointConstants){{1, 1, 1}});
+    return pointwise_nodes(graph, "restore NaN", point_loops()->add_infinities, terms, 3, (PointConstants){0});
 }
 
 Node *linear_gaussian(Graph *graph, Node *node, const Footprint *footprint, const double sigma[AXIS_COUNT],

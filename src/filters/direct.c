@@ -30,6 +30,15 @@ static void run_window(const Node *node, const Tile *in, const Tile *out, void *
                                  tile_rows(in, 0, channel), in->type, &taps);
 }
 
+static void run_through_slices(const Node *node, const Tile *in, const Tile *out, void *scratch) {
+    (void)scratch;
+    const Direct *direct = node->params;
+    for (int i = 0; i < tile_row_count(out); i++)
+        convolve_loops()->across_rows(out->rows[i], out->width, in->rows + i,
+                                      (ptrdiff_t)direct->slice_dilation * tile_row_count(in), in->type,
+                                      direct->taps.weights, direct->taps.slices);
+}
+
 /* With a stride along x, each row is first dealt out into phases, so that the samples which one tap gives to
  * neighbouring outputs lie side by side. The scratch holds a table of rows, the columns' offsets, the rows.
  */
@@ -161,7 +170,8 @@ Node *direct_sum(Graph *graph, Node *node, const Footprint *footprint, const dou
         size[AXIS_Y] == 1 && size[AXIS_Z] == 1 && footprint->stride[AXIS_Y] == 1 && direct.dilation == 1;
     TileFunction *run = direct.stride > 1 ? run_strided : one_row ? run_along_rows : run_window;
     bool symmetric = suits_symmetry(node, footprint, weights);
-    run = symmetric ? run_symmetric : run;
+    bool one_line = size[AXIS_X] * size[AXIS_Y] == 1 && size[AXIS_Z] > 1 && direct.stride == 1 && footprint->stride[AXIS_Y] == 1;
+    run = symmetric ? run_symmetric : one_line ? run_through_slices : run;
     /* A sample that several columns read is better widened once. */
     bool widens_late = run != run_along_rows && (size[AXIS_X] == 1 || run != run_window);
     Input input =

@@ -181,7 +181,7 @@ static const double *repeated(Graph *graph, double weight, int count) {
 /* A long run is a sum of short runs, laid end to end, and a rest. Unlike a running sum this neither drifts
  * nor spreads NaN, and whole numbers stay exact. */
 static Node *run_sum(Graph *graph, Node *node, const Footprint *pass, Axis axis, double weight) {
-    enum { LONGEST_PLAIN = 40 };
+    enum { LONGEST_PLAIN = 110 };
     int size = pass->size[axis], piece = (int)sqrt(size);
     if (size <= LONGEST_PLAIN * pass->stride[axis]) {
         const double *weights[AXIS_COUNT] = {0};

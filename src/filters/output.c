@@ -21,30 +21,13 @@ static void run_narrow(const Node *node, const Tile *in, const Tile *out, void *
         atomic_fetch_add_explicit(narrowing->clipped, clipped, memory_order_relaxed);
 }
 
-static void run_binarise(const Node *node, const Tile *in, const Tile *out, void *scratch) {
-    (void)scratch;
-    for (int i = 0; i < tile_row_count(out); i++)
-        sample_loops()->binarise(out->rows[i], in->rows[i], out->width, *(const float *)node->params);
-}
-
-static Node *from_floats(Graph *graph, const char *name, Node *node, SampleType type, TileFunction *run,
-                         void *params) {
-    Input input = input_of(node, SAMPLE_F32);
-    Shape shape = node->shape;
-    shape.type = type;
-    Node *result = graph_node(graph, name, shape, run, params, 1, &input);
-    result->cost = 3;
-    return result;
-}
-
 static Node *converted(Graph *graph, Node *node, SampleType type, double scale, Output *output) {
     if (node->shape.type == type && scale == 1)
         return node;
     if (type == SAMPLE_F32)
         return pointwise(graph, "to float", point_loops()->affine, node, NULL, (PointConstants){{1, -0.0F}});
     Narrowing narrowing = {(float)scale, &output->clipped};
-    return from_floats(graph, "round", node, type, run_narrow,
-                       graph_copy(graph, &narrowing, sizeof narrowing));
+    return pointwise_retyped(graph, "round", node, type, run_narrow, graph_copy(graph, &narrowing, sizeof narrowing));
 }
 
 static SampleType stored_type(Graph *graph, Format format, Depth depth, SampleType own) {
@@ -89,13 +72,8 @@ void build_output(Build *build, const Stage *stage, const char *path, Format for
 
     bool maps_white = (type == SAMPLE_U8 || type == SAMPLE_U16) && type != image.traits.file_type;
     double scale = maps_white ? sample_white(type) / image.traits.white : 1;
-    if (depth == DEPTH_1) {
-        float half = (float)(image.traits.white / 2);
-        output->node = from_floats(graph, "to one bit", image.node, type, run_binarise,
-                                   graph_copy(graph, &half, sizeof half));
-    } else {
-        output->node = converted(graph, image.node, type, scale, output);
-    }
+    output->node = depth == DEPTH_1 ? pointwise_binarised(graph, image.node, image.traits.white / 2)
+                                    : converted(graph, image.node, type, scale, output);
     output->info = (ImageInfo){output->node->shape, image.traits};
     output->info.traits.file_type = type;
     output->info.traits.bilevel = bilevel && output->node->shape.channels == 1;

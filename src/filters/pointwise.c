@@ -3,6 +3,7 @@
 #include <math.h>
 
 #include "base/sizes.h"
+#include "simd/samples.h"
 
 typedef struct {
     PointLoop *loop;
@@ -54,4 +55,23 @@ Node *pointwise_affine(Graph *graph, Node *node, double scale, double bias) {
                              (PointConstants){{(float)scale, (float)bias}});
     result->finite = node->finite && stays_finite(fabs(scale) + fabs(bias));
     return result;
+}
+
+Node *pointwise_retyped(Graph *graph, const char *name, Node *node, SampleType type, TileFunction *run, void *params) {
+    Input input = input_of(node, SAMPLE_F32);
+    Shape shape = node->shape;
+    shape.type = type;
+    Node *result = graph_node(graph, name, shape, run, params, 1, &input);
+    result->cost = 3;
+    return result;
+}
+
+static void run_binarise(const Node *node, const Tile *in, const Tile *out, void *scratch) {
+    (void)scratch;
+    for (int i = 0; i < tile_row_count(out); i++)
+        sample_loops()->binarise(out->rows[i], in->rows[i], out->width, *(const float *)node->params);
+}
+
+Node *pointwise_binarised(Graph *graph, Node *node, double level) {
+    return pointwise_retyped(graph, "to black and white", node, SAMPLE_U8, run_binarise, graph_copy(graph, &(float){(float)level}, sizeof(float)));
 }

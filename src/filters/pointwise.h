@@ -17,6 +17,11 @@ Node *pointwise_affine(Graph *graph, Node *node, double scale, double bias);
 Node *pointwise_nodes(Graph *graph, const char *name, PointLoop *loop, Node *const *nodes, int count,
                       PointConstants constants);
 
+/* A node of `type` whose `run` reads `node` as floats. */
+Node *pointwise_retyped(Graph *graph, const char *name, Node *node, SampleType type, TileFunction *run, void *params);
+/* 8-bit: 255 from `level` up, else 0. */
+Node *pointwise_binarised(Graph *graph, Node *node, double level);
+
 /* Whether a gain is so modest that it will not take the values of an integer image to infinity. */
 static inline bool stays_finite(double gain) {
     return gain < 1e6;

@@ -15,7 +15,6 @@ typedef void PointLoop(float *out, const float *const *in, int count, const floa
 typedef struct {
     PointLoop *affine;              /* a * k0 + k1 */
     PointLoop *mix;                 /* a * k0 + b * k1 */
-    PointLoop *mix_three;           /* a * k0 + b * k1 + c * k2 */
     PointLoop *product;             /* a * b * k0 */
     PointLoop *quotient;            /* a * k0 / b + k1, where x / b is 0 if |b| <= k2 */
     PointLoop *minimum, *maximum;   /* of a and b, skipping NaN */
@@ -25,7 +24,8 @@ typedef struct {
     PointLoop *over;                /* a over the level k1, with alpha b * k0 */
     PointLoop *from_srgb, *to_srgb; /* for white at k0 */
     PointLoop *finite_part;         /* a, or 0 for NaN and infinity */
-    PointLoop *infinite_part;       /* infinity times k0 where a is that or NaN, else 0 */
+    PointLoop *is_infinite; /* 1 where a is NaN or infinity times k0, else 0 */
+    PointLoop *add_infinities; /* a, plus infinity where b > 0, minus infinity where c > 0 */
 } PointLoops;
 
 SIMD_FAMILY(PointLoops, point_loops)

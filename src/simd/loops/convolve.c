@@ -85,12 +85,20 @@ static void window(void *const *out, int width, int height, void *const *in, Sam
     WITH_TYPE(type, window_as, out, width, height, in, &own);
 }
 
-INLINE void across_rows_as(float *out, int width, void *const *in, ptrdiff_t step, const float *weights,
-                           int taps, SampleType type) {
-    for (ptrdiff_t x = 0; x < width; x += WIDE * LANES) {
-        Floats sums[WIDE] = {0};
-        add_taps(sums, in, step, x, weights, taps, type);
-        store_vectors(out + x, sums, WIDE);
+/* A few rows at a time over the whole width: a prefetcher cannot follow a hundred at once. */
+INLINE void across_rows_as(float *out, int width, void *const *in, ptrdiff_t step, const float *weights, int taps,
+                           SampleType type) {
+    enum { MOST_STREAMS = 12 };
+    int each = ceil_div(taps, ceil_div(taps, MOST_STREAMS));
+    for (int done = 0; done < taps; done += each) {
+        for (ptrdiff_t x = 0; x < width; x += WIDE * LANES) {
+            Floats sums[WIDE];
+            UNROLLED
+            for (int v = 0; v < WIDE; v++)
+                sums[v] = done > 0 ? load(out + x + v * LANES) : splat(0);
+            add_taps(sums, in + done * step, step, x, weights + done, int_min(each, taps - done), type);
+            store_vectors(out + x, sums, WIDE);
+        }
     }
 }
 

@@ -5,16 +5,15 @@
 #include "simd/loops/point_loop.h"
 
 INLINE Floats decoded(Floats v) {
-    return choose(v <= 0.04045F, v * (1 / 12.92F), power((v + 0.055F) * (1 / 1.055F), splat(2.4F)));
+    return choose(v <= 0.04045F, v * (1 / 12.92F), exponential(2.4F * logarithm((v + 0.055F) * (1 / 1.055F))));
 }
 
 INLINE Floats encoded(Floats v) {
-    return choose(v <= 0.0031308F, v * 12.92F, 1.055F * power(v, splat(1 / 2.4F)) - 0.055F);
+    return choose(v <= 0.0031308F, v * 12.92F, 1.055F * exponential(logarithm(v) * (1 / 2.4F)) - 0.055F);
 }
 
 POINT_LOOP(affine, 1, k[0] * a + k[1])
 POINT_LOOP(mix, 2, k[0] * a + k[1] * b)
-POINT_LOOP(mix_three, 3, k[0] * a + k[1] * b + k[2] * c)
 POINT_LOOP(product, 2, k[0] * a * b)
 POINT_LOOP(quotient, 2, choose(absolute(b) <= k[2], splat(0), k[0] * a / b) + k[1])
 POINT_LOOP(minimum, 2, choose(is_number(b), smaller(a, b), a))
@@ -26,9 +25,10 @@ POINT_LOOP(over, 2, k[1] + (a - k[1]) * (k[0] * b))
 POINT_LOOP(from_srgb, 1, decoded(a / k[0]) * k[0])
 POINT_LOOP(to_srgb, 1, encoded(a / k[0]) * k[0])
 POINT_LOOP(finite_part, 1, choose(absolute(a) <= FLT_MAX, a, splat(0)))
-POINT_LOOP(infinite_part, 1, choose(k[0] * a <= FLT_MAX, splat(0), k[0] * INFINITY))
+POINT_LOOP(is_infinite, 1, choose(k[0] * a <= FLT_MAX, splat(0), splat(1)))
+POINT_LOOP(add_infinities, 3, a + choose(b > 0, splat(INFINITY), b) - choose(c > 0, splat(INFINITY), c))
 
 const PointLoops SIMD_TABLE(point_loops) = {
-    affine,          mix,     mix_three, product,   quotient, minimum,     maximum,       magnitude,
-    mixed_magnitude, replace, over,      from_srgb, to_srgb,  finite_part, infinite_part,
+    affine,          mix,     product,   quotient, minimum,     maximum,       magnitude,
+    mixed_magnitude, replace, over,      from_srgb, to_srgb,  finite_part, is_infinite, add_infinities,
 };
