@@ -122,8 +122,9 @@ Footprint footprint_along(const Footprint *footprint, Axis axis, const Node *nod
 Node *footprint_anchors(Graph *graph, const Footprint *footprint, Node *node) {
     for (Axis axis = AXIS_X; axis < AXIS_COUNT; axis++) {
         int first = footprint->offset[axis] + footprint->anchor[axis] * footprint->dilation[axis];
-        node =
-            move_along(graph, node, axis, first, footprint->stride[axis], footprint->length[axis], (Edge){0});
+        int stride = footprint->stride[axis], length = footprint->length[axis];
+        bool inside = first >= 0 && first + (length - 1) * stride < shape_length(node->shape, axis);
+        node = move_along(graph, node, axis, first, stride, length, inside ? (Edge){0} : footprint->edge);
     }
     return node;
 }

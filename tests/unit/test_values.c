@@ -42,7 +42,7 @@ static const Arg *accepted(Param param, const char *text) {
 
 static void assert_refused(Param param, const char *text, const char *wanted) {
     if (bind_param(param, text) || !strstr(error.message, wanted) || !error.has_place)
-        fail_msg("%s: wanted '%s', got '%s'", text, wanted, error.message);
+        fail_msg("%s: wanted '%s', got '%s'", text ? text : "no value", wanted, error.message);
 }
 
 #define OF(kind) ((Param){.type = PARAM_##kind})
