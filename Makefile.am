@@ -231,6 +231,8 @@ product_sources = \
 	src/io/csv.c \
 	src/io/deflate.c \
 	src/io/deflate.h \
+	src/io/deflate_runs.c \
+	src/io/deflate_runs.h \
 	src/io/descriptor.c \
 	src/io/descriptor.h \
 	src/io/destination.c \

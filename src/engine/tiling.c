@@ -8,7 +8,7 @@ enum {
     SOURCE_BAND_BYTES = 256 << 10, /* read and split into planes while still in L2 */
     MOST_BAND_BYTES = 2 << 20,
     ROW_START_BYTES = 128, /* starting a loop costs as much as running it this much further */
-    CACHE_BYTES = 384 << 10, /* what a tile may touch before it slows down */
+    CACHE_BYTES = 640 << 10, /* what a tile may touch before it slows down */
 };
 
 /* In Node.cost's units for one sample. */

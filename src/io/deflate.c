@@ -10,12 +10,14 @@
 
 #include "base/sizes.h"
 #include "io/bytes.h"
+#include "io/deflate_runs.h"
 
 enum { ZLIB_MEMORY_LEVEL = 8 };
 
 struct Deflater {
     z_stream zlib; /* unless `isal` is set */
     struct IsalDeflater *isal;
+    bool tries_runs;
 };
 
 #ifdef HAVE_ISAL
@@ -43,6 +45,7 @@ static size_t deflate_with_isal(struct IsalDeflater *isal, bool last, const void
 #endif
 
 static bool start_deflater(Deflater *deflater, DeflateEffort effort) {
+    deflater->tries_runs = effort == DEFLATE_FAST;
 #ifdef HAVE_ISAL
     if (effort == DEFLATE_FAST) {
         deflater->isal = calloc(1, sizeof *deflater->isal);
@@ -76,8 +79,7 @@ size_t deflate_bound(size_t size) {
     return size_add(size, size / 256 + 512);
 }
 
-static size_t deflate_blocks(Deflater *deflater, bool last, const void *from, size_t size, void *to) {
-    size_t room = deflate_bound(size) - ZLIB_HEADER_SIZE - ZLIB_TRAILER_SIZE;
+static size_t deflate_matches(Deflater *deflater, bool last, const void *from, size_t size, void *to, size_t room) {
 #ifdef HAVE_ISAL
     if (deflater->isal)
         return deflate_with_isal(deflater->isal, last, from, size, to, room);
@@ -90,6 +92,22 @@ static size_t deflate_blocks(Deflater *deflater, bool last, const void *from, si
     stream->avail_out = (uInt)room;
     int status = deflate(stream, last ? Z_FINISH : Z_SYNC_FLUSH);
     return status == (last ? Z_STREAM_END : Z_OK) && stream->avail_out > 0 ? stream->total_out : 0;
+}
+
+/* Tries both ways on a sample. A nearly blank one says nothing of the rest, so then the search is kept. */
+static bool matches_would_pay(Deflater *deflater, const unsigned char *from, size_t size, void *to, size_t room) {
+    enum { TRIAL_SIZE = 12 << 10 };
+    if (!deflater->tries_runs || size < (size_t)8 * TRIAL_SIZE)
+        return true;
+    const unsigned char *sample = from + size / 2;
+    size_t with = deflate_matches(deflater, true, sample, TRIAL_SIZE, to, room);
+    return with < TRIAL_SIZE / 20 || deflate_runs(sample, TRIAL_SIZE, to, room, true) > with + with / 12;
+}
+
+static size_t deflate_blocks(Deflater *deflater, bool last, const void *from, size_t size, void *to) {
+    size_t room = deflate_bound(size) - ZLIB_HEADER_SIZE - ZLIB_TRAILER_SIZE;
+    size_t written = matches_would_pay(deflater, from, size, to, room) ? 0 : deflate_runs(from, size, to, room, last);
+    return written ? written : deflate_matches(deflater, last, from, size, to, room);
 }
 
 size_t deflater_run(Deflater *deflater, DeflateFraming framing, const void *from, size_t size, void *to) {
