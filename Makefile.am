@@ -144,9 +144,9 @@ product_sources = \
 	src/engine/order.c \
 	src/engine/plan.c \
 	src/engine/plan.h \
+	src/engine/range.c \
+	src/engine/range.h \
 	src/engine/scheduler.c \
-	src/engine/span.c \
-	src/engine/span.h \
 	src/engine/threads.c \
 	src/engine/tiling.c \
 	src/engine/transfer.c \
@@ -396,6 +396,7 @@ support_sources = \
 unit_tests = \
 	tests/unit/test_alpha_and_depth \
 	tests/unit/test_convlayer \
+	tests/unit/test_deflate \
 	tests/unit/test_detail \
 	tests/unit/test_engine \
 	tests/unit/test_expr \

@@ -10,8 +10,8 @@ static Tile output_tile(const TileSite *site, int index, char *band) {
     Tile tile = {.x = region.x.start,
                  .y = region.y.start,
                  .z = page_slice(shape, site->page),
-                 .width = span_length(region.x),
-                 .height = span_length(region.y),
+                 .width = range_length(region.x),
+                 .height = range_length(region.y),
                  .depth = 1,
                  .channels = shape.channels,
                  .type = shape.type,
@@ -44,8 +44,8 @@ static void run_step(const TileSite *site, int index, char *band) {
 
 void compute_part(const Worker *worker, const Task *task, int part, char *band) {
     const Group *group = task->group;
-    Span columns = span_part(part, group->part_width, group->root->shape.width);
-    Span rows = group_band(group, task->band);
+    Range columns = range_part(part, group->part_width, group->root->shape.width);
+    Range rows = group_band(group, task->band);
     Region *regions = (Region *)worker->workspace;
     TileSite site = {worker, group, regions, task->page};
     for (int x = columns.start; x < columns.end; x += group->tile_width) {
@@ -58,5 +58,5 @@ void compute_part(const Worker *worker, const Task *task, int part, char *band) 
                     run_step(&site, i, band);
         }
     }
-    fill_margins(group, band, span_length(rows));
+    fill_margins(group, band, range_length(rows));
 }

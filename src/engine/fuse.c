@@ -54,9 +54,10 @@ static void add_up_costs(const Graph *graph, Facts *facts) {
 /* How far the input moves for each output row, and how many more rows than that a window holds. */
 static void measure_rows(const Reach *reach, int outputs, double *advance, double *overlap) {
     int middle = outputs / 2;
-    double window = span_length(reach_span(reach, (Span){middle, middle + 1}));
-    *advance = outputs > 1 ? fabs(span_length(reach_span(reach, (Span){0, outputs})) - window) / (outputs - 1)
-                           : window;
+    double window = range_length(reach_range(reach, (Range){middle, middle + 1}));
+    *advance = outputs > 1
+                   ? fabs(range_length(reach_range(reach, (Range){0, outputs})) - window) / (outputs - 1)
+                   : window;
     *overlap = fmax(window - fmin(*advance, window), 0);
 }
 
@@ -72,7 +73,7 @@ static void pass_to_input(Facts *facts, const Node *consumer, const Input *input
     measure_rows(&input->reach[AXIS_Y], consumer->shape.height, &advance, &overlap);
     /* Consumers that read far-apart rows would make every tile span the gap. */
     int middle = consumer->shape.height / 2;
-    Span window = reach_span(&input->reach[AXIS_Y], (Span){middle, middle + 1});
+    Range window = reach_range(&input->reach[AXIS_Y], (Range){middle, middle + 1});
     double drift = fabs((window.start + window.end - input->node->shape.height) / 2.0);
     if (made->rows > 0 && drift > 2 * advance + 2)
         overlap += drift;

@@ -2,6 +2,7 @@
  * Rows are pointed at where they lie; only widening, or columns beyond the image, can cost a copy. */
 #include <string.h>
 
+#include "base/samples.h"
 #include "engine/worker.h"
 #include "simd/samples.h"
 
@@ -9,17 +10,10 @@ typedef struct {
     Edge edge;
     int width; /* of the image */
     SampleType type, stored_type;
-    Span need, inside; /* columns; `inside` is the part of `need` within the image */
-    int origin;        /* the column that rows start at */
-    int *columns;      /* for each column of `need` but not `inside`, its index in a row, or OUTSIDE */
+    Range need, inside; /* columns; `inside` is the part of `need` within the image */
+    int origin;         /* the column that rows start at */
+    int *columns;       /* for each column of `need` but not `inside`, its index in a row, or OUTSIDE */
 } Gather;
-
-static inline float sample_at(const char *row, int x, SampleType type) {
-    return type == SAMPLE_U8    ? (float)((const uint8_t *)row)[x]
-           : type == SAMPLE_U16 ? (float)((const uint16_t *)row)[x]
-           : type == SAMPLE_S16 ? (float)((const int16_t *)row)[x]
-                                : ((const float *)row)[x];
-}
 
 static void fill_constant(char *row, SampleType type, int count, float value) {
     if (type == SAMPLE_U8)
@@ -50,11 +44,11 @@ static void fill_outside(const Gather *gather, char *to, const char *from, int s
 
 static void fill_both_sides(const Gather *gather, char *to, const char *from) {
     fill_outside(gather, to, from, 0, gather->inside.start - gather->need.start);
-    fill_outside(gather, to, from, gather->inside.end - gather->need.start, span_length(gather->need));
+    fill_outside(gather, to, from, gather->inside.end - gather->need.start, range_length(gather->need));
 }
 
 static void copy_inside(const Gather *gather, char *to, const char *from) {
-    int count = span_length(gather->inside);
+    int count = range_length(gather->inside);
     if (count == 0)
         return;
     size_t size = sample_size(gather->stored_type);
@@ -79,7 +73,7 @@ static void find_rows(const TileSite *site, const Feed *feed, const Input *input
     const Step *maker = store ? NULL : &site->group->steps[feed->step];
     size_t plane_bytes = store ? store->band_rows * store->stride : maker->height * maker->stride;
     void **rows = tile_rows(tile, slice, 0);
-    Span band = {0, 0};
+    Range band = {0, 0};
     char *band_start = NULL;
     for (int y = 0; y < tile->height; y++) {
         int row =
@@ -100,7 +94,7 @@ static void find_rows(const TileSite *site, const Feed *feed, const Input *input
 }
 
 static void present_rows(const Gather *gather, const Feed *feed, const Tile *tile, char *workspace) {
-    bool overhangs = span_length(gather->inside) < tile->width && !feed->padded;
+    bool overhangs = range_length(gather->inside) < tile->width && !feed->padded;
     bool copies = tile->type != gather->stored_type || (overhangs && !feed->pads_in_place);
     ptrdiff_t shift = (ptrdiff_t)(tile->x - gather->origin) * (ptrdiff_t)sample_size(tile->type);
     char *copy = workspace + feed->copy_at, *constant = NULL;
@@ -131,18 +125,21 @@ Tile gather_input(const TileSite *site, int step, int k) {
     char *workspace = site->worker->workspace;
     Shape shape = input->node->shape;
     Region need = input_need(input, site->regions[step]);
-    Span slices = input_slices(input, node, site->page);
-    Tile tile = {need.x.start,        need.y.start,        slices.start,
-                 span_length(need.x), span_length(need.y), span_length(slices),
-                 shape.channels,      input->type,         (void **)(workspace + feed->rows_at)};
+    Range slices = input_slices(input, node, site->page);
+    Tile tile = {need.x.start,         need.y.start,         slices.start,
+                 range_length(need.x), range_length(need.y), range_length(slices),
+                 shape.channels,       input->type,          (void **)(workspace + feed->rows_at)};
 
-    Span inside = {int_clamp(0, need.x.start, need.x.end), int_clamp(shape.width, need.x.start, need.x.end)};
-    Gather gather = {input->edge, shape.width, input->type, shape.type,
+    Range inside = {int_clamp(0, need.x.start, need.x.end), int_clamp(shape.width, need.x.start, need.x.end)};
+    Gather gather = {input->edge,
+                     shape.width,
+                     input->type,
+                     shape.type,
                      need.x,
                      inside,
                      feed->store ? 0 : site->regions[feed->step].x.start,
                      (int *)(workspace + feed->columns_at)};
-    bool only_constant = input->edge.mode == EDGE_CONSTANT && span_length(inside) == 0;
+    bool only_constant = input->edge.mode == EDGE_CONSTANT && range_length(inside) == 0;
     if (!feed->padded) {
         map_columns(&gather, need.x.start, inside.start);
         map_columns(&gather, inside.end, need.x.end);
@@ -159,7 +156,8 @@ void fill_margins(const Group *group, char *band, int rows) {
     int overhang = group->overhang, columns[MOST_OVERHANG];
     for (int side = 0; side < 2 && overhang > 0; side++) {
         int start = side ? shape.width : -overhang;
-        Gather gather = {group->edge, shape.width, shape.type, shape.type, {start, start + overhang}, .columns = columns};
+        Gather gather = {group->edge,       shape.width, shape.type, shape.type, {start, start + overhang},
+                         .columns = columns};
         map_columns(&gather, start, start + overhang);
         for (int i = 0; i < rows * shape.channels; i++) {
             char *row = band_row(group, band, i / rows, i % rows);

@@ -118,7 +118,7 @@ Node *graph_node(Graph *graph, const char *name, Shape shape, TileFunction *run,
                    .run = run,
                    .params = params,
                    .cost = 1,
- .rows_at_once = 1,
+                   .rows_at_once = 1,
                    .finite = shape.type != SAMPLE_F32,
                    .index = graph->node_count,
                    .stage = graph->stage};

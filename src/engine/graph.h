@@ -68,10 +68,10 @@ struct Node {
     void *params;
     /* Bytes of uninitialised, aligned scratch for an output tile of at most this size. May be NULL. */
     size_t (*scratch_size)(const Node *node, int width, int height);
-    float cost;  /* roughly, vector operations for a vector of floats' worth of output; 1 by default */
+    float cost;       /* roughly, vector operations for a vector of floats' worth of output; 1 by default */
     int rows_at_once; /* a tile's rows, of all channels, cost as much as the next multiple of this */
-    bool finite; /* no sample is NaN or infinite */
-    bool whole;  /* runs once a page, on inputs that are complete by then */
+    bool finite;      /* no sample is NaN or infinite */
+    bool whole;       /* runs once a page, on inputs that are complete by then */
     int block_width, block_height; /* if set, the grid of tiles; the width is a multiple of ROW_BLOCK */
 
     /* The rest is the engine's. */

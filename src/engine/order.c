@@ -1,5 +1,5 @@
 /* Lists the tasks, each just before the first that needs it, which keeps few bands alive at once. */
-#include <stdlib.h>
+#include <limits.h>
 #include <string.h>
 
 #include "engine/plan.h"
@@ -18,7 +18,6 @@ typedef struct {
 
 typedef struct {
     Plan *plan;
-    int task_capacity;
     IntList inputs;
     Visit *wanted, *path; /* two stacks, since a pipeline can be deeper than a thread's own */
     int wanted_count, wanted_capacity, path_count, path_capacity;
@@ -34,7 +33,6 @@ static void push(Graph *graph, IntList *list, int item) {
 
 static int add_task(Order *order, Group *group, int page, int band, int input_count, int after) {
     Plan *plan = order->plan;
-    plan->tasks = graph_grow(plan->graph, plan->tasks, plan->task_count, &order->task_capacity, sizeof(Task));
     plan->tasks[plan->task_count] = (Task){.group = group,
                                            .page = page,
                                            .band = band,
@@ -80,7 +78,7 @@ static void read_in_sequence(Order *order, Group *source, int page, int band) {
 static void want_input(Order *order, const Node *node, const Input *input, Region region, int page) {
     Graph *graph = order->plan->graph;
     Group *store = order->plan->group_of[input->node->index];
-    Span rows = input_need(input, region).y, slices = input_slices(input, node, page);
+    Range rows = input_need(input, region).y, slices = input_slices(input, node, page);
     order->bands.count = 0;
     for (int y = rows.start, previous = NONE; y < rows.end; y++) {
         int row = edge_index(input->edge.mode, y, input->node->shape.height);
@@ -174,7 +172,7 @@ static void interleave(Plan *plan, int first, int input_count) {
     }
     for (; earlier < first; earlier++)
         merged[new_index[earlier] = count++] = plan->tasks[earlier];
-    plan->tasks = merged;
+    memcpy(plan->tasks, merged, plan->task_count * sizeof(Task));
     renumber(plan, input_count, new_index);
 }
 
@@ -188,10 +186,13 @@ static void list_sink(Order *order, Group *sink) {
     if (first == 0)
         return;
     interleave(plan, first, order->inputs.count);
-    order->task_capacity = plan->task_count;
     for (int i = 0; i < plan->task_count; i++)
         if (plan->tasks[i].group->root->reader && plan->tasks[i].group->root->page_run->sequential)
             order->latest[plan->tasks[i].group->root->index] = i;
+}
+
+static size_t band_count(const Group *group) {
+    return (size_t)shape_pages(group->root->shape) * group->bands;
 }
 
 void plan_order(Plan *plan) {
@@ -200,12 +201,16 @@ void plan_order(Plan *plan) {
                    .regions = graph_alloc(graph, (size_t)graph->node_count, sizeof(Region)),
                    .latest = graph_alloc(graph, (size_t)graph->node_count, sizeof(int))};
     memset(order.latest, NONE, graph->node_count * sizeof(int));
+    size_t most_tasks = 0;
+    for (int i = 0; i < plan->group_count; i++)
+        most_tasks =
+            size_add(most_tasks, band_count(plan->groups[i]) * (plan->groups[i]->root->writer ? 2 : 1));
+    plan->tasks = graph_alloc(graph, most_tasks, sizeof(Task));
+    if (most_tasks > INT_MAX)
+        graph_fail(graph, "the plan is too large");
     for (int i = 0; i < plan->group_count; i++) {
-        Group *group = plan->groups[i];
-        size_t bands = (size_t)shape_pages(group->root->shape) * group->bands;
-        if (group->root->writer)
-            graph_check_memory(graph, size_mul(bands, 8 * sizeof(Task)));
-        group->tasks = memset(graph_alloc(graph, bands, sizeof(int)), NONE, bands * sizeof(int));
+        size_t bands = band_count(plan->groups[i]);
+        plan->groups[i]->tasks = memset(graph_alloc(graph, bands, sizeof(int)), NONE, bands * sizeof(int));
     }
     for (int i = 0; i < plan->group_count; i++)
         if (plan->groups[i]->root->writer)

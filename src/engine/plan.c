@@ -12,7 +12,7 @@ static bool skips_rows(const Input *input) {
 static void mark_rows(const Node *consumer, const Input *input, bool *used) {
     int outputs = input->transposed ? consumer->shape.width : consumer->shape.height;
     for (int y = 0, next = INT32_MIN; y < outputs; y++) {
-        Span rows = reach_span(&input->reach[AXIS_Y], (Span){y, y + 1});
+        Range rows = reach_range(&input->reach[AXIS_Y], (Range){y, y + 1});
         for (next = int_max(next, rows.start); next < rows.end; next++) {
             int row = edge_index(input->edge.mode, next, input->node->shape.height);
             if (row != OUTSIDE)

@@ -6,7 +6,7 @@
 #pragma once
 
 #include "engine/engine.h"
-#include "engine/span.h"
+#include "engine/range.h"
 
 typedef struct Group Group;
 
@@ -98,8 +98,8 @@ static inline int group_task(const Group *group, int page, int band) {
     return group->tasks[(size_t)page * group->bands + band];
 }
 
-static inline Span group_band(const Group *group, int band) {
-    return span_part(band, group->band_rows, group->root->shape.height);
+static inline Range group_band(const Group *group, int band) {
+    return range_part(band, group->band_rows, group->root->shape.height);
 }
 
 /* `y` counts from the top of the band. */

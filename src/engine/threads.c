@@ -15,7 +15,8 @@ typedef struct {
 static Places find_places(int threads) {
     Places places = {.first = -1};
     if (omp_get_proc_bind() == omp_proc_bind_false &&
-        sched_getaffinity(0, sizeof places.allowed, &places.allowed) == 0 && CPU_COUNT(&places.allowed) == threads)
+        sched_getaffinity(0, sizeof places.allowed, &places.allowed) == 0 &&
+        CPU_COUNT(&places.allowed) == threads)
         places.first = sched_getcpu();
     return places;
 }
@@ -44,7 +45,8 @@ typedef int Places;
 #endif
 
 /* A waiting OpenMP thread spins for milliseconds, on the CPU that the thread it waits for may need. libgomp
- * has no call to stop that, but it sleeps instead once a team outnumbers the CPUs. The extra member is idle. */
+ * has no call to stop that, but it sleeps instead once a team outnumbers the CPUs. The extra member is idle.
+ */
 static int team_that_sleeps(int threads) {
 #ifdef KMP_VERSION_MAJOR
     kmp_set_blocktime(0);

@@ -7,7 +7,7 @@
 enum {
     SOURCE_BAND_BYTES = 256 << 10, /* read and split into planes while still in L2 */
     MOST_BAND_BYTES = 2 << 20,
-    ROW_START_BYTES = 128, /* starting a loop costs as much as running it this much further */
+    ROW_START_BYTES = 128,   /* starting a loop costs as much as running it this much further */
     CACHE_BYTES = 640 << 10, /* what a tile may touch before it slows down */
 };
 
@@ -19,31 +19,32 @@ static const double least_band_work = 4e6, most_part_work = 1e8;
 typedef struct {
     double work;      /* for each pixel of the root */
     double footprint; /* the most bytes that one step touches */
-    double stored; /* the bytes of the stored rows that it reads from, in each slice */
+    double stored;    /* the bytes of the stored rows that it reads from, in each slice */
 } Estimate;
 
-static Span centred(int size, int length) {
+static Range centred(int size, int length) {
     int start = (length - size) / 2;
-    return (Span){start, start + size};
+    return (Range){start, start + size};
 }
 
 static void estimate_step(const Step *step, Region region, Estimate *estimate) {
     const Node *node = step->node;
-    double rows = (double)size_round_up((size_t)span_length(region.y) * node->shape.channels, (size_t)node->rows_at_once);
-    double samples = rows * round_up(span_length(region.x), ROW_BLOCK);
+    double rows = (double)size_round_up((size_t)range_length(region.y) * node->shape.channels,
+                                        (size_t)node->rows_at_once);
+    double samples = rows * round_up(range_length(region.x), ROW_BLOCK);
     double bytes = samples * (double)sample_size(node->shape.type);
     double start_up = (double)ROW_START_BYTES / (double)sample_size(node->shape.type);
     estimate->work += (samples + rows * start_up) * node->cost + rows * row_overhead;
     for (int k = 0; k < node->input_count; k++) {
         const Input *input = &node->inputs[k];
         Region need = input_need(input, region);
-        double read = (double)span_length(need.x) * span_length(need.y) * input->node->shape.channels *
-                      span_length(input_slices(input, node, 0));
+        double read = (double)range_length(need.x) * range_length(need.y) * input->node->shape.channels *
+                      range_length(input_slices(input, node, 0));
         double size = (double)sample_size(input->type);
         estimate->work += read * (input->type == input->node->shape.type ? read_cost * size : widen_cost);
         bytes += read * size;
         if (step->feeds[k].store && !input->transposed)
-            estimate->stored += span_length(need.y) * (double)shape_row_bytes(input->node->shape);
+            estimate->stored += range_length(need.y) * (double)shape_row_bytes(input->node->shape);
     }
     estimate->footprint = fmax(estimate->footprint, bytes);
 }
@@ -97,11 +98,12 @@ static void plan_margins(const Plan *plan, Group *group) {
         for (const Input *input = node->inputs; input < node->inputs + node->input_count; input++) {
             if (input->node != root || input->type != root->shape.type || !plan->group_of[i])
                 continue;
-            Span need = input_need(input, (Region){{0, node->shape.width}, {0, node->shape.height}}).x;
+            Range need = input_need(input, (Region){{0, node->shape.width}, {0, node->shape.height}}).x;
             int overhang = int_max(-need.start, need.end - root->shape.width);
             if (overhang <= 0)
                 continue;
-            agree &= most == 0 || (group->edge.mode == input->edge.mode && group->edge.value == input->edge.value);
+            agree &=
+                most == 0 || (group->edge.mode == input->edge.mode && group->edge.value == input->edge.value);
             group->edge = input->edge;
             most = int_max(most, overhang);
         }
@@ -140,7 +142,8 @@ static void plan_source(const Plan *plan, Group *group) {
     int piece_rows = int_clamp(group->root->page_run->piece_rows, 1, shape.height);
     plan_margins(plan, group);
     int rows = (int)size_max(SOURCE_BAND_BYTES / size_mul(group->stride, (size_t)shape.channels), 1);
-    rows = ceil_div(shape.height, ceil_div(shape.height, rows)); /* a short last band would waste its buffer */
+    rows =
+        ceil_div(shape.height, ceil_div(shape.height, rows)); /* a short last band would waste its buffer */
     group->band_rows = int_min(round_up(rows, piece_rows), shape.height);
     /* One channel is read straight into the band, unless its rows would then share cache sets. */
     if (shape.channels == 1 && group->overhang == 0 && row_bytes % 512 != 0)

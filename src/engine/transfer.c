@@ -7,7 +7,7 @@ static size_t whole_lines(size_t bytes) {
 }
 
 /* `top` is the band's first row. */
-static bool read_rows(const Worker *worker, const Task *task, Span rows, int top, char *band, Error *error) {
+static bool read_rows(const Worker *worker, const Task *task, Range rows, int top, char *band, Error *error) {
     const Group *group = task->group;
     const Node *source = group->root;
     Shape shape = source->shape;
@@ -17,7 +17,7 @@ static bool read_rows(const Worker *worker, const Task *task, Span rows, int top
     char *pixels = direct ? band_row(group, band, 0, rows.start - top)
                           : worker->workspace + whole_lines(shape.channels * sizeof *planes);
     if (!reader_read(source->reader, worker->lane, source->page_run->first_page + task->page, rows.start,
-                     span_length(rows), pixels, error))
+                     range_length(rows), pixels, error))
         return false;
     for (int y = rows.start; y < rows.end && !direct && task->uses > 0; y++, pixels += row_bytes) {
         for (int channel = 0; channel < shape.channels; channel++)
@@ -29,16 +29,16 @@ static bool read_rows(const Worker *worker, const Task *task, Span rows, int top
 
 bool read_band(const Worker *worker, const Task *task, char *band, Error *error) {
     const bool *used = task->group->rows_used;
-    Span rows = group_band(task->group, task->band);
-    for (Span run = {rows.start, rows.start}; run.end < rows.end; run.start = run.end) {
+    Range rows = group_band(task->group, task->band);
+    for (Range run = {rows.start, rows.start}; run.end < rows.end; run.start = run.end) {
         while (used && run.start < rows.end && !used[run.start])
             run.start++;
         for (run.end = run.start; run.end < rows.end && (!used || used[run.end]);)
             run.end++;
-        if (span_length(run) > 0 && !read_rows(worker, task, run, rows.start, band, error))
+        if (range_length(run) > 0 && !read_rows(worker, task, run, rows.start, band, error))
             return false;
     }
-    fill_margins(task->group, band, span_length(rows));
+    fill_margins(task->group, band, range_length(rows));
     return true;
 }
 
@@ -47,15 +47,15 @@ bool encode_band(const Worker *worker, const Task *task, char *band, Error *erro
     const Group *store = task->group->steps[0].feeds[0].store;
     Shape shape = store->root->shape;
     size_t row_bytes = shape_row_bytes(shape);
-    Span rows = group_band(task->group, task->band);
+    Range rows = group_band(task->group, task->band);
     char *pixels = band + whole_lines(sizeof(Piece));
     Piece *piece = (Piece *)band;
-    *piece =
-        (Piece){.page = task->page,
-                .y = rows.start,
-                .rows = span_length(rows),
-                .pixels = pixels,
-                .encoded = (unsigned char *)pixels + whole_lines(row_bytes * span_length(rows)) + CACHE_LINE};
+    *piece = (Piece){.page = task->page,
+                     .y = rows.start,
+                     .rows = range_length(rows),
+                     .pixels = pixels,
+                     .encoded =
+                         (unsigned char *)pixels + whole_lines(row_bytes * range_length(rows)) + CACHE_LINE};
     void **planes = (void **)worker->workspace;
     for (int y = rows.start; y < rows.end; y++, pixels += row_bytes) {
         char *from = worker->bands[group_task(store, task->page, y / store->band_rows)];

@@ -26,15 +26,15 @@ static void measure_tile(Group *group, Region root, Axis axis, Region *regions) 
         if (region_is_empty(regions[i]))
             continue;
         raise_to(axis == AXIS_X ? &step->width : &step->height,
-                 span_length(axis == AXIS_X ? regions[i].x : regions[i].y));
+                 range_length(axis == AXIS_X ? regions[i].x : regions[i].y));
         for (int k = 0; k < step->node->input_count; k++) {
             const Input *input = &step->node->inputs[k];
             Feed *feed = &step->feeds[k];
             Region need = input_need(input, regions[i]);
             if ((axis == AXIS_X) == input->transposed) {
-                raise_to(&feed->height, span_length(need.y));
+                raise_to(&feed->height, range_length(need.y));
             } else {
-                raise_to(&feed->width, span_length(need.x));
+                raise_to(&feed->width, range_length(need.x));
                 raise_to(&feed->overhang, int_max(-need.x.start, need.x.end - input->node->shape.width));
             }
         }
@@ -44,18 +44,18 @@ static void measure_tile(Group *group, Region root, Axis axis, Region *regions) 
 static void measure_tiles(Graph *graph, Group *group) {
     Shape shape = group->root->shape;
     Region *regions = graph_alloc(graph, (size_t)group->step_count, sizeof *regions);
-    Span columns = {0, shape.width}, rows = {0, shape.height};
+    Range columns = {0, shape.width}, rows = {0, shape.height};
     for (int i = 0; i < ceil_div(shape.width, group->tile_width); i++)
-        measure_tile(group, (Region){span_part(i, group->tile_width, shape.width), rows}, AXIS_X, regions);
+        measure_tile(group, (Region){range_part(i, group->tile_width, shape.width), rows}, AXIS_X, regions);
     for (int i = 0; i < ceil_div(shape.height, group->tile_height); i++)
-        measure_tile(group, (Region){columns, span_part(i, group->tile_height, shape.height)}, AXIS_Y,
+        measure_tile(group, (Region){columns, range_part(i, group->tile_height, shape.height)}, AXIS_Y,
                      regions);
 }
 
 static int most_slices(const Input *input, const Node *node) {
-    int most = span_length(input_slices(input, node, 0));
+    int most = range_length(input_slices(input, node, 0));
     for (int page = 1; input->reach[AXIS_Z].first && page < shape_pages(node->shape); page++)
-        raise_to(&most, span_length(input_slices(input, node, page)));
+        raise_to(&most, range_length(input_slices(input, node, page)));
     return most;
 }
 
@@ -99,7 +99,8 @@ static size_t lay_out_step(Step *step, size_t end) {
         Feed *feed = &step->feeds[k];
         feed->depth = most_slices(input, node);
         size_t rows = size_mul((size_t)feed->depth * feed->height, (size_t)input->node->shape.channels);
-        bool copies = input->type != input->node->shape.type || (feed->overhang > 0 && !feed->pads_in_place && !feed->padded);
+        bool copies = input->type != input->node->shape.type ||
+                      (feed->overhang > 0 && !feed->pads_in_place && !feed->padded);
         feed->copy_stride = padded_stride(feed->width + ROW_BLOCK, input->type, 0);
         feed->rows_at = reserve(&end, rows, sizeof(void *));
         feed->columns_at = reserve(&end, feed->overhang > 0 ? (size_t)feed->width : 0, sizeof(int));

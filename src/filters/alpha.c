@@ -29,7 +29,8 @@ static void run_weighting(const Node *node, const Tile *in, const Tile *out, voi
 }
 
 static Node *weighted(Graph *graph, const char *name, Node *node, Weighting weighting) {
-    Node *result = pointwise_retyped(graph, name, node, SAMPLE_F32, run_weighting, graph_copy(graph, &weighting, sizeof weighting));
+    Node *result = pointwise_retyped(graph, name, node, SAMPLE_F32, run_weighting,
+                                     graph_copy(graph, &weighting, sizeof weighting));
     result->finite = node->finite;
     return result;
 }

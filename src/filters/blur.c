@@ -141,9 +141,11 @@ static Node *with_infinities(Graph *graph, Node *blurred, Node *node, const Foot
     for (int negative = 0; negative < 2; negative++) {
         Node *marks = pointwise(graph, "find NaN", point_loops()->is_infinite, node, NULL,
                                 (PointConstants){{negative ? -1.0F : 1.0F}});
-        terms[1 + negative] = extreme_in_window(graph, pointwise_binarised(graph, marks, 1), &window, NULL, false);
+        terms[1 + negative] =
+            extreme_in_window(graph, pointwise_binarised(graph, marks, 1), &window, NULL, false);
     }
-    return pointwise_nodes(graph, "restore NaN", point_loops()->add_infinities, terms, 3, (PointConstants){0});
+    return pointwise_nodes(graph, "restore NaN", point_loops()->add_infinities, terms, 3,
+                           (PointConstants){0});
 }
 
 Node *linear_gaussian(Graph *graph, Node *node, const Footprint *footprint, const double sigma[AXIS_COUNT],

@@ -136,11 +136,12 @@ static void run_symmetric(const Node *node, const Tile *in, const Tile *out, voi
     int radius = taps->columns * taps->taps / 2;
     const float *weights = taps->weights + radius;
     if (taps->columns > 1)
-        symmetric_loops()->along_rows(out->rows, out->width, tile_row_count(out), in->rows, in->type, weights, radius, scratch);
+        symmetric_loops()->along_rows(out->rows, out->width, tile_row_count(out), in->rows, in->type, weights,
+                                      radius, scratch);
     else
         for (int channel = 0; channel < out->channels; channel++)
-            symmetric_loops()->down_columns(tile_rows(out, 0, channel), out->width, out->height, tile_rows(in, 0, channel),
-                                            in->type, weights, radius, NULL);
+            symmetric_loops()->down_columns(tile_rows(out, 0, channel), out->width, out->height,
+                                            tile_rows(in, 0, channel), in->type, weights, radius, NULL);
 }
 
 static size_t symmetric_scratch(const Node *node, int width, int height) {
@@ -170,7 +171,8 @@ Node *direct_sum(Graph *graph, Node *node, const Footprint *footprint, const dou
         size[AXIS_Y] == 1 && size[AXIS_Z] == 1 && footprint->stride[AXIS_Y] == 1 && direct.dilation == 1;
     TileFunction *run = direct.stride > 1 ? run_strided : one_row ? run_along_rows : run_window;
     bool symmetric = suits_symmetry(node, footprint, weights);
-    bool one_line = size[AXIS_X] * size[AXIS_Y] == 1 && size[AXIS_Z] > 1 && direct.stride == 1 && footprint->stride[AXIS_Y] == 1;
+    bool one_line = size[AXIS_X] * size[AXIS_Y] == 1 && size[AXIS_Z] > 1 && direct.stride == 1 &&
+                    footprint->stride[AXIS_Y] == 1;
     run = symmetric ? run_symmetric : one_line ? run_through_slices : run;
     /* A sample that several columns read is better widened once. */
     bool widens_late = run != run_along_rows && (size[AXIS_X] == 1 || run != run_window);
@@ -180,7 +182,9 @@ Node *direct_sum(Graph *graph, Node *node, const Footprint *footprint, const dou
                                         : graph_text(graph, "direct %dx%d", size[0], size[1]);
     Node *sum = graph_node(graph, name, footprint_shape(footprint, node, SAMPLE_F32), run,
                            graph_copy(graph, &direct, sizeof direct), 1, &input);
-    sum->scratch_size = run == run_strided ? strided_scratch : symmetric && one_row ? symmetric_scratch : NULL;
+    sum->scratch_size = run == run_strided     ? strided_scratch
+                        : symmetric && one_row ? symmetric_scratch
+                                               : NULL;
     sum->cost = (float)direct_cost(footprint) * (symmetric ? 0.7F : 1);
     sum->rows_at_once = !symmetric ? 1 : one_row ? 16 : 8 * node->shape.channels;
     sum->finite =

@@ -28,7 +28,8 @@ static void run_fourier(const Node *node, const Tile *in, const Tile *out, void 
 static size_t fourier_scratch(const Node *node, int width, int height) {
     const Tiled *tiled = node->params;
     const Node *direct = tiled->direct;
-    return size_max(fourier_scratch_size(&tiled->fourier), direct->scratch_size ? direct->scratch_size(direct, width, height) : 0);
+    return size_max(fourier_scratch_size(&tiled->fourier),
+                    direct->scratch_size ? direct->scratch_size(direct, width, height) : 0);
 }
 
 /* For each output sample, with the transform of the kernel counted in. */

@@ -27,7 +27,8 @@ static Node *converted(Graph *graph, Node *node, SampleType type, double scale, 
     if (type == SAMPLE_F32)
         return pointwise(graph, "to float", point_loops()->affine, node, NULL, (PointConstants){{1, -0.0F}});
     Narrowing narrowing = {(float)scale, &output->clipped};
-    return pointwise_retyped(graph, "round", node, type, run_narrow, graph_copy(graph, &narrowing, sizeof narrowing));
+    return pointwise_retyped(graph, "round", node, type, run_narrow,
+                             graph_copy(graph, &narrowing, sizeof narrowing));
 }
 
 static SampleType stored_type(Graph *graph, Format format, Depth depth, SampleType own) {

@@ -57,7 +57,8 @@ Node *pointwise_affine(Graph *graph, Node *node, double scale, double bias) {
     return result;
 }
 
-Node *pointwise_retyped(Graph *graph, const char *name, Node *node, SampleType type, TileFunction *run, void *params) {
+Node *pointwise_retyped(Graph *graph, const char *name, Node *node, SampleType type, TileFunction *run,
+                        void *params) {
     Input input = input_of(node, SAMPLE_F32);
     Shape shape = node->shape;
     shape.type = type;
@@ -73,5 +74,6 @@ static void run_binarise(const Node *node, const Tile *in, const Tile *out, void
 }
 
 Node *pointwise_binarised(Graph *graph, Node *node, double level) {
-    return pointwise_retyped(graph, "to black and white", node, SAMPLE_U8, run_binarise, graph_copy(graph, &(float){(float)level}, sizeof(float)));
+    return pointwise_retyped(graph, "to black and white", node, SAMPLE_U8, run_binarise,
+                             graph_copy(graph, &(float){(float)level}, sizeof(float)));
 }

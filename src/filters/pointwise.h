@@ -18,7 +18,8 @@ Node *pointwise_nodes(Graph *graph, const char *name, PointLoop *loop, Node *con
                       PointConstants constants);
 
 /* A node of `type` whose `run` reads `node` as floats. */
-Node *pointwise_retyped(Graph *graph, const char *name, Node *node, SampleType type, TileFunction *run, void *params);
+Node *pointwise_retyped(Graph *graph, const char *name, Node *node, SampleType type, TileFunction *run,
+                        void *params);
 /* 8-bit: 255 from `level` up, else 0. */
 Node *pointwise_binarised(Graph *graph, Node *node, double level);
 

@@ -10,7 +10,7 @@
 
 /* One file being read. */
 typedef struct {
-    Input input;
+    InputFile input;
     ReadOptions options;
     Arena arena;   /* freed after close(); not for read(), which many lanes may be in */
     PageRun *runs; /* set by open(); they and their metadata live in `arena` */

@@ -79,7 +79,8 @@ size_t deflate_bound(size_t size) {
     return size_add(size, size / 256 + 512);
 }
 
-static size_t deflate_matches(Deflater *deflater, bool last, const void *from, size_t size, void *to, size_t room) {
+static size_t deflate_matches(Deflater *deflater, bool last, const void *from, size_t size, void *to,
+                              size_t room) {
 #ifdef HAVE_ISAL
     if (deflater->isal)
         return deflate_with_isal(deflater->isal, last, from, size, to, room);
@@ -95,7 +96,8 @@ static size_t deflate_matches(Deflater *deflater, bool last, const void *from, s
 }
 
 /* Tries both ways on a sample. A nearly blank one says nothing of the rest, so then the search is kept. */
-static bool matches_would_pay(Deflater *deflater, const unsigned char *from, size_t size, void *to, size_t room) {
+static bool matches_would_pay(Deflater *deflater, const unsigned char *from, size_t size, void *to,
+                              size_t room) {
     enum { TRIAL_SIZE = 12 << 10 };
     if (!deflater->tries_runs || size < (size_t)8 * TRIAL_SIZE)
         return true;
@@ -106,7 +108,8 @@ static bool matches_would_pay(Deflater *deflater, const unsigned char *from, siz
 
 static size_t deflate_blocks(Deflater *deflater, bool last, const void *from, size_t size, void *to) {
     size_t room = deflate_bound(size) - ZLIB_HEADER_SIZE - ZLIB_TRAILER_SIZE;
-    size_t written = matches_would_pay(deflater, from, size, to, room) ? 0 : deflate_runs(from, size, to, room, last);
+    size_t written =
+        matches_would_pay(deflater, from, size, to, room) ? 0 : deflate_runs(from, size, to, room, last);
     return written ? written : deflate_matches(deflater, last, from, size, to, room);
 }
 

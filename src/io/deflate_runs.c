@@ -84,7 +84,8 @@ static int compare_keys(const void *a, const void *b) {
     return (*(const uint64_t *)a > *(const uint64_t *)b) - (*(const uint64_t *)a < *(const uint64_t *)b);
 }
 
-/* Huffman's merging, with the sorted leaves and the merged nodes as two queues. Returns the longest length. */
+/* Huffman's merging, with the sorted leaves and the merged nodes as two queues. Returns the longest length.
+ */
 static int find_lengths(const uint64_t keys[SYMBOLS], uint64_t least_count, Code *code) {
     uint64_t weights[2 * SYMBOLS];
     int parents[2 * SYMBOLS], depths[2 * SYMBOLS], longest = 0;

@@ -5,5 +5,6 @@
 #include <stdbool.h>
 #include <stddef.h>
 
-/* Raw blocks that end on a byte, and end the stream if `last`. Returns their size, or 0 if that would pass `room`. */
+/* Raw blocks that end on a byte, and end the stream if `last`. Returns their size, or 0 if that would pass
+ * `room`. */
 size_t deflate_runs(const unsigned char *from, size_t size, unsigned char *to, size_t room, bool last);

@@ -12,9 +12,9 @@
 /* Enough for most headers, so that a look at a file does not read much of it. */
 enum { FIRST_READ_SIZE = 16 << 10 };
 
-bool input_open(Input *input, const char *path, Error *error) {
+bool input_open(InputFile *input, const char *path, Error *error) {
     bool standard = strcmp(path, "-") == 0;
-    *input = (Input){.name = standard ? "standard input" : path};
+    *input = (InputFile){.name = standard ? "standard input" : path};
     input->fd = standard ? fcntl(STDIN_FILENO, F_DUPFD_CLOEXEC, 0) : open(path, O_RDONLY | O_CLOEXEC);
     struct stat status;
     if (input->fd < 0 || fstat(input->fd, &status) != 0)
@@ -25,14 +25,14 @@ bool input_open(Input *input, const char *path, Error *error) {
     return input->buffer || fail_memory(error);
 }
 
-void input_close(Input *input) {
+void input_close(InputFile *input) {
     if (input->fd >= 0)
         close(input->fd);
     free(input->buffer);
-    *input = (Input){.name = input->name, .fd = -1};
+    *input = (InputFile){.name = input->name, .fd = -1};
 }
 
-bool input_fill(Input *input, size_t wanted, Error *error) {
+bool input_fill(InputFile *input, size_t wanted, Error *error) {
     if (input->available >= wanted)
         return true;
     input->next = memmove(input->buffer, input->next, input->available);
@@ -45,13 +45,13 @@ bool input_fill(Input *input, size_t wanted, Error *error) {
     return true;
 }
 
-void input_consume(Input *input, size_t size) {
+void input_consume(InputFile *input, size_t size) {
     input->next += size;
     input->available -= size;
     input->offset += size;
 }
 
-bool input_read(Input *input, void *to, size_t size, size_t *got, Error *error) {
+bool input_read(InputFile *input, void *to, size_t size, size_t *got, Error *error) {
     for (*got = 0; *got < size;) {
         if (!input_fill(input, 1, error))
             return false;
@@ -65,7 +65,7 @@ bool input_read(Input *input, void *to, size_t size, size_t *got, Error *error) 
     return true;
 }
 
-static bool copy_to_spool(Input *input, int spool, Error *error) {
+static bool copy_to_spool(InputFile *input, int spool, Error *error) {
     while (input_fill(input, 1, error)) {
         if (input->available == 0)
             return lseek(spool, 0, SEEK_SET) == 0 || fail_spool(error, input->name);
@@ -76,7 +76,7 @@ static bool copy_to_spool(Input *input, int spool, Error *error) {
     return false;
 }
 
-bool input_make_seekable(Input *input, Error *error) {
+bool input_make_seekable(InputFile *input, Error *error) {
     if (input->seekable)
         return true;
     int spool = spool_open();
@@ -90,7 +90,8 @@ bool input_make_seekable(Input *input, Error *error) {
     return input->seekable;
 }
 
-bool input_read_at(const Input *input, uint64_t offset, void *to, size_t size, size_t *got, Error *error) {
+bool input_read_at(const InputFile *input, uint64_t offset, void *to, size_t size, size_t *got,
+                   Error *error) {
     *got = 0;
     return offset >= input->size || descriptor_read(input->fd, offset, to, size, size, got) ||
            fail_errno(error, input->name);

@@ -16,19 +16,19 @@ typedef struct {
     unsigned char *buffer;
     const unsigned char *next; /* read from the file, and not yet consumed */
     size_t available;
-} Input;
+} InputFile;
 
 /* "-" is standard input. `path` must outlive the input. Close it after a failure too. */
-bool input_open(Input *input, const char *path, Error *error);
-void input_close(Input *input);
+bool input_open(InputFile *input, const char *path, Error *error);
+void input_close(InputFile *input);
 
 /* Makes `wanted` bytes available, at most INPUT_BUFFER_SIZE, unless the file ends first. */
-bool input_fill(Input *input, size_t wanted, Error *error);
-void input_consume(Input *input, size_t size);
+bool input_fill(InputFile *input, size_t wanted, Error *error);
+void input_consume(InputFile *input, size_t size);
 /* `*got` is less than `size` only at the file's end. */
-bool input_read(Input *input, void *to, size_t size, size_t *got, Error *error);
+bool input_read(InputFile *input, void *to, size_t size, size_t *got, Error *error);
 
 /* Before anything is consumed: spools a pipe in $TMPDIR, so that `fd` and `size` describe a regular file. */
-bool input_make_seekable(Input *input, Error *error);
+bool input_make_seekable(InputFile *input, Error *error);
 /* For a seekable input, from any thread. `*got` is less than `size` only at the file's end. */
-bool input_read_at(const Input *input, uint64_t offset, void *to, size_t size, size_t *got, Error *error);
+bool input_read_at(const InputFile *input, uint64_t offset, void *to, size_t size, size_t *got, Error *error);

@@ -18,12 +18,12 @@ static bool is_space(int letter) {
 }
 
 /* EOF at the end, and after a failure. */
-static int peek(Input *input, Error *error) {
+static int peek(InputFile *input, Error *error) {
     return input_fill(input, 1, error) && input->available ? *input->next : EOF;
 }
 
 /* A comment counts as the line break that ends it. */
-static int next_letter(Input *input, Error *error) {
+static int next_letter(InputFile *input, Error *error) {
     bool in_comment = false;
     for (int letter; (letter = peek(input, error)) != EOF;) {
         input_consume(input, 1);
@@ -35,7 +35,7 @@ static int next_letter(Input *input, Error *error) {
 }
 
 /* Takes the one space after the number too, and leaves it in `*last`. */
-static bool read_number(Input *input, const char *what, double *number, int *last, Error *error) {
+static bool read_number(InputFile *input, const char *what, double *number, int *last, Error *error) {
     do
         *last = next_letter(input, error);
     while (is_space(*last));
@@ -47,19 +47,19 @@ static bool read_number(Input *input, const char *what, double *number, int *las
            fail(error, "%s: the PNM header has no valid %s", input->name, what);
 }
 
-static uint64_t end_of_pixels(const Input *input, Shape shape) {
+static uint64_t end_of_pixels(const InputFile *input, Shape shape) {
     return input->offset + (uint64_t)shape_row_bytes(shape) * (uint64_t)shape.height;
 }
 
 /* The format ends the header with one byte, but programs on Windows write CRLF. Only a first pixel of 10
  * after a lone CR looks the same, and the size of the file tells that apart. */
-static void skip_line_feed(Input *input, Shape shape, Error *error) {
+static void skip_line_feed(InputFile *input, Shape shape, Error *error) {
     if (peek(input, error) == '\n' && !(input->seekable && input->size == end_of_pixels(input, shape)))
         input_consume(input, 1);
 }
 
 static bool open_pnm(Source *source, Error *error) {
-    Input *input = &source->input;
+    InputFile *input = &source->input;
     bool is_rgb = input->next[1] == '6';
     input_consume(input, 2);
     double width = 0, height = 0, maxval = 0;
@@ -92,12 +92,12 @@ static bool open_pnm(Source *source, Error *error) {
 }
 
 /* `offset` matters only in a seekable file. */
-static bool fetch(Input *input, uint64_t offset, void *to, size_t size, size_t *got, Error *error) {
+static bool fetch(InputFile *input, uint64_t offset, void *to, size_t size, size_t *got, Error *error) {
     return input->seekable ? input_read_at(input, offset, to, size, got, error)
                            : input_read(input, to, size, got, error);
 }
 
-static bool refuse_second_image(Input *input, uint64_t offset, Error *error) {
+static bool refuse_second_image(InputFile *input, uint64_t offset, Error *error) {
     char next[4] = "";
     size_t got;
     if (!fetch(input, offset, next, sizeof next - 1, &got, error))

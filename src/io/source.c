@@ -75,18 +75,18 @@ static const struct {
 /* Tried last: a DICOM file may be a valid TIFF too. */
 static const Signature dicom = AT(128, "DICM");
 
-static bool matches(const Input *input, Signature signature) {
+static bool matches(const InputFile *input, Signature signature) {
     return input->available >= signature.offset + signature.size &&
            memcmp(input->next + signature.offset, signature.bytes, signature.size) == 0;
 }
 
-static bool refuse(const Input *input, const char *title, Error *error) {
+static bool refuse(const InputFile *input, const char *title, Error *error) {
     return fail(error, "%s: %s is not supported; convert it to PNG, JPEG, TIFF or binary PGM/PPM",
                 input->name, title);
 }
 
 static bool choose_decoder(Source *source, Error *error) {
-    Input *input = &source->input;
+    InputFile *input = &source->input;
     if (!input_fill(input, SNIFFED_BYTES, error))
         return false;
     if (input->available == 0)

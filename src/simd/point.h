@@ -24,8 +24,8 @@ typedef struct {
     PointLoop *over;                /* a over the level k1, with alpha b * k0 */
     PointLoop *from_srgb, *to_srgb; /* for white at k0 */
     PointLoop *finite_part;         /* a, or 0 for NaN and infinity */
-    PointLoop *is_infinite; /* 1 where a is NaN or infinity times k0, else 0 */
-    PointLoop *add_infinities; /* a, plus infinity where b > 0, minus infinity where c > 0 */
+    PointLoop *is_infinite;         /* 1 where a is NaN or infinity times k0, else 0 */
+    PointLoop *add_infinities;      /* a, plus infinity where b > 0, minus infinity where c > 0 */
 } PointLoops;
 
 SIMD_FAMILY(PointLoops, point_loops)

@@ -2,13 +2,13 @@
 
 #include <string.h>
 
-#include "engine/span.h"
+#include "engine/range.h"
 #include "simd/level.h"
 
 /* Exactly the slack that the contract promises, so that a sanitizer sees any more. All ones is a NaN. */
-static Tile new_tile(Arena *arena, Region region, Span slices, int channels, SampleType type, int slack) {
-    Tile tile = {region.x.start,        region.y.start,      slices.start, span_length(region.x),
-                 span_length(region.y), span_length(slices), channels,     type};
+static Tile new_tile(Arena *arena, Region region, Range slices, int channels, SampleType type, int slack) {
+    Tile tile = {region.x.start,         region.y.start,       slices.start, range_length(region.x),
+                 range_length(region.y), range_length(slices), channels,     type};
     size_t count = (size_t)tile.depth * tile_row_count(&tile);
     size_t bytes = (size_t)(slack ? tile.width + slack : round_up(tile.width, ROW_BLOCK)) * sample_size(type);
     tile.rows = arena_alloc(arena, count, sizeof *tile.rows);
@@ -40,13 +40,13 @@ static void compute_tile(const Node *node, const Picture *pictures, Region regio
         in[k] =
             input_tile(&arena, node, &node->inputs[k], pictures[node->inputs[k].node->index], region, page);
     int slice = page_slice(node->shape, page);
-    Tile out = new_tile(&arena, region, (Span){slice, slice + 1}, node->shape.channels, node->shape.type, 0);
+    Tile out = new_tile(&arena, region, (Range){slice, slice + 1}, node->shape.channels, node->shape.type, 0);
     size_t bytes = node->scratch_size ? node->scratch_size(node, out.width, out.height) : 0;
     node->run(node, in, &out, memset(arena_alloc(&arena, 1, bytes), 0xff, bytes));
     Picture extent = {picture_shape(out.width, out.height, 1, out.channels, out.type)};
     FOR_EACH_SAMPLE (extent)
         *picture_at(pictures[node->index], out.x + x, out.y + y, page, c) =
-            stored_sample(tile_rows(&out, z, c)[y], (size_t)x, out.type);
+            sample_at(tile_rows(&out, z, c)[y], (size_t)x, out.type);
     arena_free(&arena);
 }
 
@@ -59,7 +59,7 @@ static void compute_node(const Node *node, Picture *pictures) {
         for (int y = 0; y < ceil_div(shape.height, height); y++)
             for (int x = 0; x < ceil_div(shape.width, width); x++)
                 compute_tile(node, pictures,
-                             (Region){span_part(x, width, shape.width), span_part(y, height, shape.height)},
+                             (Region){range_part(x, width, shape.width), range_part(y, height, shape.height)},
                              page);
 }
 

@@ -71,7 +71,7 @@ static Picture picture_load(const char *path, ImageInfo info) {
         assert_non_null(raster.pixels);
         double *values = picture_at(picture, 0, 0, page, 0);
         for (size_t i = 0; i < picture_count(picture) / shape_pages(info.shape); i++)
-            values[i] = stored_sample(raster.pixels, i, raster.info.shape.type);
+            values[i] = sample_at(raster.pixels, i, raster.info.shape.type);
         raster_free(&raster);
     }
     reader_close(reader);

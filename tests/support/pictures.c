@@ -70,6 +70,14 @@ Picture picture_noise(Shape shape) {
     return picture;
 }
 
+Picture random_window(int width, int height, int depth, int percent) {
+    Picture window = picture_new(picture_shape(width, height, depth, 1, SAMPLE_U8));
+    for (size_t i = 0; i < picture_count(window); i++)
+        window.values[i] = random_int(0, 99) < percent;
+    window.values[random_int(0, (int)picture_count(window) - 1)] = 1;
+    return window;
+}
+
 double picture_largest(Picture picture) {
     double largest = 0;
     for (size_t i = 0; i < picture_count(picture); i++)
@@ -130,11 +138,4 @@ void store_sample(void *row, size_t x, SampleType type, double value) {
         ((uint8_t *)row)[x] = (uint8_t)value;
     else
         ((uint16_t *)row)[x] = (uint16_t)(int)value;
-}
-
-double stored_sample(const void *row, size_t x, SampleType type) {
-    return type == SAMPLE_F32   ? (double)((const float *)row)[x]
-           : type == SAMPLE_U8  ? ((const uint8_t *)row)[x]
-           : type == SAMPLE_U16 ? ((const uint16_t *)row)[x]
-                                : ((const int16_t *)row)[x];
 }

@@ -6,7 +6,7 @@
 #include <stddef.h>
 #include <stdint.h>
 
-#include "base/image.h"
+#include "base/samples.h"
 
 typedef struct {
     Shape shape; /* its type is the one that the picture is stored as */
@@ -28,6 +28,8 @@ Shape picture_shape(int width, int height, int slices, int channels, SampleType 
 Picture picture_new(Shape shape);
 /* Over an integer type's whole range, or from -100 to 100. */
 Picture picture_noise(Shape shape);
+/* About `percent` of its cells are 1, and at least one is. */
+Picture random_window(int width, int height, int depth, int percent);
 size_t picture_count(Picture picture);
 double picture_largest(Picture picture); /* magnitude, among finite values */
 
@@ -52,4 +54,3 @@ const char *random_edge(void);
 void assert_pictures_close(Picture got, Picture wanted, double tolerance, const char *what);
 
 void store_sample(void *row, size_t x, SampleType type, double value);
-double stored_sample(const void *row, size_t x, SampleType type);

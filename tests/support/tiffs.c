@@ -56,14 +56,6 @@ void *tiffs_pixels(Reader *reader, int page, int rows) {
     return NULL;
 }
 
-double tiffs_value(const void *pixels, SampleType type, size_t index) {
-    if (type == SAMPLE_F32)
-        return ((const float *)pixels)[index];
-    if (type == SAMPLE_S16)
-        return ((const int16_t *)pixels)[index];
-    return type == SAMPLE_U8 ? ((const uint8_t *)pixels)[index] : ((const uint16_t *)pixels)[index];
-}
-
 bool tiffs_readable(const char *path, bool salvage) {
     Reader *reader = tiffs_open(path, salvage);
     bool readable = reader;

@@ -3,6 +3,7 @@
 
 #include <setjmp.h>
 
+#include "base/samples.h"
 #include "io/metadata.h"
 #include "io/reader.h"
 #include "io/tiff/tags.h"
@@ -40,7 +41,6 @@ extern char tiffs_message[MESSAGE_SIZE];
 Reader *tiffs_open(const char *path, bool salvage);
 /* A page to free(), read `rows` at a time, from the bottom up where that is allowed. NULL on failure. */
 void *tiffs_pixels(Reader *reader, int page, int rows);
-double tiffs_value(const void *pixels, SampleType type, size_t index);
 /* Whether every page can be read. */
 bool tiffs_readable(const char *path, bool salvage);
 

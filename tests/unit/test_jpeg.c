@@ -11,6 +11,8 @@ typedef struct {
     J_COLOR_SPACE stored;
     bool progressive, arithmetic;
     int quality, restart_rows;
+    bool own_tables;
+    unsigned restart_blocks;
 } Kind;
 
 static Raster ramps(int width, int height, int channels) {
@@ -36,6 +38,8 @@ static void write_with_libjpeg(const char *path, const Raster *image, Kind kind)
     codec.comp_info[0].v_samp_factor = kind.down;
     codec.arith_code = kind.arithmetic;
     codec.restart_in_rows = kind.restart_rows;
+    codec.restart_interval = kind.restart_blocks;
+    codec.optimize_coding = kind.own_tables;
     if (kind.progressive)
         jpeg_simple_progression(&codec);
     jpeg_start_compress(&codec, TRUE);
@@ -89,6 +93,53 @@ static void every_kind_is_read(void **state) {
         assert_near("a.jpg", &image, inks);
         raster_free(&image);
     }
+}
+
+static void read_with_libjpeg(const char *path, const Raster *into) {
+    struct jpeg_error_mgr errors;
+    struct jpeg_decompress_struct codec = {.err = jpeg_std_error(&errors)};
+    jpeg_create_decompress(&codec);
+    Blob file = folder_get(path);
+    jpeg_mem_src(&codec, file.data, file.size);
+    jpeg_read_header(&codec, TRUE);
+    jpeg_start_decompress(&codec);
+    for (size_t y = 0; y < codec.output_height; y++)
+        jpeg_read_scanlines(&codec, &(JSAMPROW){into->pixels + y * shape_row_bytes(into->info.shape)}, 1);
+    jpeg_destroy_decompress(&codec);
+}
+
+/* Noise at high quality has long codes and many stuffed bytes, and fills several input buffers. */
+static void huffman_decoding_equals_libjpegs(void **state) {
+    (void)state;
+    for (int round = 0; round < 48; round++) {
+        bool gray = round % 5 == 0;
+        ImageInfo info = image_info(17 + 13 * round, 400 - 8 * round, gray ? 1 : 3, SAMPLE_U8,
+                                    gray ? COLOUR_GRAY : COLOUR_RGB, false);
+        Raster image = round % 7 ? raster_noise(info, (uint32_t)round) : raster_ramps(info);
+        write_with_libjpeg("a.jpg", &image,
+                           (Kind){1 + round % 2, 1 + round / 2 % 2, gray ? JCS_GRAYSCALE : JCS_YCbCr,
+                                  .quality = round % 3 ? 100 : 2 * round + 1, .own_tables = round / 4 % 2,
+                                  .restart_blocks = round / 8 % 3 * 3 / 2});
+        read_with_libjpeg("a.jpg", &image);
+        assert_reads_as("a.jpg", &image);
+        raster_free(&image);
+    }
+}
+
+static void a_scan_that_ends_early_is_refused(void **state) {
+    (void)state;
+    Raster image = raster_noise(image_info(64, 64, 1, SAMPLE_U8, COLOUR_GRAY, false), 1);
+    write_with_libjpeg("a.jpg", &image, (Kind){1, 1, JCS_GRAYSCALE});
+    Blob file = folder_get("a.jpg");
+    ReadOptions options = raster_read_options();
+    for (size_t lost = 2; lost < 20; lost++) {
+        unsigned char *end = (unsigned char *)file.data + file.size - lost;
+        end[-2] = 0xff;
+        end[-1] = JPEG_EOI;
+        folder_put("cut.jpg", (Blob){file.data, file.size - lost});
+        assert_unreadable("cut.jpg", &options, "premature end");
+    }
+    raster_free(&image);
 }
 
 static Blob from_first_table(const char *path) {
@@ -199,6 +250,8 @@ static void damage_and_rare_kinds_are_named(void **state) {
 int main(void) {
     const struct CMUnitTest tests[] = {
         FOLDER_TEST(every_kind_is_read),
+        FOLDER_TEST(huffman_decoding_equals_libjpegs),
+        FOLDER_TEST(a_scan_that_ends_early_is_refused),
         FOLDER_TEST(pieces_join_into_the_serial_file),
         FOLDER_TEST(gray_cmyk_and_extreme_shapes_round_trip),
         FOLDER_TEST(shrinking_rounds_sizes_up),

@@ -142,7 +142,8 @@ static void kernel_options(void **state) {
 
 static void boxes_count_exactly(void **state) {
     (void)state;
-    const int sizes[][3] = {{3, 3, 1},   {241, 2, 1}, {2, 227, 1}, {256, 1, 1}, {43, 44, 1}, {4, 5, 3}, {1, 1, 113}};
+    const int sizes[][3] = {{3, 3, 1},   {241, 2, 1}, {2, 227, 1}, {256, 1, 1},
+                            {43, 44, 1}, {4, 5, 3},   {1, 1, 113}};
     for (size_t i = 0; i < COUNT_OF(sizes); i++) {
         Picture picture = picture_noise(
             picture_shape(random_int(30, 70), random_int(10, 30), sizes[i][2] > 1 ? 5 : 1, 1, SAMPLE_U8));

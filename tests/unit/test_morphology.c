@@ -37,14 +37,6 @@ static Picture extreme(Picture picture, Picture window, Geometry geometry, int s
     return result;
 }
 
-static Picture random_window(int width, int height, int depth, int percent) {
-    Picture window = picture_new(picture_shape(width, height, depth, 1, SAMPLE_U8));
-    for (size_t i = 0; i < picture_count(window); i++)
-        window.values[i] = random_int(0, 99) < percent;
-    window.values[random_int(0, (int)picture_count(window) - 1)] = 1;
-    return window;
-}
-
 static void check_both(const char *name, Picture picture, Picture window, bool moves_anchor) {
     Geometry geometry = plain_geometry(window, random_int(0, 1) ? "ignore" : random_edge());
     for (Axis axis = AXIS_X; axis < AXIS_COUNT && moves_anchor; axis++)

@@ -194,7 +194,7 @@ static void an_open_descriptor_keeps_its_place(void **state) {
 static void a_piped_input_is_spooled(void **state) {
     (void)state;
     Error error = {0};
-    Input input;
+    InputFile input;
     char text[9] = "";
     size_t got = 0;
     assert_true(input_open(&input, folder_pipe(BLOB_OF("abcdef")), &error) && input_fill(&input, 2, &error));

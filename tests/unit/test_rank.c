@@ -40,14 +40,6 @@ static Picture plain_rank(Picture picture, Picture window, Geometry geometry, in
 }
 
 /* Each cell belongs with a chance of `percent`, and one for certain. */
-static Picture random_window(int width, int height, int depth, int percent) {
-    Picture window = picture_new(picture_shape(width, height, depth, 1, SAMPLE_U8));
-    for (size_t i = 0; i < picture_count(window); i++)
-        window.values[i] = random_int(0, 99) < percent;
-    window.values[random_int(0, (int)picture_count(window) - 1)] = 1;
-    return window;
-}
-
 /* Noise, with a flat patch for ties; in floats, with values that are not finite too. */
 static Picture awkward_picture(Shape shape) {
     static const double odd[] = {NAN, -NAN, INFINITY, -INFINITY, 0.0, -0.0};

@@ -59,7 +59,7 @@ static void narrow(const SampleLoops *loops, int count, SampleType type) {
     loops->widen(back, out, count, type);
     for (int i = 0; i < count; i++)
         assert_true(back[i] == fmin(fmax(rint(2.0 * in[i]), low), high) &&
-                    back[i] == stored_sample(out, (size_t)i, type));
+                    back[i] == sample_at(out, (size_t)i, type));
 }
 
 static void every_level(void **state) {

@@ -13,7 +13,7 @@ static const int schemes[] = {SCHEME_NONE, SCHEME_DEFLATE, SCHEME_LZW, SCHEME_PA
 
 /* The first directory of in.tif, which is open for patching. */
 static struct {
-    Input input;
+    InputFile input;
     TiffFile file;
     TiffDirectory directory;
 } made;
@@ -21,7 +21,7 @@ static struct {
 static void make(TiffRecipe recipe) {
     Error error = {0};
     tiffs_make("in.tif", recipe);
-    made.input = (Input){.name = "in.tif", .fd = open("in.tif", O_RDONLY), .seekable = true};
+    made.input = (InputFile){.name = "in.tif", .fd = open("in.tif", O_RDONLY), .seekable = true};
     made.input.size = lseek(made.input.fd, 0, SEEK_END);
     made.file = (TiffFile){&made.input};
     assert_true(tiff_read_header(&made.file, &error) &&

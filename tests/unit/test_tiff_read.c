@@ -46,9 +46,9 @@ static PageRun check_values(TiffRecipe recipe, Expected *expected, double tolera
             int pixel = i / shape.channels;
             double wanted =
                 expected(&recipe, pass / 2, pixel / shape.width, pixel % shape.width, i % shape.channels);
-            if (!(fabs(tiffs_value(pixels, shape.type, i) - wanted) <= tolerance))
+            if (!(fabs(sample_at(pixels, i, shape.type) - wanted) <= tolerance))
                 fail_msg("sample %d of %d bits in scheme %d is %g, not %g", i, recipe.bits, recipe.scheme,
-                         tiffs_value(pixels, shape.type, i), wanted);
+                         sample_at(pixels, i, shape.type), wanted);
         }
         free(pixels);
     }

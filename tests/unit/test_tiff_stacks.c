@@ -78,6 +78,20 @@ static void a_hyperstack_keeps_its_axes_and_spacing(void **state) {
                                                    "hyperstack=true\nunit=micron\nspacing=0.25\n");
 }
 
+static void change_white(ImageInfo *info) {
+    info->traits.white = 255;
+}
+
+static void value_calibration_stays_while_it_is_true(void **state) {
+    (void)state;
+    const char *text = "ImageJ=1.11a\nimages=2\nslices=2\ncf=0\nc0=-32768.0\nc1=1.0\nvunit=HU\n";
+    tiffs_make("in.tif", (TiffRecipe){.pages = 2, .bits = 16, .description = text});
+    assert_true(tiffs_copy("in.tif", "out.tif", (TiffCopy){0}));
+    assert_string_equal(description_of("out.tif"), text);
+    assert_true(tiffs_copy("in.tif", "out.tif", (TiffCopy){.alter = change_white}));
+    assert_string_equal(description_of("out.tif"), "ImageJ=1.11a\nimages=2\nslices=2\n");
+}
+
 /* A header, one directory, the description, and then `pages` pages of four bytes that count up. */
 static void make_one_directory_stack(int pages) {
     const char text[] = "ImageJ=1.54f\nimages=5\nframes=5\n";
@@ -172,6 +186,7 @@ int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(pages_fall_into_runs),
         cmocka_unit_test(a_hyperstack_keeps_its_axes_and_spacing),
+        cmocka_unit_test(value_calibration_stays_while_it_is_true),
         cmocka_unit_test(one_directory_may_hold_a_stack),
         cmocka_unit_test(a_stale_description_is_not_believed_or_copied),
         cmocka_unit_test(ome_planes_are_put_in_order),

@@ -47,7 +47,7 @@ static void on_progress(j_common_ptr codec) {
 static boolean refill(j_decompress_ptr codec) {
     static const JOCTET end_of_image[] = {0xff, JPEG_EOI};
     Jpeg *jpeg = (Jpeg *)codec;
-    Input *input = &jpeg->source->input;
+    InputFile *input = &jpeg->source->input;
     if (!input_fill(input, 1, jpeg->errors.error))
         jpeg_errors_escape((j_common_ptr)codec);
     if (input->available == 0)

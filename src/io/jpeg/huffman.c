@@ -46,7 +46,8 @@ typedef struct {
 
 static Symbol symbol_of(const Table *table, int code_length, int value) {
     int run = table->is_dc ? 0 : value >> 4, size = value & 15;
-    return (Symbol){code_length + size, size, size == 0 && run != 15 && !table->is_dc ? END_OF_BLOCK : run + 1};
+    return (Symbol){code_length + size, size,
+                    size == 0 && run != 15 && !table->is_dc ? END_OF_BLOCK : run + 1};
 }
 
 /* libjpeg has checked that the codes fit their lengths. */
@@ -57,13 +58,15 @@ static const Table *table_of(j_decompress_ptr codec, const JHUFF_TBL *given, boo
         table->offsets[length] = index - code;
         for (int i = 0; i < given->bits[length]; i++, code++, index++)
             for (int rest = 0; length <= LOOKAHEAD && rest < 1 << (LOOKAHEAD - length); rest++)
-                table->short_codes[code << (LOOKAHEAD - length) | rest] = symbol_of(table, length, given->huffval[index]);
+                table->short_codes[code << (LOOKAHEAD - length) | rest] =
+                    symbol_of(table, length, given->huffval[index]);
         table->limits[length] = code;
     }
     return table;
 }
 
-static __attribute__((noinline)) Symbol long_symbol(j_decompress_ptr codec, const Table *table, uint64_t word) {
+static __attribute__((noinline)) Symbol long_symbol(j_decompress_ptr codec, const Table *table,
+                                                    uint64_t word) {
     for (int length = LOOKAHEAD + 1; length <= LONGEST_CODE; length++) {
         int32_t code = (int32_t)(word >> (64 - length));
         if (code < table->limits[length])
@@ -100,7 +103,8 @@ static __attribute__((noinline)) void refill_slowly(j_decompress_ptr codec, Huff
 }
 
 /* Bits past `count` may be set already: they are the coming byte's own, and so are set again harmlessly. */
-static inline __attribute__((always_inline)) void refill(j_decompress_ptr codec, Huffman *huffman, Bits *bits) {
+static inline __attribute__((always_inline)) void refill(j_decompress_ptr codec, Huffman *huffman,
+                                                         Bits *bits) {
     const uint64_t ones = UINT64_MAX / 0xff;
     if (__builtin_expect(bits->end - bits->next >= 8 && !codec->unread_marker, 1)) {
         uint64_t bytes = (uint64_t)load_be32(bits->next) << 32 | load_be32(bits->next + 4);
@@ -117,7 +121,8 @@ static inline __attribute__((always_inline)) void refill(j_decompress_ptr codec,
 }
 
 /* Returns the symbol's step, and sets `value`. */
-static inline __attribute__((always_inline)) int take_symbol(j_decompress_ptr codec, Bits *bits, const Table *table, int *value) {
+static inline __attribute__((always_inline)) int take_symbol(j_decompress_ptr codec, Bits *bits,
+                                                             const Table *table, int *value) {
     Symbol symbol = table->short_codes[bits->word >> (64 - LOOKAHEAD)];
     if (__builtin_expect(symbol.length == 0, 0))
         symbol = long_symbol(codec, table, bits->word);
@@ -128,7 +133,8 @@ static inline __attribute__((always_inline)) int take_symbol(j_decompress_ptr co
     return symbol.step;
 }
 
-static inline __attribute__((always_inline)) void decode_block(j_decompress_ptr codec, Huffman *huffman, Bits *bits, int index, JCOEF *block) {
+static inline __attribute__((always_inline)) void decode_block(j_decompress_ptr codec, Huffman *huffman,
+                                                               Bits *bits, int index, JCOEF *block) {
     int value, *dc = &huffman->last_dc[codec->MCU_membership[index]];
     refill(codec, huffman, bits);
     take_symbol(codec, bits, huffman->dc[index], &value);

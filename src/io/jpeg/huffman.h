@@ -1,5 +1,5 @@
-/* A quicker Huffman decoder for libjpeg. Entropy decoding is serial and most of the time that a JPEG takes, and
- * libjpeg's own looks only eight bits ahead and branches on every value. */
+/* A quicker Huffman decoder for libjpeg. Entropy decoding is serial and most of the time that a JPEG takes,
+ * and libjpeg's own looks only eight bits ahead and branches on every value. */
 #pragma once
 
 #include "io/jpeg/library.h"

@@ -157,7 +157,7 @@ bool chunk_collect(ChunkCollector *collector, const char *name, Blob content, Er
 }
 
 /* Most files end with pixels and IEND, and knowing that saves a read for each of thousands of chunks. */
-static bool ends_with_pixels(const Input *input, Error *error) {
+static bool ends_with_pixels(const InputFile *input, Error *error) {
     unsigned char tail[TAIL_SIZE];
     size_t size = size_min(input->size, sizeof tail), got;
     if (!input_read_at(input, input->size - size, tail, size, &got, error) ||
@@ -182,7 +182,7 @@ static bool collect_at(ChunkCollector *collector, const char *name, uint64_t off
 
 /* Damage is left for the reading of the pixels to report, which checks these chunks too. */
 bool chunk_collect_trailing(ChunkCollector *collector, uint64_t offset, Error *error) {
-    const Input *input = &collector->source->input;
+    const InputFile *input = &collector->source->input;
     if (ends_with_pixels(input, error))
         return true;
     unsigned char head[CHUNK_HEAD_SIZE];

@@ -25,7 +25,7 @@ static bool fail_short(const TiffRows *rows, Error *error) {
 /* Takes up to `most` bytes from the start of `extent`. */
 static bool take(const TiffRows *rows, TiffExtent *extent, unsigned char *to, size_t most, size_t *got,
                  Error *error) {
-    const Input *input = rows->file->input;
+    const InputFile *input = rows->file->input;
     *got = 0;
     if (rows->extent.position && extent->position < input->size &&
         !input_read_at(input, extent->position, to, size_min(most, extent->size), got, error))

@@ -6,7 +6,7 @@
 #include "io/tiff/tags.h"
 
 typedef struct {
-    const Input *input;
+    const InputFile *input;
     bool big;     /* BigTIFF */
     bool swapped; /* its byte order is not this machine's */
     bool salvage;

@@ -48,13 +48,26 @@ static void copy_name(const char *description, const char *key, char name[UNIT_N
     snprintf(name, UNIT_NAME_SIZE, "%.*s", (int)size_min(strcspn(value, "\r\n"), UNIT_NAME_SIZE), value);
 }
 
-Stack imagej_parse(const char *description, int samples) {
+static void copy_value_function(const char *description, char function[VALUE_FUNCTION_SIZE]) {
+    static const char *const keys[] = {"cf", "c0", "c1", "c2", "c3", "c4", "vunit", "zeroclip"};
+    for (size_t i = 0, length = 0; i < COUNT_OF(keys) && *value_of(description, "cf"); i++) {
+        const char *value = value_of(description, keys[i]);
+        int size = (int)size_min(strcspn(value, "\r\n"), 40);
+        if (size > 0)
+            length +=
+                snprintf(function + length, VALUE_FUNCTION_SIZE - length, "%s=%.*s\n", keys[i], size, value);
+    }
+}
+
+Stack imagej_parse(const char *description, int samples, double white) {
     Stack stack = {0};
     Calibration *calibration = &stack.calibration;
     for (int axis = 0; axis < AXIS_COUNT; axis++)
         copy_name(description, unit_keys[axis], calibration->units[axis]);
     copy_name(description, "tunit", calibration->time_unit);
     copy_name(description, "mode", calibration->mode);
+    copy_value_function(description, calibration->value_function);
+    calibration->white = white;
     calibration->slice_spacing = number_of(description, "spacing");
     calibration->frame_interval = number_of(description, "finterval");
 
@@ -119,4 +132,6 @@ void imagej_describe(const ImageInfo *info, const Calibration *calibration, char
     add_number(text, "spacing", spacing / placement->density[AXIS_Z]);
     add_number(text, "finterval", calibration->frame_interval);
     add_name(text, "tunit", calibration->time_unit);
+    if (calibration->white == info->traits.white)
+        snprintf(text + strlen(text), IMAGEJ_TEXT_SIZE - strlen(text), "%s", calibration->value_function);
 }

@@ -119,7 +119,7 @@ static int close_nothing(thandle_t context) {
  * also fails to convert the colour of some uncompressed tiles. */
 static int map_file(thandle_t context, void **base, toff_t *size) {
     TiffHandle *handle = context;
-    const Input *input = handle->file->input;
+    const InputFile *input = handle->file->input;
     if (!(handle->page->streamed || handle->page->decoding == DECODE_LIBRARY_RGB) || handle->file->salvage)
         return 0;
     void *map = mmap(NULL, input->size, PROT_READ, MAP_SHARED, input->fd, 0);
@@ -143,7 +143,7 @@ static bool open_handle(TiffHandle *handle, const char *mode, size_t memory) {
     libtiff.OpenOptionsSetErrorHandlerExtR(options, note_error, handle);
     libtiff.OpenOptionsSetWarningHandlerExtR(options, note_warning, handle);
     handle->tiff = libtiff.ClientOpenExt("TIFF", mode, handle, read_file, write_memory, seek, close_nothing,
-                                     file_size, map_file, unmap_file, options);
+                                         file_size, map_file, unmap_file, options);
     libtiff.OpenOptionsFree(options);
     return handle->tiff;
 }
@@ -220,8 +220,8 @@ bool tiff_handle_read_block(TiffHandle *handle, uint64_t block, int rows, unsign
     memset(to, 0, size);
     bool done = page->decoding == DECODE_LIBRARY_RGB
                     ? read_as_rgb(handle, (int)block * page->block_rows, rows, to)
-                    : (page->tiled ? libtiff.ReadEncodedTile : libtiff.ReadEncodedStrip)(handle->tiff, block, to,
-                                                                                 size) == size;
+                    : (page->tiled ? libtiff.ReadEncodedTile : libtiff.ReadEncodedStrip)(handle->tiff, block,
+                                                                                         to, size) == size;
     return end_read(handle, done, error);
 }
 

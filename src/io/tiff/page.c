@@ -215,7 +215,8 @@ static bool choose_decoding(const TiffDirectory *directory, TiffPage *page, Erro
     page->decoding = page->scheme == SCHEME_NONE      ? DECODE_RAW
                      : page->scheme == SCHEME_DEFLATE ? DECODE_INFLATE
                                                       : DECODE_LIBRARY;
-    if (page->decoding == DECODE_LIBRARY && !tiff_library_has(page->scheme, directory->file->input->name, error))
+    if (page->decoding == DECODE_LIBRARY &&
+        !tiff_library_has(page->scheme, directory->file->input->name, error))
         return refuse(directory->file, refused_schemes, "compression scheme", page->scheme, error);
     if (page->scheme == SCHEME_JPEG && page->bits != 8)
         return refuse(directory->file, NULL, "JPEG at a bit depth of", page->bits, error);

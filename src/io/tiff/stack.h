@@ -4,7 +4,7 @@
 #include "base/error.h"
 #include "base/image.h"
 
-enum { UNIT_NAME_SIZE = 24, IMAGEJ_TEXT_SIZE = 512 };
+enum { UNIT_NAME_SIZE = 24, VALUE_FUNCTION_SIZE = 448, IMAGEJ_TEXT_SIZE = 1024 };
 
 /* Zero and empty where nothing is known. */
 typedef struct {
@@ -14,6 +14,9 @@ typedef struct {
     char time_unit[UNIT_NAME_SIZE];
     double frame_interval;
     char mode[UNIT_NAME_SIZE]; /* how ImageJ displays channels */
+    /* ImageJ's function from stored to physical values, such as Hounsfield units, as its own lines. */
+    char value_function[VALUE_FUNCTION_SIZE];
+    double white; /* of the values that it takes */
 } Calibration;
 
 typedef enum { STACK_CHANNEL, STACK_SLICE, STACK_FRAME, STACK_AXIS_COUNT } StackAxis;
@@ -27,7 +30,7 @@ typedef struct {
 
 bool imagej_describes(const char *description);
 /* `samples` is the count in a pixel. */
-Stack imagej_parse(const char *description, int samples);
+Stack imagej_parse(const char *description, int samples, double white);
 void imagej_describe(const ImageInfo *info, const Calibration *calibration, char text[IMAGEJ_TEXT_SIZE]);
 
 bool ome_describes(const char *description);

@@ -193,7 +193,7 @@ static bool apply_description(Walk *walk, const char *description, int metamorph
     bool is_uniform = walk->survey->runs.size == sizeof(PageRun), fits = false;
     Stack stack = {metamorph_planes, {1, metamorph_planes, 1}, {1, 1, 1}};
     if (imagej_describes(description)) {
-        stack = imagej_parse(description, walk->first_page.samples);
+        stack = imagej_parse(description, walk->first_page.samples, walk->first_page.info.traits.white);
     } else if (ome_describes(description)) {
         Shape stored = walk->first_page.info.shape;
         stored.channels = walk->first_page.samples;

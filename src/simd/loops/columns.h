@@ -1,5 +1,5 @@
-/* Work along rows, done down columns. LANES rows are transposed, so that a vector holds one column of them and
- * a step along the row is a step to the next vector, with no unaligned load. */
+/* Work along rows, done down columns. LANES rows are transposed, so that a vector holds one column of them
+ * and a step along the row is a step to the next vector, with no unaligned load. */
 #pragma once
 
 #include "base/sizes.h"

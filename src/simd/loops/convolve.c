@@ -86,8 +86,8 @@ static void window(void *const *out, int width, int height, void *const *in, Sam
 }
 
 /* A few rows at a time over the whole width: a prefetcher cannot follow a hundred at once. */
-INLINE void across_rows_as(float *out, int width, void *const *in, ptrdiff_t step, const float *weights, int taps,
-                           SampleType type) {
+INLINE void across_rows_as(float *out, int width, void *const *in, ptrdiff_t step, const float *weights,
+                           int taps, SampleType type) {
     enum { MOST_STREAMS = 12 };
     int each = ceil_div(taps, ceil_div(taps, MOST_STREAMS));
     for (int done = 0; done < taps; done += each) {

@@ -15,16 +15,6 @@ typedef double Doubles __attribute__((vector_size(2 * VECTOR_BYTES)));
 
 #define ALL_WHOLE 0x1p23f /* floats from here up have no fraction */
 
-INLINE bool any_lane(Ints mask) {
-#if VECTOR_BYTES == 64
-    return _mm512_movepi32_mask((__m512i)mask) != 0;
-#elif defined(X86)
-    return X86(movemask_ps)((Floats)mask) != 0;
-#else
-    return (mask[0] | mask[1] | mask[2] | mask[3]) != 0;
-#endif
-}
-
 /* Redoes the rare lanes that a vector formula cannot reach. */
 static __attribute__((noinline, cold, unused)) Floats redo_lanes(Floats result, Ints mask, Floats a, Floats b,
                                                                  float (*exact)(float, float)) {
@@ -32,10 +22,6 @@ static __attribute__((noinline, cold, unused)) Floats redo_lanes(Floats result, 
         if (mask[i])
             result[i] = exact(a[i], b[i]);
     return result;
-}
-
-INLINE Ints is_nan(Floats x) {
-    return ((Ints)x & INT32_MAX) > (Ints)splat(INFINITY);
 }
 
 /* `magnitude`, negated where `source` has its sign bit set. */

@@ -205,7 +205,7 @@ static bool correlate(void *const *out, int width, int height, void *const *in, 
                 store((float *)out[y] + x + shift, strip[y].im);
         }
     }
-    return !any_bits((Bytes)~is_number(zero_if_finite));
+    return !any_lane(is_nan(zero_if_finite));
 }
 
 const FourierLoops SIMD_TABLE(fourier_loops) = {spectrum, correlate};

@@ -5,7 +5,8 @@
 #include "simd/loops/point_loop.h"
 
 INLINE Floats decoded(Floats v) {
-    return choose(v <= 0.04045F, v * (1 / 12.92F), exponential(2.4F * logarithm((v + 0.055F) * (1 / 1.055F))));
+    return choose(v <= 0.04045F, v * (1 / 12.92F),
+                  exponential(2.4F * logarithm((v + 0.055F) * (1 / 1.055F))));
 }
 
 INLINE Floats encoded(Floats v) {
@@ -16,8 +17,8 @@ POINT_LOOP(affine, 1, k[0] * a + k[1])
 POINT_LOOP(mix, 2, k[0] * a + k[1] * b)
 POINT_LOOP(product, 2, k[0] * a * b)
 POINT_LOOP(quotient, 2, choose(absolute(b) <= k[2], splat(0), k[0] * a / b) + k[1])
-POINT_LOOP(minimum, 2, choose(is_number(b), smaller(a, b), a))
-POINT_LOOP(maximum, 2, choose(is_number(b), larger(a, b), a))
+POINT_LOOP(minimum, 2, choose(is_nan(b), a, smaller(a, b)))
+POINT_LOOP(maximum, 2, choose(is_nan(b), a, larger(a, b)))
 POINT_LOOP(magnitude, 2, vector_hypot(a, b))
 POINT_LOOP(mixed_magnitude, 4, vector_hypot(a + k[0] * b, c + k[1] * d))
 POINT_LOOP(replace, 1, choose(a == k[0], k[1], a))
@@ -29,6 +30,6 @@ POINT_LOOP(is_infinite, 1, choose(k[0] * a <= FLT_MAX, splat(0), splat(1)))
 POINT_LOOP(add_infinities, 3, a + choose(b > 0, splat(INFINITY), b) - choose(c > 0, splat(INFINITY), c))
 
 const PointLoops SIMD_TABLE(point_loops) = {
-    affine,          mix,     product,   quotient, minimum,     maximum,       magnitude,
-    mixed_magnitude, replace, over,      from_srgb, to_srgb,  finite_part, is_infinite, add_infinities,
+    affine,  mix,  product,   quotient, minimum,     maximum,     magnitude,      mixed_magnitude,
+    replace, over, from_srgb, to_srgb,  finite_part, is_infinite, add_infinities,
 };

@@ -13,7 +13,7 @@ static void float_keys(void *keys, const float *in, int width) {
     for (ptrdiff_t x = 0; x < width; x += LANES) {
         Floats value = load(in + x);
         store((float *)keys + x,
-              choose(is_number(value), (Floats)flip_negatives((Ints)value), (Floats)lanes_of(QUIET_NAN, 4)));
+              choose(~is_nan(value), (Floats)flip_negatives((Ints)value), (Floats)lanes_of(QUIET_NAN, 4)));
     }
 }
 

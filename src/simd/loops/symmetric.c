@@ -19,8 +19,8 @@ INLINE Floats line_at(Line line, ptrdiff_t i, bool in_rows, SampleType type) {
 
 /* The sums centred on inputs 0 to count - 1. Two windows of `count` inputs slide apart from there, one load
  * each a tap; unrolling makes their sliding a mere change of names. */
-INLINE void sum_block(Floats *sums, int count, Line line, const float *weights, ptrdiff_t radius, bool in_rows,
-                      SampleType type) {
+INLINE void sum_block(Floats *sums, int count, Line line, const float *weights, ptrdiff_t radius,
+                      bool in_rows, SampleType type) {
     Floats before[BLOCK], after[BLOCK];
     UNROLLED
     for (int i = 0; i < count; i++) {
@@ -41,8 +41,8 @@ INLINE void sum_block(Floats *sums, int count, Line line, const float *weights, 
     }
 }
 
-INLINE void down_block(void *const *out, int width, int count, void *const *centre, const float *weights, int radius,
-                       SampleType type) {
+INLINE void down_block(void *const *out, int width, int count, void *const *centre, const float *weights,
+                       int radius, SampleType type) {
     for (ptrdiff_t x = 0; x < width; x += LANES) {
         Floats sums[BLOCK];
         sum_block(sums, count, (Line){centre, x}, weights, radius, true, type);
@@ -52,8 +52,8 @@ INLINE void down_block(void *const *out, int width, int count, void *const *cent
     }
 }
 
-INLINE void down_columns_as(void *const *out, int width, int height, void *const *in, const float *weights, int radius,
-                            SampleType type) {
+INLINE void down_columns_as(void *const *out, int width, int height, void *const *in, const float *weights,
+                            int radius, SampleType type) {
     /* The last block steps back over rows that are done already, sooner than run short. */
     for (int y = 0; y < height && height >= BLOCK; y += BLOCK) {
         int top = int_min(y, height - BLOCK);
@@ -63,14 +63,14 @@ INLINE void down_columns_as(void *const *out, int width, int height, void *const
         down_block(out + y, width, 1, in + y + radius, weights, radius, type);
 }
 
-static void down_columns(void *const *out, int width, int height, void *const *in, SampleType type, const float *weights,
-                         int radius, void *scratch) {
+static void down_columns(void *const *out, int width, int height, void *const *in, SampleType type,
+                         const float *weights, int radius, void *scratch) {
     (void)scratch;
     WITH_TYPE(type, down_columns_as, out, width, height, in, weights, radius);
 }
 
-static void along_rows(void *const *out, int width, int height, void *const *in, SampleType type, const float *weights,
-                       int radius, void *scratch) {
+static void along_rows(void *const *out, int width, int height, void *const *in, SampleType type,
+                       const float *weights, int radius, void *scratch) {
     Floats *columns = scratch;
     for (int y = 0; y < height; y += LANES) {
         int rows = int_min(LANES, height - y);
@@ -79,7 +79,8 @@ static void along_rows(void *const *out, int width, int height, void *const *in,
             Floats square[LANES];
             UNROLLED
             for (int i = 0; i < LANES; i += BLOCK)
-                sum_block(square + i, BLOCK, (Line){.vectors = columns + x + i + radius}, weights, radius, false, SAMPLE_F32);
+                sum_block(square + i, BLOCK, (Line){.vectors = columns + x + i + radius}, weights, radius,
+                          false, SAMPLE_F32);
             store_columns(out + y, rows, x, square);
         }
     }

@@ -118,12 +118,23 @@ INLINE Floats larger(Floats value, Floats kept) {
 #endif
 }
 
-INLINE Ints is_number(Floats value) {
-    return value >= -__builtin_inff();
+INLINE Ints is_nan(Floats x) {
+    return ((Ints)x & INT32_MAX) > (Ints)splat(__builtin_inff());
+}
+
+/* `mask` is a comparison's result. */
+INLINE bool any_lane(Ints mask) {
+#if VECTOR_BYTES == 64
+    return _mm512_movepi32_mask((__m512i)mask) != 0;
+#elif defined(X86)
+    return X86(movemask_ps)((Floats)mask) != 0;
+#else
+    return (mask[0] | mask[1] | mask[2] | mask[3]) != 0;
+#endif
 }
 
 INLINE Floats without_nan(Floats value) {
-    return (Floats)((Ints)value & is_number(value));
+    return (Floats)((Ints)value & ~is_nan(value));
 }
 
 INLINE bool any_bits(Bytes vector) {

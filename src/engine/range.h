@@ -7,29 +7,29 @@
 /* From `start` up to, not including, `end`. */
 typedef struct {
     int start, end;
-} Span;
+} Range;
 
 typedef struct {
-    Span x, y;
+    Range x, y;
 } Region;
 
 enum { OUTSIDE = -1 };
 
-static inline int span_length(Span span) {
-    return span.end - span.start;
+static inline int range_length(Range range) {
+    return range.end - range.start;
 }
 
 static inline bool region_is_empty(Region region) {
-    return span_length(region.x) <= 0 || span_length(region.y) <= 0;
+    return range_length(region.x) <= 0 || range_length(region.y) <= 0;
 }
 
 /* Part `index` when `length` is cut into parts of `size`. */
-static inline Span span_part(int index, int size, int length) {
-    return (Span){index * size, int_min((index + 1) * size, length)};
+static inline Range range_part(int index, int size, int length) {
+    return (Range){index * size, int_min((index + 1) * size, length)};
 }
 
 Region region_union(Region a, Region b);
-Span reach_span(const Reach *reach, Span outputs);
+Range reach_range(const Reach *reach, Range outputs);
 bool reach_is_identity(const Reach *reach);
 
 int edge_fold(EdgeMode mode, int index, int length);
@@ -44,6 +44,6 @@ Region input_need(const Input *input, Region outputs);
 /* The real samples behind `need`; empty if it sees only a constant. */
 Region input_hull(const Input *input, Region need);
 /* The slices that a page of `consumer` reads, and the input page that stands at one of them, or OUTSIDE. */
-Span input_slices(const Input *input, const Node *consumer, int page);
+Range input_slices(const Input *input, const Node *consumer, int page);
 int input_page(const Input *input, const Node *consumer, int page, int slice);
 int page_slice(Shape shape, int page);

@@ -1,20 +1,20 @@
-#include "engine/span.h"
+#include "engine/range.h"
 
-static Span span_union(Span a, Span b) {
-    return (Span){int_min(a.start, b.start), int_max(a.end, b.end)};
+static Range range_union(Range a, Range b) {
+    return (Range){int_min(a.start, b.start), int_max(a.end, b.end)};
 }
 
 Region region_union(Region a, Region b) {
     if (region_is_empty(a) || region_is_empty(b))
         return region_is_empty(a) ? b : a;
-    return (Region){span_union(a.x, b.x), span_union(a.y, b.y)};
+    return (Region){range_union(a.x, b.x), range_union(a.y, b.y)};
 }
 
-Span reach_span(const Reach *reach, Span outputs) {
+Range reach_range(const Reach *reach, Range outputs) {
     if (reach->first)
-        return (Span){reach->first[outputs.start], reach->last[outputs.end - 1] + 1};
+        return (Range){reach->first[outputs.start], reach->last[outputs.end - 1] + 1};
     int a = outputs.start * reach->step + reach->offset, b = (outputs.end - 1) * reach->step + reach->offset;
-    return (Span){int_min(a, b), int_max(a, b) + reach->extent};
+    return (Range){int_min(a, b), int_max(a, b) + reach->extent};
 }
 
 bool reach_is_identity(const Reach *reach) {
@@ -43,13 +43,13 @@ int edge_fold(EdgeMode mode, int index, int length) {
     }
 }
 
-static Span edge_hull(EdgeMode mode, Span need, int length) {
+static Range edge_hull(EdgeMode mode, Range need, int length) {
     if (mode == EDGE_CONSTANT || (need.start >= 0 && need.end <= length))
-        return (Span){int_clamp(need.start, 0, length), int_clamp(need.end, 0, length)};
-    Span hull = {length, 0};
-    for (int i = need.start; i < need.end && span_length(hull) < length; i++) {
+        return (Range){int_clamp(need.start, 0, length), int_clamp(need.end, 0, length)};
+    Range hull = {length, 0};
+    for (int i = need.start; i < need.end && range_length(hull) < length; i++) {
         int index = edge_index(mode, i, length);
-        hull = span_union(hull, (Span){index, index + 1});
+        hull = range_union(hull, (Range){index, index + 1});
         if (i >= 0 && i < int_min(need.end, length) - 2)
             i = int_min(need.end, length) - 2; /* inside the image only the ends matter */
     }
@@ -57,8 +57,8 @@ static Span edge_hull(EdgeMode mode, Span need, int length) {
 }
 
 Region input_need(const Input *input, Region outputs) {
-    return (Region){reach_span(&input->reach[AXIS_X], input->transposed ? outputs.y : outputs.x),
-                    reach_span(&input->reach[AXIS_Y], input->transposed ? outputs.x : outputs.y)};
+    return (Region){reach_range(&input->reach[AXIS_X], input->transposed ? outputs.y : outputs.x),
+                    reach_range(&input->reach[AXIS_Y], input->transposed ? outputs.x : outputs.y)};
 }
 
 Region input_hull(const Input *input, Region need) {
@@ -70,9 +70,9 @@ int page_slice(Shape shape, int page) {
     return page / shape.stack_channels % shape.slices;
 }
 
-Span input_slices(const Input *input, const Node *consumer, int page) {
+Range input_slices(const Input *input, const Node *consumer, int page) {
     int slice = input->flat_pages ? page : page_slice(consumer->shape, page);
-    return reach_span(&input->reach[AXIS_Z], (Span){slice, slice + 1});
+    return reach_range(&input->reach[AXIS_Z], (Range){slice, slice + 1});
 }
 
 int input_page(const Input *input, const Node *consumer, int page, int slice) {

@@ -1,0 +1,74 @@
+/* Our own deflate blocks, as zlib reads them. */
+#include "io/deflate.h"
+#include "io/deflate_runs.h"
+
+#include "support/evaluate.h"
+
+#include <string.h>
+#include <zlib.h>
+
+/* Small residuals and runs, in the given proportion; at 0, bytes of every value. */
+static unsigned char *residuals(size_t size, int run_percent) {
+    unsigned char *data = picture_memory(size, 1);
+    for (size_t i = 0; i < size;) {
+        int length = random_int(1, 99) < run_percent ? random_int(1, 700) : 1;
+        int value = run_percent ? __builtin_ctz(random_bits() | 1U << 30) : random_int(0, 255);
+        for (; length > 0 && i < size; length--)
+            data[i++] = (unsigned char)value;
+    }
+    return data;
+}
+
+static void assert_inflates_to(unsigned char *packed, size_t packed_size, const unsigned char *wanted,
+                               size_t size) {
+    unsigned char *got = picture_memory(size + 1, 1);
+    z_stream stream = {
+        .next_in = packed, .avail_in = (uInt)packed_size, .next_out = got, .avail_out = (uInt)size + 1};
+    assert_int_equal(inflateInit2(&stream, -MAX_WBITS), Z_OK);
+    assert_int_equal(inflate(&stream, Z_FINISH), Z_STREAM_END);
+    assert_int_equal(stream.avail_in, 0);
+    assert_int_equal(stream.total_out, size);
+    assert_true(memcmp(got, wanted, size) == 0);
+    inflateEnd(&stream);
+}
+
+static void pieces_join_into_one_stream(void **state) {
+    (void)state;
+    for (int round = 0; round < 200; round++) {
+        size_t size = (size_t)random_int(0, round % 4 ? 3000 : 300000),
+               cut = (size_t)random_int(0, (int)size), room = 2 * size + 1000;
+        unsigned char *data = residuals(size, (int[]){0, 1, 2, 50, 100}[round % 5]),
+                      *packed = picture_memory(2 * room, 1);
+        size_t first = deflate_runs(data, cut, packed, room, false);
+        size_t second = deflate_runs(data + cut, size - cut, packed + first, room, true);
+        assert_inflates_to(packed, first + second, data, size);
+    }
+}
+
+static void too_little_room_is_noticed(void **state) {
+    (void)state;
+    unsigned char *data = residuals(5000, 0);
+    for (size_t room = 0; room < 5000; room += 37)
+        assert_int_equal(deflate_runs(data, 5000, picture_memory(room, 1), room, true), 0);
+}
+
+static void repeats_still_get_a_search(void **state) {
+    (void)state;
+    enum { SIZE = 200000, PERIOD = 900 };
+    unsigned char *data = residuals(SIZE, 0), *packed = picture_memory(deflate_bound(SIZE), 1);
+    Deflater *deflater = deflater_new(DEFLATE_FAST);
+    assert_inflates_to(packed, deflater_run(deflater, DEFLATE_LAST_PIECE, data, SIZE, packed), data, SIZE);
+    for (size_t i = PERIOD; i < SIZE; i++)
+        data[i] = data[i - PERIOD];
+    size_t size = deflater_run(deflater, DEFLATE_LAST_PIECE, data, SIZE, packed);
+    assert_inflates_to(packed, size, data, SIZE);
+    assert_in_range(size, 1, SIZE / 10);
+    deflater_free(deflater);
+}
+
+int main(void) {
+    const struct CMUnitTest tests[] = {PICTURE_TEST(pieces_join_into_one_stream),
+                                       PICTURE_TEST(too_little_room_is_noticed),
+                                       PICTURE_TEST(repeats_still_get_a_search)};
+    return cmocka_run_group_tests(tests, NULL, NULL);
+}
