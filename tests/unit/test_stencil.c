@@ -78,7 +78,7 @@ static Picture plain_stencil(Picture picture, Picture window, Geometry geometry,
     return result;
 }
 
-static Picture random_window(int depth) {
+static Picture random_stencil(int depth) {
     Picture window = picture_new(picture_shape(random_int(1, 9), random_int(1, 7), depth, 1, SAMPLE_F32));
     for (size_t i = 0; i < picture_count(window); i++)
         window.values[i] = i == 0 || random_int(0, 3) ? random_int(1, 8) / 8.0 : 0;
@@ -110,7 +110,7 @@ static void every_reduction_on_any_geometry(void **state) {
         Picture picture =
             picture_noise(picture_shape(round % 5 == 1 ? 1100 : random_int(9, 90), random_int(7, 16),
                                         depth > 1 ? 4 : 1, random_int(1, 2), random_type()));
-        Picture window = random_window(depth);
+        Picture window = random_stencil(depth);
         Geometry geometry = plain_geometry(window, random_int(0, 3) ? random_edge() : "valid");
         int *a = geometry.anchor, *s = geometry.stride;
         for (Axis axis = AXIS_X; axis < AXIS_COUNT; axis++) {
