@@ -35,7 +35,7 @@ char *buffers_workspace(const Buffers *buffers, const Plan *plan, int thread) {
 char *buffers_take(Buffers *buffers, const Plan *plan, int pool) {
     char *band = buffers->pools[pool].free;
     if (band) {
-        memcpy(&buffers->pools[pool].free, band, sizeof band);
+        memcpy(&buffers->pools[pool].free, band, sizeof(char *));
         return band;
     }
     band = buffers->unused;
@@ -44,6 +44,6 @@ char *buffers_take(Buffers *buffers, const Plan *plan, int pool) {
 }
 
 void buffers_give(Buffers *buffers, int pool, char *band) {
-    memcpy(band, &buffers->pools[pool].free, sizeof band);
+    memcpy(band, &buffers->pools[pool].free, sizeof(char *));
     buffers->pools[pool].free = band;
 }

@@ -34,7 +34,14 @@ enum { LANES = VECTOR_BYTES / 4 };
 
 /* For bodies that constant arguments specialise, and loops whose arrays must become registers. */
 #define INLINE static inline __attribute__((always_inline))
-#ifdef __clang__
+#ifdef __has_feature
+#define IS_SANITIZED (__has_feature(address_sanitizer) || __has_feature(undefined_behavior_sanitizer))
+#else
+#define IS_SANITIZED 0
+#endif
+#if IS_SANITIZED || defined(__SANITIZE_ADDRESS__)
+#define UNROLLED /* with a check in every step, a sorting network would take minutes to compile */
+#elif defined(__clang__)
 #define UNROLLED _Pragma("unroll")
 #else
 #define UNROLLED _Pragma("GCC unroll 64")
