@@ -3,6 +3,8 @@
 #include <math.h>
 #include <string.h>
 
+#include "base/sizes.h"
+
 enum { HIGHEST_MULTIPLIED_POWER = 16 };
 
 double operation_value(Operation operation, double a, double b, double c) {
@@ -79,7 +81,7 @@ static uint32_t hash_of(const Term *term) {
     const uint64_t parts[] = {bits_of(term->value), term->kind,    term->index,
                               term->args[0],        term->args[1], term->args[2]};
     uint64_t hash = 0;
-    for (size_t i = 0; i < sizeof parts / sizeof *parts; i++)
+    for (size_t i = 0; i < COUNT_OF(parts); i++)
         hash = (hash ^ hash >> 32 ^ parts[i]) * UINT64_C(0x9e3779b97f4a7c15);
     return (uint32_t)(hash >> 32);
 }

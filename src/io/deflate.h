@@ -1,4 +1,5 @@
-/* Deflate in both directions: through ISA-L where the build has it, else through zlib. */
+/* Deflate in both directions: through ISA-L where the build has it, else through zlib. DEFLATE_FAST gives
+ * data that seldom repeats to deflate_runs.h instead. */
 #pragma once
 
 #include <stdbool.h>

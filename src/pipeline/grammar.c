@@ -1,4 +1,5 @@
 /* Stages, the separators between them, and branches. */
+#include "base/sizes.h"
 #include "pipeline/nearest.h"
 #include "pipeline/parser.h"
 
@@ -60,9 +61,18 @@ static bool parse_value(Parser *parser, Value *value) {
     return advance(parser) && (value->token.kind != TOKEN_OPEN || parse_branch(parser, value));
 }
 
+/* What other tools call a filter, and its name here. */
+static const char *const foreign_names[][2] = {
+    {"blur", "gaussian"}, {"gaussblur", "gaussian"}, {"convolve", "kernel"}, {"sharpen", "unsharp"},
+    {"scale", "resize"},  {"negate", "invert"},      {"mean", "box"},        {"mirror", "flip"},
+};
+
 static void offer_filters(Nearest *nearest) {
     for (const Filter *const *filter = all_filters; *filter; filter++)
         nearest_offer(nearest, span_of((*filter)->name));
+    for (size_t i = 0; i < COUNT_OF(foreign_names); i++)
+        if (span_is(nearest->typed, foreign_names[i][0]))
+            nearest->best = span_of(foreign_names[i][1]);
 }
 
 static const Filter *find_filter(Span name) {

@@ -7,15 +7,12 @@
 
 /* X(NAME, cost in vector operations). Operands are a, b and c. Truth is 1, and anything but 0 is true. */
 // clang-format off
-#define FOR_EACH_OPERATION(X)                                                                                \
-    X(COPY, 1)                                                                                               \
-    X(NEGATE, 1)                                                                                             \
-    X(ADD, 1)                                                                                                \
-    X(SUBTRACT, 1)                                                                                           \
-    X(MULTIPLY, 1)                                                                                           \
-    X(MULTIPLY_ADD, 1) X(DIVIDE, 6) X(REMAINDER, 20) X(POWER, 60) X(LESS, 1) X(LESS_EQUAL, 1) X(EQUAL, 1)    \
-        X(UNEQUAL, 1) X(AND, 2) X(OR, 2) X(SELECT, 2) X(ABS, 1) X(MIN, 2) X(MAX, 2) X(CLAMP, 2) X(FLOOR, 4)  \
-            X(ROUND, 6) X(SQRT, 8) X(EXP, 12) X(LOG, 18) X(SIN, 24) X(COS, 24) X(ATAN2, 30) X(HYPOT, 10)
+#define FOR_EACH_OPERATION(X) \
+    X(COPY, 1) X(NEGATE, 1) X(ADD, 1) X(SUBTRACT, 1) X(MULTIPLY, 1) X(MULTIPLY_ADD, 1) \
+    X(DIVIDE, 6) X(REMAINDER, 20) X(POWER, 60) \
+    X(LESS, 1) X(LESS_EQUAL, 1) X(EQUAL, 1) X(UNEQUAL, 1) X(AND, 2) X(OR, 2) X(SELECT, 2) \
+    X(ABS, 1) X(MIN, 2) X(MAX, 2) X(CLAMP, 2) X(FLOOR, 4) X(ROUND, 6) \
+    X(SQRT, 8) X(EXP, 12) X(LOG, 18) X(SIN, 24) X(COS, 24) X(ATAN2, 30) X(HYPOT, 10)
 // clang-format on
 
 #define OPERATION_NAME(name, cost) OP_##name,

@@ -121,6 +121,8 @@ static void mistakes_are_pointed_at(void **state) {
     /* The text before the caret, the text from it on, and part of the message. */
     static const char *const cases[][3] = {
         {"copy | ", "gausian 2", "did you mean gaussian?"},
+        {"", "blur 2", "did you mean gaussian?"},
+        {"", "convolve k.txt", "did you mean kernel?"},
         {"", "Erode 3", "did you mean erode?"},
         {"", "xyzzy", "--list"},
         {"", "gaussian", "SIGMA is missing"},
