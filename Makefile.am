@@ -86,7 +86,9 @@ product_sources = \
 	src/base/image.h \
 	src/base/limits.c \
 	src/base/limits.h \
+	src/base/paths.h \
 	src/base/samples.h \
+	src/base/signal_lock.h \
 	src/base/sizes.h \
 	src/cli/batch.c \
 	src/cli/batch.h \
@@ -312,6 +314,7 @@ product_sources = \
 	src/pipeline/arguments.c \
 	src/pipeline/cells.c \
 	src/pipeline/cells.h \
+	src/pipeline/choices.h \
 	src/pipeline/expression.c \
 	src/pipeline/files.c \
 	src/pipeline/grammar.c \

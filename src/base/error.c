@@ -13,10 +13,7 @@ bool fail_va(Error *error, const char *format, va_list arguments) {
 }
 
 bool fail(Error *error, const char *format, ...) {
-    va_list arguments;
-    va_start(arguments, format);
-    fail_va(error, format, arguments);
-    va_end(arguments);
+    FAIL_WITH_ARGUMENTS(error, format);
     return false;
 }
 
@@ -25,10 +22,7 @@ bool fail_at(Error *error, Place place, const char *format, ...) {
         error->has_place = true;
         error->place = place;
     }
-    va_list arguments;
-    va_start(arguments, format);
-    fail_va(error, format, arguments);
-    va_end(arguments);
+    FAIL_WITH_ARGUMENTS(error, format);
     return false;
 }
 

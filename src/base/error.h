@@ -29,6 +29,15 @@ bool fail_errno(Error *error, const char *file); /* "FILE: " and errno's text */
 bool fail_memory(Error *error);
 bool fail_va(Error *error, const char *format, va_list arguments) PRINTF_LIKE(2, 0);
 
+/* Within a printf-like function whose last named parameter is `format`. */
+#define FAIL_WITH_ARGUMENTS(error, format)                                                                   \
+    do {                                                                                                     \
+        va_list arguments;                                                                                   \
+        va_start(arguments, format);                                                                         \
+        fail_va(error, format, arguments);                                                                   \
+        va_end(arguments);                                                                                   \
+    } while (0)
+
 /* Where warnings go. `emit` may be NULL, and is called from any thread. */
 typedef struct {
     void (*emit)(void *context, const char *message);

@@ -27,6 +27,11 @@ const char *sample_name(SampleType type) {
     return samples[type].name;
 }
 
+const char *axis_units(Axis axis) {
+    static const char *const units[] = {"columns", "rows", "slices"};
+    return units[axis];
+}
+
 int shape_pages(Shape shape) {
     return shape.slices * shape.stack_channels * shape.frames;
 }
@@ -78,4 +83,9 @@ void placement_transpose(Placement *placement) {
 
 bool placement_is_transposed(const Placement *placement) {
     return placement->across[0] == 0;
+}
+
+bool placement_is_identity(const Placement *placement) {
+    return placement->origin[0] == 0 && placement->origin[1] == 0 && placement->across[0] == 1 &&
+           placement->down[1] == 1;
 }

@@ -48,6 +48,12 @@ size_t sample_size(SampleType type);
 double sample_white(SampleType type);     /* the largest integer, or 1 */
 const char *sample_name(SampleType type); /* "u8", "u16", "float", "s16" */
 
+const char *axis_units(Axis axis); /* "columns", "rows", "slices" */
+
+static inline bool orientation_transposes(int orientation) {
+    return orientation >= 5;
+}
+
 int shape_pages(Shape shape);
 int shape_length(Shape shape, Axis axis);
 Shape shape_with_length(Shape shape, Axis axis, int length);
@@ -60,3 +66,4 @@ ImageInfo image_info(int width, int height, int channels, SampleType type, Colou
 void placement_move(Placement *placement, Axis axis, double offset, double step);
 void placement_transpose(Placement *placement);
 bool placement_is_transposed(const Placement *placement);
+bool placement_is_identity(const Placement *placement);

@@ -20,6 +20,15 @@ static inline size_t size_round_up(size_t value, size_t unit) {
     return size_mul(value / unit + (value % unit != 0), unit);
 }
 
+enum { CACHE_LINE = 64 };
+
+/* Adds an array, in whole cache lines, to a layout that ends at `*end`. Returns where it starts. */
+static inline size_t size_reserve(size_t *end, size_t count, size_t size) {
+    size_t at = *end;
+    *end = size_add(at, size_round_up(size_mul(count, size), CACHE_LINE));
+    return at;
+}
+
 static inline size_t size_max(size_t a, size_t b) {
     return a > b ? a : b;
 }

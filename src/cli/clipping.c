@@ -1,19 +1,13 @@
 #include "cli/clipping.h"
 
 #include "cli/names.h"
+#include "filters/window.h"
 
 /* Whether the stage has a switch to divide by its weights' sum, which is off though they sum to over 1. */
 static bool amplifies(const Stage *stage) {
     const Arg *normalize = stage_arg(stage, "normalize");
     const Kernel *kernel = stage->arg_count ? stage->args[0].kernel : NULL;
-    if (!normalize || normalize->yes || !kernel)
-        return false;
-    if (!kernel->cells)
-        return true;
-    double sum = 0;
-    for (int i = 0; i < kernel->size[AXIS_X] * kernel->size[AXIS_Y] * kernel->size[AXIS_Z]; i++)
-        sum += kernel->cells[i];
-    return sum > 1.001;
+    return normalize && !normalize->yes && kernel && kernel_sum(kernel) > 1.001;
 }
 
 static const char *likely_fix(const Chain *chain, const Stage *save) {
@@ -26,8 +20,7 @@ static const char *likely_fix(const Chain *chain, const Stage *save) {
 void warn_of_clipping(const Tasks *tasks, const Stage *save, const char *name, uint64_t clipped,
                       uint64_t samples) {
     if (clipped > samples / 10)
-        warning(&tasks->options->write.warnings, "%s: %.0f%% clipped; %s%s",
-                is_standard_stream(name) ? "standard output" : name,
+        warning(&tasks->options->write.warnings, "%s: %.0f%% clipped; %s%s", output_title(name),
                 100.0 * (double)clipped / (double)samples, likely_fix(&tasks->pipeline->chain, save),
                 save ? "" : ", or keep the values in a TIFF with -d float");
 }

@@ -7,6 +7,7 @@
 #include "base/sizes.h"
 #include "cli/escape.h"
 #include "cli/info.h"
+#include "filters/window.h"
 
 enum { LABEL_COLUMNS = 40, SHOWN_SIDE = 9 };
 
@@ -100,10 +101,7 @@ static void put_kernel(const Arg *arg) {
         puts(", a full box");
         return;
     }
-    double sum = 0;
-    for (int i = 0; i < kernel->size[AXIS_X] * kernel->size[AXIS_Y] * kernel->size[AXIS_Z]; i++)
-        sum += kernel->cells[i];
-    printf(", sum %g", sum);
+    printf(", sum %g", kernel_sum(kernel));
     if (kernel->has_anchor)
         printf(", anchor %dx%d", kernel->anchor[AXIS_X], kernel->anchor[AXIS_Y]);
     if (kernel->bias != 0)

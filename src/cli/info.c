@@ -2,8 +2,6 @@
 
 #include "cli/escape.h"
 
-enum { FIRST_TRANSPOSED_ORIENTATION = 5 };
-
 static const char *const colour_names[] = {"gray", "rgb", "cmyk", "bands"};
 
 void put_shape(Shape shape) {
@@ -59,7 +57,7 @@ static bool describe(const Options *options, const char *const *files, int count
     }
     const ImageInfo *info = &reader_run(reader, 0)->info;
     Shape shape = info->shape;
-    if (info->traits.orientation >= FIRST_TRANSPOSED_ORIENTATION && !options->build.no_orient) {
+    if (orientation_transposes(info->traits.orientation) && !options->build.no_orient) {
         shape.width = info->shape.height;
         shape.height = info->shape.width;
     }

@@ -1,36 +1,21 @@
 #include "cli/inputs.h"
 
-#include <limits.h>
 #include <stdio.h>
 #include <stdlib.h>
 
 #include "cli/names.h"
+#include "pipeline/text.h"
 
-/* Leaves a NUL after the text. */
-static bool read_stream(FILE *file, const char *path, char **text, size_t *length, Error *error) {
-    for (size_t capacity = 4096;; capacity *= 2) {
-        if (capacity > (size_t)INT_MAX)
-            return fail(error, "%s: the list is over the limit of 1 GB", path);
-        char *larger = realloc(*text, capacity + 1);
-        if (!larger)
-            return fail_memory(error);
-        *text = larger;
-        *length += fread(larger + *length, 1, capacity - *length, file);
-        larger[*length] = '\0';
-        if (*length < capacity)
-            return !ferror(file) || fail_errno(error, path);
-    }
-}
+enum { MOST_LIST_MEGABYTES = 1024 };
 
 static bool read_list(const char *path, char **text, size_t *length, Error *error) {
-    if (is_standard_stream(path))
-        return read_stream(stdin, "standard input", text, length, error);
-    FILE *file = fopen(path, "rb");
+    FILE *file = is_standard_stream(path) ? stdin : fopen(path, "rb");
     if (!file)
         return fail_errno(error, path);
-    bool ok = read_stream(file, path, text, length, error);
-    fclose(file);
-    return ok;
+    *text = read_text(file, input_title(path), MOST_LIST_MEGABYTES, true, length, error);
+    if (file != stdin)
+        fclose(file);
+    return *text != NULL;
 }
 
 /* Turns line ends, and a byte-order mark, into the NULs that -0 would have. */

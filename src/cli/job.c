@@ -50,7 +50,7 @@ static bool open_reader(Job *job) {
 static bool job_open(Job *job) {
     const Tasks *tasks = job->tasks;
     const char *input = task_input(tasks, job->task);
-    job->file = is_standard_stream(input) ? "standard input" : input;
+    job->file = input_title(input);
     job->build_options.read.lanes = job->options->threads;
     job->slots = calloc((size_t)tasks->slot_count, sizeof *job->slots);
     if (!job->slots)

@@ -4,20 +4,19 @@
 #include <fcntl.h>
 #include <limits.h>
 #include <poll.h>
-#include <signal.h>
-#include <stdatomic.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
+#include "base/signal_lock.h"
 #include "cli/options.h"
 
 static JobserverState state;
 static int from_make = -1, to_make = -1;
 
-/* A signal handler reads these. So a thread blocks signals while it holds the lock, which is a bare flag. */
+/* A signal handler reads these. */
 static atomic_flag busy = ATOMIC_FLAG_INIT;
 static char tokens[MAX_THREADS];
 static int held;
@@ -81,25 +80,12 @@ JobserverState jobserver_state(void) {
     return state;
 }
 
-static void lock(sigset_t *previous) {
-    sigset_t all;
-    sigfillset(&all);
-    pthread_sigmask(SIG_BLOCK, &all, previous);
-    while (atomic_flag_test_and_set(&busy))
-        poll(NULL, 0, 1);
-}
-
-static void unlock(const sigset_t *previous) {
-    atomic_flag_clear(&busy);
-    pthread_sigmask(SIG_SETMASK, previous, NULL);
-}
-
 int jobserver_take(int most) {
     sigset_t mask;
-    lock(&mask);
+    signal_lock(&busy, &mask);
     ssize_t got = held < most ? read(from_make, tokens + held, (size_t)(most - held)) : 0;
     int count = held += got > 0 ? (int)got : 0;
-    unlock(&mask);
+    signal_unlock(&busy, &mask);
     return count;
 }
 
@@ -121,9 +107,9 @@ static void give_back(int count) {
     sigset_t mask;
     if (state != JOBSERVER_JOINED)
         return;
-    lock(&mask);
+    signal_lock(&busy, &mask);
     write_back(count);
-    unlock(&mask);
+    signal_unlock(&busy, &mask);
 }
 
 void jobserver_return_one(void) {
@@ -135,6 +121,6 @@ void jobserver_return_all(void) {
 }
 
 void jobserver_abandon(void) {
-    lock(NULL);
+    signal_lock(&busy, NULL);
     write_back(MAX_THREADS);
 }

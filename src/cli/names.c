@@ -96,11 +96,6 @@ bool template_uses_page(const char *template) {
     return strstr(template, placeholders[PAGE]) != NULL;
 }
 
-bool template_keeps_extension(const char *template) {
-    const char *last = strrchr(template, '{');
-    return last && (strcmp(last, placeholders[WHOLE]) == 0 || strcmp(last, placeholders[BASE]) == 0);
-}
-
 static char *resolve(const char *path, int *links_left);
 
 static char *resolve_part(Part path, int *links_left) {

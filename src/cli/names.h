@@ -5,9 +5,7 @@
 #include <stdbool.h>
 #include <string.h>
 
-static inline bool is_standard_stream(const char *path) {
-    return strcmp(path, "-") == 0;
-}
+#include "base/paths.h"
 
 char *name_in_directory(const char *directory, const char *input);
 
@@ -15,7 +13,6 @@ char *name_in_directory(const char *directory, const char *input);
 char *template_expand(const char *template, const char *input, int page);
 bool template_uses_input(const char *template);
 bool template_uses_page(const char *template);
-bool template_keeps_extension(const char *template); /* it ends in the input's own */
 
 /* Text that is the same for two paths when writing one would replace the other, through symbolic links and
  * directories that are yet to be made. Hard links differ: replacing one leaves the other alone. */

@@ -33,10 +33,7 @@ static void flush_and_unlock(void) {
 
 void report(const char *format, ...) {
     Error line = {0};
-    va_list arguments;
-    va_start(arguments, format);
-    fail_va(&line, format, arguments);
-    va_end(arguments);
+    FAIL_WITH_ARGUMENTS(&line, format);
     begin_message();
     put_safely(stderr, line.message);
     fputc('\n', stderr);

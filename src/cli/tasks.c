@@ -152,7 +152,7 @@ static bool check_output(const Tasks *tasks, const char *output, Error *error) {
     if (piped && format != FORMAT_CSV && !tasks->options->given[OPTION_EXPLAIN] && isatty(STDOUT_FILENO))
         return fail(error, "standard output is a terminal; redirect it, or name a file");
     if (known)
-        return options_suit_format(tasks->options, format, piped ? "standard output" : output, error);
+        return options_suit_format(tasks->options, format, output_title(output), error);
     if (piped || inherits_extension(tasks))
         return true;
     return fail(error,

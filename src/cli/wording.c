@@ -15,15 +15,6 @@ void phrase_add(Phrase *phrase, const char *format, ...) {
     phrase->length += strlen(phrase->text + phrase->length);
 }
 
-int choice_length(const char *word) {
-    return (int)strcspn(word, "|");
-}
-
-const char *choice_next(const char *word) {
-    const char *bar = strchr(word, '|');
-    return bar ? bar + 1 : NULL;
-}
-
 Phrase as_sentence(const char *text) {
     Phrase sentence = {0};
     if (*text)

@@ -3,6 +3,7 @@
 
 #include "cli/option_table.h"
 #include "filters/filter.h"
+#include "pipeline/choices.h"
 
 /* Start from {0}. What does not fit is dropped. */
 typedef struct {
@@ -11,10 +12,6 @@ typedef struct {
 } Phrase;
 
 void phrase_add(Phrase *phrase, const char *format, ...) PRINTF_LIKE(2, 3);
-
-/* For walking a list of choices, "a|b|c". */
-int choice_length(const char *word);
-const char *choice_next(const char *word); /* NULL after the last */
 
 Phrase as_sentence(const char *text);
 Phrase option_summary(const OptionSpec *spec); /* with its choices */

@@ -37,10 +37,7 @@ static void name_subject(const Graph *graph, Subject *subject) {
 
 void graph_fail(Graph *graph, const char *format, ...) {
     Error cause = {0};
-    va_list arguments;
-    va_start(arguments, format);
-    fail_va(&cause, format, arguments);
-    va_end(arguments);
+    FAIL_WITH_ARGUMENTS(&cause, format);
     Subject subject;
     name_subject(graph, &subject);
     fail(graph->error, "%s: %s", subject.text, cause.message);

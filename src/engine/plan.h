@@ -10,7 +10,7 @@
 
 typedef struct Group Group;
 
-enum { NONE = -1, CACHE_LINE = 64, MOST_OVERHANG = 256 /* columns that a margin holds */ };
+enum { NONE = -1, MOST_OVERHANG = 256 /* columns that a margin holds */ };
 
 /* How one input reaches its node. */
 typedef struct {

@@ -8,12 +8,6 @@ size_t padded_stride(int width, SampleType type, size_t margins) {
     return bytes | CACHE_LINE;
 }
 
-static size_t reserve(size_t *end, size_t count, size_t size) {
-    size_t at = *end;
-    *end = size_add(at, size_round_up(size_mul(count, size), CACHE_LINE));
-    return at;
-}
-
 static void raise_to(int *most, int value) {
     *most = int_max(*most, value);
 }
@@ -92,8 +86,8 @@ static size_t place_buffer(const Group *group, int index, size_t at) {
 
 static size_t lay_out_step(Step *step, size_t end) {
     const Node *node = step->node;
-    step->rows_at = reserve(&end, (size_t)step->height * node->shape.channels, sizeof(void *));
-    step->tiles_at = reserve(&end, (size_t)node->input_count, sizeof(Tile));
+    step->rows_at = size_reserve(&end, (size_t)step->height * node->shape.channels, sizeof(void *));
+    step->tiles_at = size_reserve(&end, (size_t)node->input_count, sizeof(Tile));
     for (int k = 0; k < node->input_count; k++) {
         const Input *input = &node->inputs[k];
         Feed *feed = &step->feeds[k];
@@ -102,13 +96,14 @@ static size_t lay_out_step(Step *step, size_t end) {
         bool copies = input->type != input->node->shape.type ||
                       (feed->overhang > 0 && !feed->pads_in_place && !feed->padded);
         feed->copy_stride = padded_stride(feed->width + ROW_BLOCK, input->type, 0);
-        feed->rows_at = reserve(&end, rows, sizeof(void *));
-        feed->columns_at = reserve(&end, feed->overhang > 0 ? (size_t)feed->width : 0, sizeof(int));
-        feed->constant_at = reserve(&end, input->edge.mode == EDGE_CONSTANT, feed->copy_stride);
-        feed->copy_at = reserve(&end, copies ? rows : 0, feed->copy_stride);
+        feed->rows_at = size_reserve(&end, rows, sizeof(void *));
+        feed->columns_at = size_reserve(&end, feed->overhang > 0 ? (size_t)feed->width : 0, sizeof(int));
+        feed->constant_at = size_reserve(&end, input->edge.mode == EDGE_CONSTANT, feed->copy_stride);
+        feed->copy_at = size_reserve(&end, copies ? rows : 0, feed->copy_stride);
     }
     bool scratches = node->scratch_size && step->width > 0 && step->height > 0;
-    step->scratch_at = reserve(&end, 1, scratches ? node->scratch_size(node, step->width, step->height) : 0);
+    step->scratch_at =
+        size_reserve(&end, 1, scratches ? node->scratch_size(node, step->width, step->height) : 0);
     return end;
 }
 
@@ -118,7 +113,7 @@ void group_lay_out(Graph *graph, Group *group) {
         add_margins(group, &group->steps[i]);
 
     size_t buffers_at = 0;
-    reserve(&buffers_at, (size_t)group->step_count, sizeof(Region));
+    size_reserve(&buffers_at, (size_t)group->step_count, sizeof(Region));
     size_t buffers_end = buffers_at;
     for (int i = 0; i < group->step_count - 1; i++) {
         Step *step = &group->steps[i];

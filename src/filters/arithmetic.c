@@ -104,14 +104,11 @@ static const Param params[] = {
 
 #define SUM_RULE                                                                                             \
     "A percentage is a share of white. A file of another depth is scaled so that the two whites agree, "     \
-    "unless "                                                                                                \
-    "either image is signed, or float with no recorded white: then values count as they stand, which suits " \
-    "a "                                                                                                     \
-    "float dark frame."
+    "unless either image is signed, or float with no recorded white: then values count as they stand, "      \
+    "which suits a float dark frame."
 #define PRODUCT_RULE                                                                                         \
     " White is the operand's own, so a 16-bit file or a float one from 0 to 1 works on an image of any "     \
-    "depth; "                                                                                                \
-    "--white holds for files of the input's integer type too."
+    "depth; --white holds for files of the input's integer type too."
 
 ARITHMETIC(add, ADD, "Add a number, an image or a pipeline", "a + b. " SUM_RULE, "5%");
 ARITHMETIC(subtract, SUBTRACT, "Subtract a number, an image or a pipeline", "a - b. " SUM_RULE,

@@ -120,9 +120,8 @@ Input build_operand_input(Build *build, Image operand, Image in) {
 
 void build_use_slices(Build *build, Image *image) {
     if (build->is_partial && build->total_pages != shape_pages(image->node->shape))
-        graph_fail(&build->graph,
-                   "the pages differ in size or type, so they cannot be the slices of a volume; "
-                   "pick equal ones with `page N:M` first");
+        graph_fail(&build->graph, "the pages differ in size or type, so they cannot be the slices of a "
+                                  "volume; pick equal ones with `page N:M` first");
     build->is_partial = false;
     image->traits.is_volume = true;
 }
@@ -139,7 +138,8 @@ static void let_decoder_shrink(Build *build, const Request *request) {
     const ImageInfo *info = &reader_run(request->reader, request->run)->info;
     int orientation = build->options->no_orient ? 1 : info->traits.orientation;
     int size[] = {info->shape.width, info->shape.height};
-    int width = size[orientation >= 5], height = size[orientation < 5];
+    int width = size[orientation_transposes(orientation)],
+        height = size[!orientation_transposes(orientation)];
     if (request->chain->count == 0 || !first->filter->allowed_shrink || build->options->linear ||
         reader_run_count(request->reader) > 1)
         return;

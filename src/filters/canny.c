@@ -109,9 +109,8 @@ const Filter canny_filter = {
     .name = "canny",
     .summary = "Thin edges by Canny's method",
     .details = "Turns colour to gray, blurs, and keeps the crests of the Sobel magnitude: those that reach "
-               "high=, and "
-               "those that reach low= and are joined to one, diagonals included. Edges are white on 0. edge= "
-               "applies to the blur.",
+               "high=, and those that reach low= and are joined to one, diagonals included. Edges are white "
+               "on 0. edge= applies to the blur.",
     .example = "canny 1.5",
     .params =
         (const Param[]){

@@ -92,11 +92,10 @@ static bool prepare_convlayer(Stage *stage, Arena *arena, Error *error) {
     const Array *array = weights->array;
     int axis_count = array->rank - 2;
     if (axis_count < 2)
-        return fail_at(
-            error, weights->place,
-            "WEIGHTS must have the shape (out, in/groups, [depth,] height, width), but has only %d "
-            "of those axes; `kernel` applies one kernel to each channel",
-            array->rank);
+        return fail_at(error, weights->place,
+                       "WEIGHTS must have the shape (out, in/groups, [depth,] height, width), but has only "
+                       "%d of those axes; `kernel` applies one kernel to each channel",
+                       array->rank);
     Layer *layer = arena_alloc(arena, 1, sizeof *layer);
     if (!layer)
         return fail_memory(error);
@@ -231,13 +230,10 @@ const Filter convlayer_filter = {
     .name = "convlayer",
     .summary = "The convolution layer of a neural network, which mixes channels",
     .details = "The input and the kernel are each cropped, dilated, padded and flipped, in that order. Every "
-               "whole window "
-               "of that input is weighted by that kernel, as written. The result is cropped, strided and "
-               "padded, and gets the bias. "
-               "Each transform takes one value for all the kernel's axes, or one for each; crops and pads "
-               "take LOW:HIGH too, as in "
-               "pad=0:1x2:2. Alpha is a channel like any other. The zeros of the kernel's dilation and "
-               "padding do not spread NaN. "
+               "whole window of that input is weighted by that kernel, as written. The result is cropped, "
+               "strided and padded, and gets the bias. Each transform takes one value for all the kernel's "
+               "axes, or one for each; crops and pads take LOW:HIGH too, as in pad=0:1x2:2. Alpha is a "
+               "channel like any other. The zeros of the kernel's dilation and padding do not spread NaN. "
                "The first layer of a ResNet is: convlayer conv1.npy stride=2 pad=3.",
     .params = params,
     .prepare = prepare_convlayer,

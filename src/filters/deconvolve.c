@@ -67,11 +67,9 @@ const Filter deconvolve_filter = {
     .name = "deconvolve",
     .summary = "Undo a known blur by Richardson-Lucy iteration",
     .details = "u starts as the input and becomes u * correlate(in / convolve(u, PSF), PSF), where x/0 is 0. "
-               "A 3-D PSF "
-               "works on the pages as a volume. Detail under a millionth of the greatest value is below "
-               "rounding, and is "
-               "not restored. The method is for values that are not negative: after subtracting a "
-               "background, clip at 0. Alpha is kept.",
+               "A 3-D PSF works on the pages as a volume. Detail under a millionth of the greatest value is "
+               "below rounding, and is not restored. The method is for values that are not negative: after "
+               "subtracting a background, clip at 0. Alpha is kept.",
     .example = "deconvolve [1 2 1; 2 4 2; 1 2 1] iterations=5",
     .params =
         (const Param[]){{"psf", PARAM_KERNEL, .positional = true, .required = true,

@@ -50,9 +50,8 @@ static Image build_derivative(Build *build, const Stage *stage, Image image) {
 const Filter sobel_filter = {
     .name = "sobel",
     .summary = "Gradient by the Sobel operator",
-    .details =
-        "The unscaled pair: x is [-1 0 1; -2 0 2; -1 0 1], positive where values rise to the right, and y is "
-        "positive where they rise downwards. Keep negative results with -d float or -d s16.",
+    .details = "The unscaled pair: x is [-1 0 1; -2 0 2; -1 0 1], positive where values rise to the right, "
+               "and y is positive where they rise downwards. Keep negative results with -d float or -d s16.",
     .example = "gray | sobel | normalize",
     .params = (const Param[]){{"part", PARAM_CHOICE, .fallback = "magnitude", .choices = "x|y|magnitude",
                                .help = "One component, or the gradient's length."},

@@ -195,12 +195,10 @@ const Filter expr_filter = {
     .details =
         "v is the sample; v0, v1, ... are the pixel's channels; p(dx,dy) or p(dx,dy,dz) is a neighbour at a "
         "constant offset. Other names are x y z ch width height white pi, and each NAME=OPERAND of the "
-        "stage: a number, an image file or a (pipeline). "
-        "The operators are + - * / % ^ < <= > >= == != && || ! ?: with C's precedence, on real numbers; "
-        "^ is power, right-associative and above unary minus, and % is fmod. "
-        "The functions are abs min max clamp floor round sqrt exp log pow sin cos atan2 hypot, with angles "
-        "in radians; "
-        "min and max take two or more values, and skip NaN.",
+        "stage: a number, an image file or a (pipeline). The operators are + - * / % ^ < <= > >= == != && || "
+        "! ?: with C's precedence, on real numbers; ^ is power, right-associative and above unary minus, and "
+        "% is fmod. The functions are abs min max clamp floor round sqrt exp log pow sin cos atan2 hypot, "
+        "with angles in radians; min and max take two or more values, and skip NaN.",
     .example = "expr \"hypot(p(1,0) - p(-1,0), p(0,1) - p(0,-1))\"",
     .params = expr_params,
     .takes_operands = true,

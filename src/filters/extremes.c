@@ -186,7 +186,7 @@ static double find_columns(Graph *graph, Extremes *extremes, const bool *cells) 
 static Node *extremes_node(Graph *graph, Node *node, const Footprint *footprint, const bool *cells,
                            bool least) {
     const int *size = footprint->size;
-    SampleType type = footprint_exact_type(footprint, node);
+    SampleType type = loop_type(node, footprint->edge);
     Extremes *extremes = graph_alloc(graph, 1, sizeof *extremes);
     *extremes = (Extremes){least ? extreme_loops()->least[type] : extreme_loops()->greatest[type],
                            {size[AXIS_X], size[AXIS_Y], size[AXIS_Z]},

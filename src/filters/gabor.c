@@ -240,10 +240,9 @@ const Filter gabor_filter = {
     .name = "gabor",
     .summary = "Gabor filter, or a bank of them",
     .details = "Correlates with G * exp(i * (2 pi x' / wavelength + phase)), where x' = x cos(angle) + y "
-               "sin(angle), "
-               "y' = y cos(angle) - x sin(angle), and G = exp(-(x'^2 + aspect^2 y'^2) / (2 sigma^2)) is "
-               "scaled to sum "
-               "1 on a square of radius ceil(3 sigma * max(1, 1 / aspect)). Angle 0 finds vertical stripes.",
+               "sin(angle), y' = y cos(angle) - x sin(angle), and G = exp(-(x'^2 + aspect^2 y'^2) / (2 "
+               "sigma^2)) is scaled to sum 1 on a square of radius ceil(3 sigma * max(1, 1 / aspect)). Angle "
+               "0 finds vertical stripes.",
     .example = "gabor 8 angles=4",
     .params =
         (const Param[]){{"wavelength", PARAM_LIST, .positional = true, .required = true, .min = 1e-3,

@@ -7,11 +7,10 @@ static bool prepare_gaussian(Stage *stage, Arena *arena, Error *error) {
               *size = stage_arg(stage, "size");
     double y = sigma->axes[AXIS_Y];
     if (sigma->count == 2 && sigma->axes[AXIS_X] == 0 && y > 0)
-        return fail_at(
-            error, sigma->place,
-            "SIGMA 0x%g is ambiguous: write `gaussian %g` for ImageMagick's 0x%g, or `gaussian %g axis=y` "
-            "to blur along y alone",
-            y, y, y, y);
+        return fail_at(error, sigma->place,
+                       "SIGMA 0x%g is ambiguous: write `gaussian %g` for ImageMagick's 0x%g, or `gaussian %g "
+                       "axis=y` to blur along y alone",
+                       y, y, y, y);
     if (axis->given && sigma->count > 1)
         return fail_at(error, axis->place, "axis= goes with a single SIGMA");
     for (Axis along = AXIS_X; along < AXIS_COUNT; along++)
@@ -43,9 +42,8 @@ static Image build_gaussian(Build *build, const Stage *stage, Image image) {
 const Filter gaussian_filter = {
     .name = "gaussian",
     .summary = "Gaussian blur",
-    .details =
-        "A sampled Gaussian that sums to 1, with a radius of floor(4 * sigma + 0.5) unless size= gives the "
-        "window. From a sigma of 6 on, the time no longer depends on it.",
+    .details = "A sampled Gaussian that sums to 1, with a radius of floor(4 * sigma + 0.5) unless size= "
+               "gives the window. From a sigma of 6 on, the time no longer depends on it.",
     .example = "gaussian 2",
     .params =
         (const Param[]){

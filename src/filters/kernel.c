@@ -94,10 +94,9 @@ static Image build_sum(Build *build, const Stage *stage, Image image) {
 const Filter kernel_filter = {
     .name = "kernel",
     .summary = "Correlate or convolve with a kernel of any size",
-    .details =
-        "out(x) = bias + scale * the sum of k[i] * in(x + (i - anchor) * dilation), on each channel: the "
-        "kernel as written. The quickest of direct, separable, low-rank and Fourier algorithms is chosen "
-        "from the weights.",
+    .details = "out(x) = bias + scale * the sum of k[i] * in(x + (i - anchor) * dilation), on each channel: "
+               "the kernel as written. The quickest of direct, separable, low-rank and Fourier algorithms is "
+               "chosen from the weights.",
     .example = "kernel [1 2 1; 2 4 2; 1 2 1] normalize=yes",
     .params =
         (const Param[]){

@@ -2,8 +2,6 @@
 
 #include <math.h>
 
-static const char *const units[] = {"columns", "rows", "slices"};
-
 typedef struct {
     const char *what, *crop, *step, *pad, *flip;
 } TransformKeys;
@@ -49,8 +47,9 @@ static int both(const int ends[2]) {
 static bool crop_length(const Transform *transform, const TransformKeys *keys, Axis axis, int length,
                         int *kept, Error *error) {
     *kept = length - both(transform->crop);
-    return *kept > 0 || fail(error, "%s leaves nothing of the %s: %d - %d - %d = %d %s", keys->crop,
-                             keys->what, length, transform->crop[0], transform->crop[1], *kept, units[axis]);
+    return *kept > 0 ||
+           fail(error, "%s leaves nothing of the %s: %d - %d - %d = %d %s", keys->crop, keys->what, length,
+                transform->crop[0], transform->crop[1], *kept, axis_units(axis));
 }
 
 /* Of the input or the kernel. */
@@ -65,7 +64,7 @@ static bool transform_length(const Transform *transform, const TransformKeys *ke
                error,
                "with %s and %s the %s has (%d - 1) * %d + 1 + %d + %d = %.0f %s, over the limit of 1,000,000",
                keys->step, keys->pad, keys->what, *kept, transform->step, transform->pad[0],
-               transform->pad[1], total, units[axis]);
+               transform->pad[1], total, axis_units(axis));
 }
 
 bool layer_read_axes(LayerAxis axes[AXIS_COUNT], const Stage *stage, const int size[AXIS_COUNT],
@@ -97,10 +96,9 @@ LayerLengths layer_from_input(Graph *graph, const LayerAxis *axis, int input) {
     if (lengths.spread < axis->span)
         graph_fail(graph,
                    "no window fits: with dilation and padding the kernel spans (%d - 1) * %d + 1 + %d + %d = "
-                   "%d %s, and the input "
-                   "only (%d - 1) * %d + 1 + %d + %d = %d; add pad=",
-                   axis->cells, kernel->step, kernel->pad[0], kernel->pad[1], axis->span, units[axis->axis],
-                   lengths.kept, in->step, in->pad[0], in->pad[1], lengths.spread);
+                   "%d %s, and the input only (%d - 1) * %d + 1 + %d + %d = %d; add pad=",
+                   axis->cells, kernel->step, kernel->pad[0], kernel->pad[1], axis->span,
+                   axis_units(axis->axis), lengths.kept, in->step, in->pad[0], in->pad[1], lengths.spread);
     int windows;
     if (!crop_length(out, &output_keys, axis->axis, lengths.spread - axis->span + 1, &windows, &cause))
         graph_fail(graph, "%s", cause.message);
@@ -114,18 +112,18 @@ LayerLengths layer_from_output(Graph *graph, const LayerAxis *axis, int output, 
     int computed = output - both(out->pad);
     if (computed < 1)
         graph_fail(graph, "out-pad leaves nothing of the image: %d - %d - %d = %d %s", output, out->pad[0],
-                   out->pad[1], computed, units[axis->axis]);
+                   out->pad[1], computed, axis_units(axis->axis));
     double spread = (computed - 1.0) * out->step + both(out->crop) + axis->span;
     double least = fmax(ceil((spread - both(in->pad) - 1) / in->step), 0) + 1 + both(in->crop);
     if (least > MAX_SIDE)
         graph_fail(graph, "the adjoint would have %.0f %s, over the limit of 1,000,000", least,
-                   units[axis->axis]);
+                   axis_units(axis->axis));
     LayerLengths lengths = layer_from_input(graph, axis, input ? input : (int)least);
     if (lengths.output != output)
         graph_fail(graph,
                    "%s: from %d %s, which are %d once transformed, the layer makes (%d - %d - %d - %d) / %d "
                    "+ 1 + %d + %d = %d, but the image has %d",
-                   input ? "size= does not fit" : "no size fits", lengths.input, units[axis->axis],
+                   input ? "size= does not fit" : "no size fits", lengths.input, axis_units(axis->axis),
                    lengths.spread, lengths.spread, axis->span, out->crop[0], out->crop[1], out->step,
                    out->pad[0], out->pad[1], lengths.output, output);
     return lengths;

@@ -6,7 +6,7 @@
 #include "base/sizes.h"
 #include "simd/samples.h"
 
-enum { LINE = 64, LINE_FLOATS = LINE / sizeof(float) };
+enum { LINE_FLOATS = CACHE_LINE / sizeof(float) };
 
 /* Along x, outputs `period` apart meet real samples with the same cells, and read inputs `step` apart. So
  * each input row is dealt into `step` phases, each of the `period` phases of an output row is computed from
@@ -40,10 +40,6 @@ static size_t most_inputs(const MixAxis *axis, int outputs) {
            1;
 }
 
-static size_t after(size_t at, size_t count, size_t size) {
-    return size_add(at, size_round_up(size_mul(count, size), LINE));
-}
-
 static Layout layout_of(const Node *node, int width, int height) {
     const Mix *mix = node->params;
     const MixAxis *axes = mix->axes;
@@ -54,15 +50,14 @@ static Layout layout_of(const Node *node, int width, int height) {
                      .out_pitch = odd_lines(round_up(ceil_div(width, mix->period), ROW_BLOCK))};
     layout.lines =
         size_mul(layout.phases, most_inputs(&axes[AXIS_Y], height) * most_inputs(&axes[AXIS_Z], 1));
-    layout.meetings_at = after(0, (size_t)mix->weights.cells, sizeof(LayerTap));
-    layout.dealt_at =
-        after(layout.meetings_at, (size_t)axes[AXIS_X].cells + axes[AXIS_Y].cells + axes[AXIS_Z].cells,
-              sizeof(Meeting));
-    layout.rows_at = after(layout.dealt_at, layout.lines, sizeof(bool));
-    layout.phased_at = after(layout.rows_at, phased_rows, sizeof(void *));
-    layout.lines_at = after(layout.phased_at, phased_rows, layout.out_pitch * sizeof(float));
-    layout.end = after(layout.lines_at, layout.lines,
-                       layout.pitch * node->inputs->node->shape.channels * sizeof(float));
+    size_t *end = &layout.end, cells = (size_t)axes[AXIS_X].cells + axes[AXIS_Y].cells + axes[AXIS_Z].cells;
+    size_reserve(end, (size_t)mix->weights.cells, sizeof(LayerTap));
+    layout.meetings_at = size_reserve(end, cells, sizeof(Meeting));
+    layout.dealt_at = size_reserve(end, layout.lines, sizeof(bool));
+    layout.rows_at = size_reserve(end, phased_rows, sizeof(void *));
+    layout.phased_at = size_reserve(end, phased_rows, layout.out_pitch * sizeof(float));
+    layout.lines_at =
+        size_reserve(end, layout.lines, layout.pitch * node->inputs->node->shape.channels * sizeof(float));
     return layout;
 }
 

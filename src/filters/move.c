@@ -179,7 +179,7 @@ static Image mirrored(Graph *graph, Image image, Axis axis) {
 }
 
 Image move_oriented(Graph *graph, Image image, int orientation) {
-    if (orientation >= 5) {
+    if (orientation_transposes(orientation)) {
         image.node = move_transposed(graph, image.node);
         placement_transpose(&image.traits.placement);
     }

@@ -103,9 +103,8 @@ const Filter project_filter = {
     .name = "project",
     .summary = "Combine all slices into one",
     .details = "Holds only a few slices at a time. A hyperstack gives one page for each channel and time "
-               "point. max and "
-               "min skip NaN. With alpha, mean weights by it, and sum keeps the greatest. A sum usually "
-               "needs -d float.",
+               "point. max and min skip NaN. With alpha, mean weights by it, and sum keeps the greatest. A "
+               "sum usually needs -d float.",
     .example = "project max",
     .params = (const Param[]){{"method", PARAM_CHOICE, .positional = true, .required = true,
                                .choices = "max|min|mean|sum", .help = "What to take along z."},
@@ -118,8 +117,7 @@ const Filter page_filter = {
     .name = "page",
     .summary = "Keep one page, or a range of pages",
     .details = "Pages count as the file stores them: in a hyperstack, channels first, then slices, then time "
-               "points. "
-               "They may differ in size. It is an error to ask for one past the last.",
+               "points. They may differ in size. It is an error to ask for one past the last.",
     .example = "page 0",
     .params = (const Param[]){{"range", PARAM_RANGE, .positional = true, .required = true, .max = MAX_SIDE,
                                .help = "The first and the last to keep, counted from 0."},

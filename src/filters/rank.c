@@ -44,7 +44,7 @@ static Image build_rank(Build *build, const Stage *stage, Image image) {
     RankWindow window = *(const RankWindow *)stage->prepared;
     window.footprint = footprint_of(build, stage, stage_arg(stage, "window")->kernel, false, &image);
     AlphaSplit split = alpha_split_window(build, stage, image, ALPHA_CHANNEL, &window.footprint);
-    window.type = footprint_exact_type(&window.footprint, split.data);
+    window.type = loop_type(split.data, window.footprint.edge);
     image.node = alpha_join(build, &split, ranked(&build->graph, split.data, &window), &window.footprint);
     return image;
 }
@@ -76,9 +76,9 @@ static bool prepare_rank(Stage *stage, Arena *arena, Error *error) {
 const Filter median_filter = {
     .name = "median",
     .summary = "Middle value in a window: removes specks and keeps edges",
-    .details = "Of the window's n values, sorted, the one at index floor(n/2): the upper of the two middle "
-               "ones if n is even. "
-               "NaN sorts above every number, so it is the result only where it fills half the window.",
+    .details =
+        "Of the window's n values, sorted, the one at index floor(n/2): the upper of the two middle ones if "
+        "n is even. NaN sorts above every number, so it is the result only where it fills half the window.",
     .example = "median 3",
     .params = (const Param[]){WINDOW_PARAM, ANCHOR_PARAM, EDGE_PARAM, ALPHA_PARAM, HEADER_PARAM, {0}},
     .selects = true,
@@ -89,8 +89,8 @@ const Filter median_filter = {
 const Filter rank_filter = {
     .name = "rank",
     .summary = "A percentile of the values in a window",
-    .details = "Of the window's n values, sorted, the one at index min(n - 1, floor(n * PERCENT / 100)). "
-               "NaN sorts above every number.",
+    .details = "Of the window's n values, sorted, the one at index min(n - 1, floor(n * PERCENT / 100)). NaN "
+               "sorts above every number.",
     .example = "rank disk:3 20",
     .params = (const Param[]){WINDOW_PARAM,
                               {"percent", PARAM_PERCENT, .positional = true, .required = true, .max = 100,

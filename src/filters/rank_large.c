@@ -11,7 +11,7 @@
 #include "filters/rank_sort.h"
 #include "simd/sliding.h"
 
-enum { BLOCKS_A_TILE = 4, BLOCK_UNIT = ROW_BLOCK / BLOCKS_A_TILE, LINE = 64 };
+enum { BLOCKS_A_TILE = 4, BLOCK_UNIT = ROW_BLOCK / BLOCKS_A_TILE };
 
 /* Cycles: for a column's histogram to move down a row, and the window's to move on and be searched, each for
  * 256 bytes of counters; */
@@ -80,12 +80,6 @@ static size_t histogram_bytes(const RankWindow *window, int bins) {
     return (size_t)bins * counter_size((size_t)window->count);
 }
 
-static size_t take(Sliding *sliding, size_t count, size_t size) {
-    size_t at = sliding->end;
-    sliding->end = size_add(at, size_round_up(size_mul(count, size), LINE));
-    return at;
-}
-
 static size_t sliding_scratch(const Node *node, int width, int height) {
     (void)width, (void)height;
     return ((const Sliding *)node->params)->end;
@@ -105,7 +99,7 @@ static void run_blocks(const Node *node, const Tile *in, const Tile *out, void *
 static Sliding *set_up_blocks(Graph *graph, Node *node, const RankWindow *window, Extent block,
                               size_t first_bytes) {
     Sliding *sliding = node->params = graph_copy(graph, &(Sliding){*window, block}, sizeof *sliding);
-    take(sliding, first_bytes, 1);
+    size_reserve(&sliding->end, first_bytes, 1);
     node->run = run_blocks;
     node->scratch_size = sliding_scratch;
     node->block_width = round_up(BLOCKS_A_TILE * block.width, ROW_BLOCK);
@@ -118,10 +112,10 @@ static void take_sorting_room(Graph *graph, Sliding *sliding) {
     if (samples > INT_MAX / 2)
         graph_fail(graph, "the window spans too many samples: %zu with its surroundings, and the limit is %d",
                    samples, INT_MAX / 2);
-    sliding->items_at = take(sliding, samples, 2 * sizeof(uint64_t));
-    sliding->places_at = take(sliding, samples, sizeof(uint32_t));
+    sliding->items_at = size_reserve(&sliding->end, samples, 2 * sizeof(uint64_t));
+    sliding->places_at = size_reserve(&sliding->end, samples, sizeof(uint32_t));
     sliding->results_at =
-        take(sliding, (size_t)sliding->block.width * sliding->block.height, sizeof(uint32_t));
+        size_reserve(&sliding->end, (size_t)sliding->block.width * sliding->block.height, sizeof(uint32_t));
 }
 
 static BoxSlide box_slide(const Sliding *sliding, RankBlock block, void *const *rows, ptrdiff_t slice_step,
@@ -261,10 +255,10 @@ static void set_up_buckets(Graph *graph, Node *node, const RankWindow *window) {
         set_up_blocks(graph, node, window, block, block.columns * histogram_bytes(window, BUCKETS));
     take_sorting_room(graph, sliding);
     size_t samples = size_round_up(samples_of(block), SCANNED_AT_ONCE);
-    sliding->x_at = take(sliding, samples, sizeof(uint16_t));
-    sliding->y_at = take(sliding, samples, sizeof(uint16_t));
-    sliding->buckets_at = take(sliding, samples, sizeof(uint8_t));
-    sliding->rows_at = take(sliding, (size_t)block.rows * block.slices, sizeof(void *));
+    sliding->x_at = size_reserve(&sliding->end, samples, sizeof(uint16_t));
+    sliding->y_at = size_reserve(&sliding->end, samples, sizeof(uint16_t));
+    sliding->buckets_at = size_reserve(&sliding->end, samples, sizeof(uint8_t));
+    sliding->rows_at = size_reserve(&sliding->end, (size_t)block.rows * block.slices, sizeof(void *));
     sliding->function = buckets_of_block;
     node->name = "column histograms of sorted blocks";
 }

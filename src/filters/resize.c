@@ -225,10 +225,9 @@ static int thumbnail_shrink(const Stage *stage, int width, int height) {
 const Filter resize_filter = {
     .name = "resize",
     .summary = "Resample to another size",
-    .details =
-        "Pixels are centred: output i looks at input (i + 1/2) * in/out - 1/2. Taps outside the image are "
-        "dropped and the rest scaled to sum 1. Computed sizes round half up. A third size resamples the "
-        "pages too.",
+    .details = "Pixels are centred: output i looks at input (i + 1/2) * in/out - 1/2. Taps outside the image "
+               "are dropped and the rest scaled to sum 1. Computed sizes round half up. A third size "
+               "resamples the pages too.",
     .example = "resize 50% lanczos",
     .params =
         (const Param[]){
@@ -252,9 +251,8 @@ const Filter resize_filter = {
 const Filter thumbnail_filter = {
     .name = "thumbnail",
     .summary = "Shrink to fit a box, quickly and sharply",
-    .details =
-        "Lanczos, never enlarging, with the resolution figure kept. As the first stage it lets the JPEG "
-        "decoder do part of the shrinking.",
+    .details = "Lanczos, never enlarging, with the resolution figure kept. As the first stage it lets the "
+               "JPEG decoder do part of the shrinking.",
     .example = "thumbnail 48x48 fit=cover",
     .params = (const Param[]){{"size", PARAM_SIZE, .positional = true, .required = true, .help = "The box."},
                               FIT_PARAM("inside"),

@@ -1,12 +1,6 @@
-#include <string.h>
 
+#include "base/paths.h"
 #include "filters/build.h"
-
-/* Whether a placeholder at its end gives `path` the input's extension. */
-static bool ends_as_input(const char *path) {
-    const char *last = strrchr(path, '{');
-    return last && (strcmp(last, "{}") == 0 || strcmp(last, "{/}") == 0);
-}
 
 #define NO_FORMAT "the extension names no format; end it with .png, .jpg, .tif, .pnm or .csv"
 
@@ -14,7 +8,7 @@ static bool prepare_save(Stage *stage, Arena *arena, Error *error) {
     (void)arena;
     const Arg *path = stage_arg(stage, "path");
     Format format;
-    return ends_as_input(path->path) || format_from_extension(path->path, &format) ||
+    return template_keeps_extension(path->path) || format_from_extension(path->path, &format) ||
            fail_at(error, path->place, "save: " NO_FORMAT);
 }
 
@@ -22,7 +16,7 @@ static Image build_save(Build *build, const Stage *stage, Image image) {
     Graph *graph = &build->graph;
     const char *path = stage_arg(stage, "path")->path;
     Format format;
-    if (!format_from_extension(ends_as_input(path) ? graph->file : path, &format))
+    if (!format_from_extension(template_keeps_extension(path) ? graph->file : path, &format))
         graph_fail(graph, "%s: " NO_FORMAT, path);
     SampleType type = image.traits.file_type;
     if ((type == SAMPLE_F32 || type == SAMPLE_S16) && !format_facts(format)->holds_real_numbers)

@@ -206,8 +206,7 @@ const Filter stencil_filter = {
     .details =
         "The expressions are written as for expr. In map and weight, v is the neighbour, c the pixel at the "
         "anchor, k the cell's weight, and dx dy dz its offset from the anchor; x y z ch width height white "
-        "pi are as in expr. "
-        "Cells are visited row by row. std is the population's; min and max skip NaN.",
+        "pi are as in expr. Cells are visited row by row. std is the population's; min and max skip NaN.",
     .example = "stencil 7 reduce=mean weight=\"exp(-(v-c)^2/800)\"",
     .params = stencil_params,
     .prepare = prepare_stencil,

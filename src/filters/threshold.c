@@ -71,13 +71,10 @@ static Image build_threshold(Build *build, const Stage *stage, Image image) {
 const Filter threshold_filter = {
     .name = "threshold",
     .summary = "Black and white, by a fixed, global or local level",
-    .details =
-        "White where v > T, else 0. otsu and sauvola turn colour to gray first. otsu takes the level that "
-        "best "
-        "parts the histogram in two, or half of white if the image is flat. sauvola, for unevenly lit pages, "
-        "takes "
-        "m * (1 + k * (s / R - 1)), where m and s are the mean and standard deviation in the window and R is "
-        "half of white. Add -d 1 for a file of one bit a pixel.",
+    .details = "White where v > T, else 0. otsu and sauvola turn colour to gray first. otsu takes the level "
+               "that best parts the histogram in two, or half of white if the image is flat. sauvola, for "
+               "unevenly lit pages, takes m * (1 + k * (s / R - 1)), where m and s are the mean and standard "
+               "deviation in the window and R is half of white. Add -d 1 for a file of one bit a pixel.",
     .example = "threshold otsu",
     .params = (const Param[]){{"t", PARAM_LEVEL, .positional = true, .required = true,
                                .choices = "otsu|sauvola", .help = "The level, or how to find it."},

@@ -134,12 +134,10 @@ const Filter gamma_filter = {
 const Filter normalize_filter = {
     .name = "normalize",
     .summary = "Stretch the values to fill the range",
-    .details =
-        "Takes the least colour value to 0 and the greatest to white, by one scale for all channels. NaN and "
-        "infinities are not measured. The tails end up beyond 0 and white, where an integer output clips "
-        "them. "
-        "If both ends are equal, nothing changes. A hyperstack's channels and time points are measured "
-        "apart.",
+    .details = "Takes the least colour value to 0 and the greatest to white, by one scale for all channels. "
+               "NaN and infinities are not measured. The tails end up beyond 0 and white, where an integer "
+               "output clips them. If both ends are equal, nothing changes. A hyperstack's channels and time "
+               "points are measured apart.",
     .example = "normalize tails=0.5%",
     .params = (const Param[]){{"tails", PARAM_PERCENT, .fallback = "0%", .max = 50,
                                .help = "The share of the samples to leave out at each end."},

@@ -1,5 +1,6 @@
 #include "filters/window.h"
 
+#include "filters/direct.h"
 #include "filters/move.h"
 
 /* The first five are EdgeMode's. */
@@ -11,6 +12,11 @@ Kernel kernel_box(int width, int height, int depth) {
 
 size_t kernel_cell_count(const Kernel *kernel) {
     return (size_t)kernel->size[AXIS_X] * kernel->size[AXIS_Y] * kernel->size[AXIS_Z];
+}
+
+double kernel_sum(const Kernel *kernel) {
+    size_t count = kernel_cell_count(kernel);
+    return kernel->cells ? weights_sum(kernel->cells, count) : (double)count;
 }
 
 static int stage_axis(const Stage *stage, const char *name, Axis axis, int otherwise) {
@@ -30,7 +36,7 @@ bool window_prepare(Stage *stage, Arena *arena, Error *error) {
     for (Axis axis = AXIS_X; kernel && anchor && axis < AXIS_COUNT; axis++)
         if (anchor_of(stage, kernel, axis) >= kernel->size[axis])
             return fail_at(error, anchor->place, "anchor: %c must be below %d, the window's size that way",
-                           "xyz"[axis], kernel -> size[axis]);
+                           'x' + axis, kernel->size[axis]);
     return true;
 }
 
@@ -45,14 +51,13 @@ static int footprint_extent(const Footprint *footprint, Axis axis) {
 }
 
 static void fit_axis(Graph *graph, Footprint *footprint, Axis axis, bool valid, Image *image) {
-    static const char *const units[] = {"columns", "rows", "slices"};
     if ((footprint->size[axis] - 1.0) * footprint->dilation[axis] >= MAX_SIDE)
         graph_fail(graph, "the window is over the limit of 1,000,000 pixels a side");
     int length = shape_length(image->node->shape, axis), extent = footprint_extent(footprint, axis);
     int before = footprint->anchor[axis] * footprint->dilation[axis], stride = footprint->stride[axis];
     if (valid && extent > length)
         graph_fail(graph, "with edge=valid no window fits: it spans %d %s, and the image has %d", extent,
-                   units[axis], length);
+                   axis_units(axis), length);
     footprint->offset[axis] = valid ? 0 : -before;
     footprint->length[axis] = (length - (valid ? extent : 1)) / stride + 1;
     placement_move(&image->traits.placement, axis, footprint->offset[axis] + before + (1 - stride) / 2.0,
@@ -83,10 +88,6 @@ Footprint footprint_of(Build *build, const Stage *stage, const Kernel *kernel, b
 
 SampleType loop_type(const Node *node, Edge edge) {
     return node->shape.type == SAMPLE_S16 ? SAMPLE_F32 : edge_exact_type(edge, node->shape.type);
-}
-
-SampleType footprint_exact_type(const Footprint *footprint, const Node *node) {
-    return loop_type(node, footprint->edge);
 }
 
 Input footprint_input(const Footprint *footprint, Node *node, SampleType type) {

@@ -47,9 +47,10 @@ Footprint footprint_of(Build *build, const Stage *stage, const Kernel *kernel, b
 /* A full box, for footprint_of(). */
 Kernel kernel_box(int width, int height, int depth);
 size_t kernel_cell_count(const Kernel *kernel);
+double kernel_sum(const Kernel *kernel);
 
 /* The node's own type if the loops that select values run on it and it holds the edge's value; else float. */
-SampleType footprint_exact_type(const Footprint *footprint, const Node *node);
+SampleType loop_type(const Node *node, Edge edge);
 Input footprint_input(const Footprint *footprint, Node *node, SampleType type);
 Shape footprint_shape(const Footprint *footprint, const Node *node, SampleType type);
 /* The same footprint along `axis` alone, for `node` as its input. */
@@ -63,8 +64,6 @@ Node *footprint_pad(Graph *graph, Footprint *footprint, Node *node);
 
 /* From a PARAM_LEVEL whose choices begin reflect|mirror|clamp|wrap|zero. */
 Edge edge_of(const Arg *arg, double white);
-/* footprint_exact_type() for any edge. */
-SampleType loop_type(const Node *node, Edge edge);
 
 /* The order of a separable filter's passes. Those across slices and rows read stored samples in place, while
  * they are still narrow integers, and leave the later passes no rows to redo. */

@@ -16,6 +16,13 @@ static inline uint32_t load_be32(const unsigned char *from) {
     return (uint32_t)load_be16(from) << 16 | load_be16(from + 2);
 }
 
+static inline uint64_t load_unsigned(const unsigned char *from, size_t size, bool big_endian) {
+    uint64_t value = 0;
+    for (size_t i = 0; i < size; i++)
+        value = value << 8 | from[big_endian ? i : size - 1 - i];
+    return value;
+}
+
 static inline void store_be16(unsigned char *to, unsigned value) {
     to[0] = (unsigned char)(value >> 8);
     to[1] = (unsigned char)value;
@@ -28,6 +35,10 @@ static inline void store_be32(unsigned char *to, uint32_t value) {
 
 /* Turns big-endian 16-bit samples into native ones, or back. They need no alignment. */
 void swap_be16(void *samples, size_t bytes);
+void swap_bytes(void *data, size_t size, size_t unit); /* reverses each `unit` bytes */
 void invert_bytes(void *data, size_t bytes);
 /* Each sample's top bit, eight to a byte from the left, padded with zeros. */
 void pack_bits(unsigned char *to, const unsigned char *samples, size_t count);
+
+/* The value of a floating-point number in IEEE's layout, with fields of these widths. */
+double ieee_value(uint64_t bits, int exponent_bits, int fraction_bits);

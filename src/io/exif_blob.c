@@ -16,13 +16,6 @@ static const struct {
     [EXIF_INTEROP] = {EXIF_PHOTO, 0xa005},
 };
 
-static uint32_t load(const unsigned char *from, int size, bool big_endian) {
-    uint32_t value = 0;
-    for (int i = 0; i < size; i++)
-        value = value << 8 | from[big_endian ? i : size - 1 - i];
-    return value;
-}
-
 static void store(unsigned char *to, int size, uint32_t value, bool big_endian) {
     for (int i = 0; i < size; i++)
         to[big_endian ? size - 1 - i : i] = (unsigned char)(value >> 8 * i);
@@ -38,13 +31,7 @@ static void reorder(unsigned char *values, const ExifEntry *entry, bool big_endi
         return;
     size_t unit =
         entry->type == EXIF_RATIONAL || entry->type == EXIF_SRATIONAL ? 4 : exif_type_size(entry->type);
-    for (unsigned char *end = values + value_bytes(entry); values < end; values += unit) {
-        for (size_t i = 0; i < unit / 2; i++) {
-            unsigned char byte = values[i];
-            values[i] = values[unit - 1 - i];
-            values[unit - 1 - i] = byte;
-        }
-    }
+    swap_bytes(values, value_bytes(entry), unit);
 }
 
 typedef struct {
@@ -57,9 +44,9 @@ typedef struct {
 static bool parse_entry(Parser *parser, ExifDirectory directory, const unsigned char *at, Arena *arena,
                         Error *error) {
     bool big_endian = parser->exif->big_endian;
-    ExifEntry entry = {directory, (uint16_t)load(at, 2, big_endian), load(at + 2, 2, big_endian),
-                       load(at + 4, 4, big_endian), at + 8};
-    size_t offset = load(at + 8, 4, big_endian), size = value_bytes(&entry);
+    ExifEntry entry = {directory, (uint16_t)load_unsigned(at, 2, big_endian),
+                       load_unsigned(at + 2, 2, big_endian), load_unsigned(at + 4, 4, big_endian), at + 8};
+    size_t offset = load_unsigned(at + 8, 4, big_endian), size = value_bytes(&entry);
     for (ExifDirectory child = EXIF_PHOTO; child < EXIF_DIRECTORY_COUNT; child++)
         if (links[child].parent == directory && links[child].tag == entry.tag)
             parser->offsets[child] = offset;
@@ -83,13 +70,13 @@ bool exif_parse(Exif *exif, Blob blob, Arena *arena, Error *error) {
     if (blob.size < HEADER_SIZE || (memcmp(blob.data, "II*\0", 4) != 0 && memcmp(blob.data, "MM\0*", 4) != 0))
         return true;
     exif->big_endian = blob.data[0] == 'M';
-    Parser parser = {exif, blob, {load(blob.data + 4, 4, exif->big_endian)}, size_mul(blob.size, 2)};
+    Parser parser = {exif, blob, {load_unsigned(blob.data + 4, 4, exif->big_endian)}, size_mul(blob.size, 2)};
     for (ExifDirectory directory = 0; directory < EXIF_DIRECTORY_COUNT; directory++) {
         size_t offset = parser.offsets[directory];
         if (offset < HEADER_SIZE || offset > blob.size - 2)
             continue;
-        size_t count =
-            size_min(load(blob.data + offset, 2, exif->big_endian), (blob.size - offset - 2) / ENTRY_SIZE);
+        size_t count = size_min(load_unsigned(blob.data + offset, 2, exif->big_endian),
+                                (blob.size - offset - 2) / ENTRY_SIZE);
         for (size_t i = 0; i < count; i++)
             if (!parse_entry(&parser, directory, blob.data + offset + 2 + i * ENTRY_SIZE, arena, error))
                 return false;
@@ -129,7 +116,7 @@ static void build_entry(Builder *builder, const ExifEntry *entry, uint32_t fille
     bool big_endian = builder->exif->big_endian;
     unsigned char *directory = builder->data + builder->offsets[entry->directory];
     unsigned char *at = directory + 2 + filled * ENTRY_SIZE;
-    for (; at > directory + 2 && load(at - ENTRY_SIZE, 2, big_endian) > entry->tag; at -= ENTRY_SIZE)
+    for (; at > directory + 2 && load_unsigned(at - ENTRY_SIZE, 2, big_endian) > entry->tag; at -= ENTRY_SIZE)
         memcpy(at, at - ENTRY_SIZE, ENTRY_SIZE);
     store(directory, 2, filled + 1, big_endian);
     store(at, 2, entry->tag, big_endian);

@@ -16,12 +16,13 @@ const FormatFacts *format_facts(Format format) {
     return &facts[format];
 }
 
-static bool format_from_word(const char *word, Format *format) {
-    size_t length = strlen(word);
+/* Every name is an extension too, and people type `-t jpg`. */
+bool format_from_name(const char *name, Format *format) {
+    size_t length = strlen(name);
     for (Format candidate = 0; candidate < FORMAT_COUNT; candidate++) {
         for (const char *at = facts[candidate].extensions; *at; at += strspn(at, " ")) {
             size_t span = strcspn(at, " ");
-            if (span == length && strncasecmp(at, word, length) == 0) {
+            if (span == length && strncasecmp(at, name, length) == 0) {
                 *format = candidate;
                 return true;
             }
@@ -31,12 +32,7 @@ static bool format_from_word(const char *word, Format *format) {
     return false;
 }
 
-/* Every name is an extension too, and people type `-t jpg`. */
-bool format_from_name(const char *name, Format *format) {
-    return format_from_word(name, format);
-}
-
 bool format_from_extension(const char *path, Format *format) {
     const char *dot = strrchr(path, '.');
-    return dot && format_from_word(dot + 1, format);
+    return dot && format_from_name(dot + 1, format);
 }

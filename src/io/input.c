@@ -6,6 +6,7 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
+#include "base/paths.h"
 #include "base/sizes.h"
 #include "io/descriptor.h"
 
@@ -13,8 +14,8 @@
 enum { FIRST_READ_SIZE = 16 << 10 };
 
 bool input_open(InputFile *input, const char *path, Error *error) {
-    bool standard = strcmp(path, "-") == 0;
-    *input = (InputFile){.name = standard ? "standard input" : path};
+    bool standard = is_standard_stream(path);
+    *input = (InputFile){.name = input_title(path)};
     input->fd = standard ? fcntl(STDIN_FILENO, F_DUPFD_CLOEXEC, 0) : open(path, O_RDONLY | O_CLOEXEC);
     struct stat status;
     if (input->fd < 0 || fstat(input->fd, &status) != 0)

@@ -82,11 +82,6 @@ static bool set_number(Exif *exif, Number number, Arena *arena, Error *error) {
     return exif_set(exif, (ExifEntry){number.directory, number.tag, number.type, 1, values}, arena, error);
 }
 
-static bool is_in_place(const Placement *placement) {
-    return placement->origin[0] == 0 && placement->origin[1] == 0 && placement->across[0] == 1 &&
-           placement->down[1] == 1;
-}
-
 static bool correct_exif(Metadata *metadata, const ImageInfo *info, Arena *arena, Error *error) {
     Exif *exif = &metadata->exif;
     const Number facts[] = {
@@ -106,7 +101,7 @@ static bool correct_exif(Metadata *metadata, const ImageInfo *info, Arena *arena
             !set_number(exif, facts[i], arena, error))
             return false;
     }
-    if (!is_in_place(&info->traits.placement))
+    if (!placement_is_identity(&info->traits.placement))
         for (size_t i = 0; i < COUNT_OF(position_tags); i++)
             exif_remove(exif, EXIF_PHOTO, position_tags[i]);
     return true;

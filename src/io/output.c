@@ -6,6 +6,7 @@
 #include <string.h>
 #include <unistd.h>
 
+#include "base/paths.h"
 #include "base/sizes.h"
 #include "io/descriptor.h"
 #include "io/destination.h"
@@ -37,7 +38,7 @@ static bool fail_output(const OutputFile *output, Error *error) {
 }
 
 static bool open_destination(OutputFile *output, const char *path, Error *error) {
-    if (strcmp(path, "-") == 0) {
+    if (is_standard_stream(path)) {
         output->stream = fcntl(STDOUT_FILENO, F_DUPFD_CLOEXEC, 0);
     } else if (!destination_find(&output->destination, path)) {
         return fail_errno(error, path);
@@ -55,7 +56,7 @@ static bool open_destination(OutputFile *output, const char *path, Error *error)
 }
 
 static bool start(OutputFile *output, const char *path, bool random_access, Error *error) {
-    output->name = strdup(strcmp(path, "-") == 0 ? "standard output" : path);
+    output->name = strdup(output_title(path));
     if (!output->name)
         return fail_memory(error);
     if (!open_destination(output, path, error))

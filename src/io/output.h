@@ -14,9 +14,9 @@ OutputFile *output_open(const char *path, bool random_access, Error *error);
 const char *output_name(const OutputFile *output); /* for messages */
 uint64_t output_size(const OutputFile *output);    /* so far */
 
-/* Small appends are gathered; most of a large one goes to the file without a copy. */
 /* Allocates the disk space in one go, which makes writing a third quicker. `size` may be a guess. */
 void output_reserve(OutputFile *output, uint64_t size);
+/* Small appends are gathered; most of a large one goes to the file without a copy. */
 bool output_append(OutputFile *output, const void *data, size_t size, Error *error);
 /* These two need `random_access`. Writing past the end extends the file; `*got` is short at the end. */
 bool output_write_at(OutputFile *output, uint64_t offset, const void *data, size_t size, Error *error);

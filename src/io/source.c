@@ -1,6 +1,7 @@
 /* Telling formats apart by their content, and what all decoders share. */
 #include <string.h>
 
+#include "base/paths.h"
 #include "base/sizes.h"
 #include "io/codec.h"
 
@@ -110,7 +111,7 @@ bool source_open(Source *source, const char *path, const ReadOptions *options, E
     *source = (Source){.options = *options};
     if (!input_open(&source->input, path, error))
         return false;
-    source->can_reopen = source->input.seekable && strcmp(path, "-") != 0;
+    source->can_reopen = source->input.seekable && !is_standard_stream(path);
     if (!choose_decoder(source, error) || !source->decoder->open(source, error))
         return false;
     for (int i = 0; i < source->run_count; i++) {

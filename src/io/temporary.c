@@ -2,41 +2,26 @@
 
 #include <errno.h>
 #include <fcntl.h>
-#include <poll.h>
-#include <signal.h>
-#include <stdatomic.h>
 #include <stdio.h>
 #include <unistd.h>
 
+#include "base/signal_lock.h"
+
 enum { DESCRIPTOR_PATH_SIZE = 32 };
 
-/* A flag and not a mutex, since the signal handler takes it too. It guards all that follows. */
+/* Guards all that follows, from the signal handler too. */
 static atomic_flag busy = ATOMIC_FLAG_INIT;
 static Temporary *named_files;
 static bool dying;
 static unsigned serial;
 
-/* With signals blocked, the handler never waits for the thread that it interrupted. */
-static void lock(sigset_t *earlier_mask) {
-    sigset_t all;
-    sigfillset(&all);
-    pthread_sigmask(SIG_BLOCK, &all, earlier_mask);
-    while (atomic_flag_test_and_set(&busy))
-        poll(NULL, 0, 1);
-}
-
-static void unlock(const sigset_t *earlier_mask) {
-    atomic_flag_clear(&busy);
-    pthread_sigmask(SIG_SETMASK, earlier_mask, NULL);
-}
-
 void temporary_remove_all(void) {
     sigset_t mask;
-    lock(&mask);
+    signal_lock(&busy, &mask);
     dying = true;
     for (const Temporary *file = named_files; file; file = file->next)
         unlink(file->name);
-    unlock(&mask);
+    signal_unlock(&busy, &mask);
 }
 
 static const char *descriptor_path(int fd, char path[DESCRIPTOR_PATH_SIZE]) {
@@ -65,7 +50,7 @@ static bool try_next_name(Temporary *file, mode_t mode) {
 /* Links the open file under a hidden name, or creates one. */
 static bool take_name(Temporary *file, mode_t mode) {
     sigset_t mask;
-    lock(&mask);
+    signal_lock(&busy, &mask);
     bool named;
     do
         named = try_next_name(file, mode);
@@ -76,19 +61,19 @@ static bool take_name(Temporary *file, mode_t mode) {
     } else {
         file->name[0] = '\0';
     }
-    unlock(&mask);
+    signal_unlock(&busy, &mask);
     return named;
 }
 
 static void forget_name(Temporary *file) {
     sigset_t mask;
-    lock(&mask);
+    signal_lock(&busy, &mask);
     Temporary **link = &named_files;
     while (*link != file)
         link = &(*link)->next;
     *link = file->next;
     file->name[0] = '\0';
-    unlock(&mask);
+    signal_unlock(&busy, &mask);
 }
 
 bool temporary_open(Temporary *file, const char *directory, mode_t mode) {

@@ -4,6 +4,7 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "base/paths.h"
 #include "base/sizes.h"
 #include "io/cmyk.h"
 #include "io/codec.h"
@@ -49,7 +50,7 @@ bool writer_check_options(const WriteOptions *options, const char *name, Error *
 }
 
 Writer *writer_open(const WriteTarget *target, const WriteOptions *options, Error *error) {
-    const char *name = strcmp(target->path, "-") == 0 ? "standard output" : target->path;
+    const char *name = output_title(target->path);
     if (!writer_check_options(options, name, error))
         return NULL;
     Writer *writer = malloc(sizeof *writer);

@@ -63,7 +63,7 @@ static bool from_stream(const GridSource *source, FILE *file, Grid *grid) {
     if (ungetc(getc(file), file) == NPY_FIRST_BYTE)
         return grid_from_npy(source, file, grid);
     size_t length;
-    char *content = read_text(file, source->name, MOST_TEXT_MEGABYTES, &length, source->error);
+    char *content = read_text(file, source->name, MOST_TEXT_MEGABYTES, false, &length, source->error);
     bool read = content && from_content(source, (Span){content, content + length}, grid);
     free(content);
     return read;

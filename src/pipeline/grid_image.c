@@ -17,17 +17,13 @@ static bool is_plain_gray(const ImageInfo *info, const void *row, size_t first) 
     return !info->traits.has_alpha || sample_at(row, first + colours, shape.type) == info->traits.white;
 }
 
-static bool is_transposed(const ImageInfo *info) {
-    return info->traits.orientation >= 5;
-}
-
 static size_t upright_index(const ImageInfo *info, int x, int y) {
     int orientation = info->traits.orientation, width = info->shape.width, height = info->shape.height;
     if (orientation == 2 || orientation == 3 || orientation == 7 || orientation == 8)
         x = width - 1 - x;
     if (orientation == 3 || orientation == 4 || orientation == 6 || orientation == 7)
         y = height - 1 - y;
-    return is_transposed(info) ? (size_t)x * height + y : (size_t)y * width + x;
+    return orientation_transposes(orientation) ? (size_t)x * height + y : (size_t)y * width + x;
 }
 
 static bool read_page(const GridSource *source, Reader *reader, int page, void *row, double *slice) {
@@ -58,7 +54,7 @@ static bool read_pages(const GridSource *source, Reader *reader, Grid *grid) {
     if (shape.stack_channels > 1 || shape.frames > 1)
         return fail(source->error, "%s: a kernel has slices only, but this stack has channels or time points",
                     source->name);
-    bool turned = is_transposed(&run->info);
+    bool turned = orientation_transposes(run->info.traits.orientation);
     if (!grid_shape(source, grid, shape.slices, turned ? shape.width : shape.height,
                     turned ? shape.height : shape.width))
         return false;

@@ -3,6 +3,7 @@
 #include <math.h>
 #include <string.h>
 
+#include "io/bytes.h"
 #include "pipeline/grid.h"
 
 enum { LONGEST_HEADER = 10000, LARGEST_ITEM = 32 }; /* the first is NumPy's own limit */
@@ -24,13 +25,6 @@ static bool read_bytes(const GridSource *source, FILE *file, void *bytes, size_t
 
 static bool refuse_header(const GridSource *source) {
     return fail(source->error, "%s: the .npy header is corrupt", source->name);
-}
-
-static uint64_t unsigned_at(const uint8_t *bytes, int count, bool big_endian) {
-    uint64_t value = 0;
-    for (int i = 0; i < count; i++)
-        value = value << 8 | bytes[big_endian ? i : count - 1 - i];
-    return value;
 }
 
 static bool take_token(Span *text, const char *token) {
@@ -97,7 +91,7 @@ static bool read_header(const GridSource *source, FILE *file, NpyLayout *layout)
         return fail(source->error, "%s: .npy version %d is not supported", source->name, version);
     if (!read_bytes(source, file, length_bytes, length_size))
         return false;
-    size_t length = unsigned_at(length_bytes, length_size, false);
+    size_t length = load_unsigned(length_bytes, length_size, false);
     char text[LONGEST_HEADER];
     if (length > sizeof text)
         return refuse_header(source);
@@ -112,26 +106,12 @@ static bool read_header(const GridSource *source, FILE *file, NpyLayout *layout)
     return parse_type(source, header, layout) && parse_shape(source, header, layout);
 }
 
-/* An IEEE number of 2, 4 or 8 bytes. */
-static double ieee_value(uint64_t bits, int size) {
-    int exponent_bits = size == 2   ? 5
-                        : size == 4 ? 8
-                                    : 11,
-        fraction_bits = size == 2   ? 10
-                        : size == 4 ? 23
-                                    : 52;
-    int highest = (1 << exponent_bits) - 1, exponent = (int)(bits >> fraction_bits) & highest;
-    uint64_t one = UINT64_C(1) << fraction_bits, fraction = bits & (one - 1);
-    double value = exponent == highest ? (fraction ? NAN : INFINITY)
-                   : exponent == 0     ? ldexp((double)fraction, 1 - highest / 2 - fraction_bits)
-                                   : ldexp((double)(one | fraction), exponent - highest / 2 - fraction_bits);
-    return bits >> (exponent_bits + fraction_bits) ? -value : value;
-}
-
 /* A .npy does not say how its long doubles are laid out, so NumPy takes them as the machine's own too. */
 static double real_at(const uint8_t *bytes, int size, bool big_endian) {
+    int exponent_bits = size == 2 ? 5 : size == 4 ? 8 : 11;
     if (size <= 8)
-        return ieee_value(unsigned_at(bytes, size, big_endian), size);
+        return ieee_value(load_unsigned(bytes, size, big_endian), exponent_bits,
+                          8 * size - 1 - exponent_bits);
     union {
         uint8_t bytes[16];
         long double value;
@@ -156,7 +136,7 @@ static bool read_value(const GridSource *source, FILE *file, const NpyLayout *la
         *value = real_at(bytes, size, layout->big_endian);
         return true;
     }
-    uint64_t bits = unsigned_at(bytes, size, layout->big_endian);
+    uint64_t bits = load_unsigned(bytes, size, layout->big_endian);
     uint64_t sign = layout->kind == 'i' ? UINT64_C(0x80) << 8 * ((size - 1) & 7) : 0;
     *value = layout->kind == 'b' ? bits != 0 : bits & sign ? -(double)(2 * sign - bits) : (double)bits;
     return true;

@@ -47,16 +47,9 @@ bool nearest_offer(Nearest *nearest, Span name) {
     return true;
 }
 
-static Span take_choice(Span *choices) {
-    const char *bar = memchr(choices->at, '|', span_length(*choices));
-    Span choice = {choices->at, bar ? bar : choices->end};
-    choices->at = bar ? bar + 1 : choices->end;
-    return choice;
-}
-
 void nearest_offer_choices(Nearest *nearest, const char *choices) {
-    for (Span rest = span_of(choices ? choices : ""); !span_empty(rest);)
-        nearest_offer(nearest, take_choice(&rest));
+    for (const char *word = choices; word; word = choice_next(word))
+        nearest_offer(nearest, (Span){word, word + choice_length(word)});
 }
 
 const char *nearest_hint(Nearest *nearest) {
@@ -64,14 +57,4 @@ const char *nearest_hint(Nearest *nearest) {
         return "";
     snprintf(nearest->hint, sizeof nearest->hint, "; did you mean %.*s?", SHOWN(nearest->best));
     return nearest->hint;
-}
-
-int choice_index(const char *choices, Span word) {
-    Span rest = span_of(choices ? choices : "");
-    for (int index = 0; !span_empty(rest); index++) {
-        Span choice = take_choice(&rest);
-        if (span_length(choice) == span_length(word) && memcmp(choice.at, word.at, span_length(word)) == 0)
-            return index;
-    }
-    return -1;
 }

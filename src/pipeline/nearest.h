@@ -1,7 +1,7 @@
 /* What a mistyped name most likely meant. */
 #pragma once
 
-#include "pipeline/text.h"
+#include "pipeline/choices.h"
 
 /* Start from {.typed = ...} and offer every candidate. */
 typedef struct {
@@ -17,6 +17,3 @@ bool nearest_offer(Nearest *nearest, Span name);
 void nearest_offer_choices(Nearest *nearest, const char *choices);
 /* "; did you mean NAME?", or "". */
 const char *nearest_hint(Nearest *nearest);
-
-/* The position of `word` in "a|b|c", or -1. */
-int choice_index(const char *choices, Span word);

@@ -51,7 +51,7 @@ bool pipeline_load(Pipeline *pipeline, const char *path, const ReadOptions *opti
     if (!file)
         return fail_errno(error, path);
     size_t length;
-    char *text = read_text(file, path, MOST_SCRIPT_MEGABYTES, &length, error);
+    char *text = read_text(file, path, MOST_SCRIPT_MEGABYTES, false, &length, error);
     fclose(file);
     bool parsed = text && parse_script(pipeline, path, (Span){text, text + length}, options, error);
     free(text);

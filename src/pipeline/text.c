@@ -166,13 +166,14 @@ bool take_number(Span *span, char decimal_mark, double *number) {
     return true;
 }
 
-char *read_text(FILE *file, const char *name, size_t most_megabytes, size_t *length, Error *error) {
+char *read_text(FILE *file, const char *name, size_t most_megabytes, bool holds_zeros, size_t *length,
+                Error *error) {
     char *text = NULL;
     *length = 0;
     for (size_t capacity = 0;;) {
         if (*length == capacity) {
             capacity = 2 * capacity + READ_BYTES;
-            char *larger = realloc(text, capacity);
+            char *larger = realloc(text, capacity + 1);
             if (!larger) {
                 fail_memory(error);
                 break;
@@ -182,11 +183,12 @@ char *read_text(FILE *file, const char *name, size_t most_megabytes, size_t *len
         char *part = text + *length;
         size_t got = fread(part, 1, READ_BYTES, file);
         *length += got;
+        part[got] = '\0';
         if (ferror(file))
             fail_errno(error, name);
         else if (*length > most_megabytes << 20)
             fail(error, "%s: over the limit of %zu MB of text", name, most_megabytes);
-        else if (got < READ_BYTES || memchr(part, 0, got))
+        else if (got < READ_BYTES || (!holds_zeros && strlen(part) < got))
             return text;
         else
             continue;

@@ -12,15 +12,6 @@ typedef struct {
 /* The arguments of "%.*s", cut to a length that suits a message. */
 #define SHOWN(span) span_shown_length(span), (span).at
 
-/* Within a printf-like function whose last named parameter is `format`. */
-#define FAIL_WITH_ARGUMENTS(error, format)                                                                   \
-    do {                                                                                                     \
-        va_list arguments;                                                                                   \
-        va_start(arguments, format);                                                                         \
-        fail_va(error, format, arguments);                                                                   \
-        va_end(arguments);                                                                                   \
-    } while (0)
-
 Span span_of(const char *text);
 int span_shown_length(Span span);
 bool span_is(Span span, const char *text);
@@ -66,5 +57,7 @@ bool take_minus(Span *span);
 /* A decimal number with an optional sign and exponent. One too large for a double is infinite. */
 bool take_number(Span *span, char decimal_mark, double *number);
 
-/* Reads to the end, or to soon after a zero byte, which no text holds. The caller frees the result. */
-char *read_text(FILE *file, const char *name, size_t most_megabytes, size_t *length, Error *error);
+/* Reads to the end, and adds a NUL. Unless `holds_zeros`, it stops soon after a zero byte. The caller frees
+ * the result. */
+char *read_text(FILE *file, const char *name, size_t most_megabytes, bool holds_zeros, size_t *length,
+                Error *error);

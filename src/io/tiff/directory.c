@@ -3,6 +3,7 @@
 #include <string.h>
 
 #include "base/sizes.h"
+#include "io/bytes.h"
 
 bool tiff_fail_truncated(const TiffFile *file, Error *error) {
     return fail(error, "%s: the file is truncated%s", file->input->name,
@@ -17,28 +18,8 @@ bool tiff_fail_unsupported(const TiffFile *file, const char *what, Error *error)
     return fail(error, "%s: TIFF with %s is not supported", file->input->name, what);
 }
 
-/* ImageJ writes big-endian files, so its sample sizes have quick paths. */
-void tiff_swap_bytes(void *data, size_t size, size_t unit) {
-    unsigned char *bytes = data, *end = bytes + size - size % unit;
-    if (unit == 2 && !HOST_IS_BIG_ENDIAN) {
-        swap_be16(data, size);
-        return;
-    }
-    for (; unit == 4 && !HOST_IS_BIG_ENDIAN && bytes < end; bytes += 4)
-        memcpy(bytes, &(uint32_t){load_be32(bytes)}, 4);
-    for (; unit > 1 && bytes < end; bytes += unit)
-        for (size_t i = 0; i < unit / 2; i++) {
-            unsigned char kept = bytes[i];
-            bytes[i] = bytes[unit - 1 - i];
-            bytes[unit - 1 - i] = kept;
-        }
-}
-
 static uint64_t load_integer(const unsigned char *bytes, size_t size, bool swapped) {
-    uint64_t value = 0;
-    for (size_t i = 0; i < size; i++)
-        value = value << 8 | bytes[swapped != HOST_IS_BIG_ENDIAN ? i : size - 1 - i];
-    return value;
+    return load_unsigned(bytes, size, swapped != HOST_IS_BIG_ENDIAN);
 }
 
 static size_t offset_size(const TiffFile *file) {
@@ -138,7 +119,7 @@ bool tiff_read_values(const TiffFile *file, const TiffEntry *entry, uint64_t fir
                               error))
         return false;
     if (file->swapped)
-        tiff_swap_bytes(to, count * size, is_rational(entry->type) ? 4 : size);
+        swap_bytes(to, count * size, is_rational(entry->type) ? 4 : size);
     return true;
 }
 

@@ -52,6 +52,3 @@ bool tiff_read_integers(const TiffFile *file, const TiffEntry *entry, uint64_t f
 uint64_t tiff_integer(const TiffDirectory *directory, uint16_t tag, uint64_t otherwise, Error *error);
 /* As much of a text as fits; empty when it is absent or unreadable. */
 void tiff_text_start(const TiffDirectory *directory, uint16_t tag, char *text, size_t capacity);
-
-/* Reverses each `unit` bytes. */
-void tiff_swap_bytes(void *data, size_t size, size_t unit);

@@ -26,10 +26,6 @@ static Placement raster_map(const TiffFields *fields, Placement map) {
     return map;
 }
 
-static bool is_identity(const Placement *map) {
-    return map->origin[0] == 0 && map->origin[1] == 0 && map->across[0] == 1 && map->down[1] == 1;
-}
-
 /* The 4x4 matrix from raster to model coordinates, row by row. */
 static bool find_matrix(const TiffFields *fields, double matrix[MATRIX_VALUES]) {
     const ExifEntry *given = find(fields, TAG_GEO_MATRIX, MATRIX_VALUES);
@@ -101,7 +97,7 @@ static const char *objection(uint16_t tag, const ImageInfo *info, bool moved) {
 bool tiff_add_georeference(TiffContainer *container, const TiffFields *fields, const ImageInfo *info,
                            const Warnings *warnings, Error *error) {
     Placement map = raster_map(fields, info->traits.placement);
-    bool moved = !is_identity(&map);
+    bool moved = !placement_is_identity(&map);
     for (int i = 0; i < fields->geo_count; i++) {
         uint16_t tag = fields->geo[i].tag;
         bool is_rewritten =

@@ -3,6 +3,7 @@
 #include <math.h>
 #include <stdio.h>
 
+#include "io/bytes.h"
 #include "io/tiff/geo.h"
 
 /* Adding goes on after a failure, which sticks in `error` and is looked at once. */
@@ -125,7 +126,7 @@ static void add_exif_entry(const Labeller *to, ExifEntry entry) {
         entry.count > sizeof marker && entry.type == EXIF_UNDEFINED &&
         memcmp(entry.values, marker, sizeof marker) == 0 &&
         buffer_append(&swapped, entry.values, entry.count, to->error)) {
-        tiff_swap_bytes((char *)swapped.data + sizeof marker, entry.count - sizeof marker, 2);
+        swap_bytes((char *)swapped.data + sizeof marker, entry.count - sizeof marker, 2);
         entry.values = swapped.data;
     }
     tiff_container_add_field(to->container, ON_FIRST_PAGE, entry, to->error);

@@ -1,5 +1,6 @@
 #include "io/tiff/lane.h"
 
+#include "io/bytes.h"
 #include "io/tiff/cursor.h"
 #include "io/tiff/predictor.h"
 #include "io/tiff/samples.h"
@@ -129,7 +130,7 @@ static bool decode(TiffLane *lane, const TiffRows *part, int plane, unsigned cha
     bool in_file_order = page->decoding <= DECODE_INFLATE && page->predictor != PREDICT_FLOAT_BYTES;
     bool has_byte_order = page->bits % 8 == 0 && (page->bits <= 32 || page->bits == 64);
     if (part->file->swapped && in_file_order && has_byte_order)
-        tiff_swap_bytes(to, part->rows * page->row_bytes, page->bits / 8);
+        swap_bytes(to, part->rows * page->row_bytes, page->bits / 8);
     return true;
 }
 

@@ -4,6 +4,7 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "base/samples.h"
 #include "base/sizes.h"
 
 static bool keeps_its_type(const TiffPage *page) {
@@ -55,15 +56,6 @@ static inline uint64_t stored_bits(const unsigned char *row, size_t index, int b
     return value;
 }
 
-static double short_float(uint32_t stored, int exponent_bits, int fraction_bits) {
-    int top = (1 << exponent_bits) - 1, exponent = (int)(stored >> fraction_bits) & top;
-    uint32_t one = 1U << fraction_bits, fraction = stored & (one - 1);
-    double size = exponent == top ? (fraction ? NAN : INFINITY)
-                                  : ldexp(exponent ? one + fraction : fraction,
-                                          int_max(exponent, 1) - top / 2 - fraction_bits);
-    return stored >> (exponent_bits + fraction_bits) ? -size : size;
-}
-
 /* Floats of 32 bits never come here. */
 static inline double stored_value(const TiffPage *page, uint64_t stored) {
     if (page->number == NUMBER_UNSIGNED)
@@ -71,17 +63,10 @@ static inline double stored_value(const TiffPage *page, uint64_t stored) {
     if (page->number == NUMBER_SIGNED)
         return (double)((int64_t)(stored << (64 - page->bits)) >> (64 - page->bits));
     if (page->bits < 64)
-        return page->bits == 16 ? short_float(stored, 5, 10) : short_float(stored, 7, 16);
+        return page->bits == 16 ? ieee_value(stored, 5, 10) : ieee_value(stored, 7, 16);
     double value;
     memcpy(&value, &stored, sizeof value);
     return value;
-}
-
-static inline double get_sample(const void *samples, size_t index, SampleType type) {
-    return type == SAMPLE_U8    ? ((const uint8_t *)samples)[index]
-           : type == SAMPLE_U16 ? ((const uint16_t *)samples)[index]
-           : type == SAMPLE_S16 ? ((const int16_t *)samples)[index]
-                                : (double)((const float *)samples)[index];
 }
 
 /* An integer's `value` is whole and in range. */
@@ -161,7 +146,7 @@ static void invert_gray(const TiffPage *page, void *pixels, size_t count) {
     }
     double top = page->number == NUMBER_SIGNED ? -1 : full_scale(page);
     for (size_t i = 0; i < count * shape.channels; i += shape.channels)
-        put_sample(pixels, i, shape.type, top - get_sample(pixels, i, shape.type));
+        put_sample(pixels, i, shape.type, top - sample_at(pixels, i, shape.type));
 }
 
 static double rescale(double value, double to, double from, SampleType type) {
@@ -181,10 +166,10 @@ static void straighten_alpha(const TiffPage *page, void *pixels, size_t count) {
     if (!page->premultiplied && !widens)
         return;
     for (size_t at = 0; at < count * shape.channels; at += shape.channels) {
-        double alpha = get_sample(pixels, at + page->alpha + grown, shape.type);
+        double alpha = sample_at(pixels, at + page->alpha + grown, shape.type);
         for (size_t i = at; page->premultiplied && alpha != full && i < at + page->colours + grown; i++)
             put_sample(pixels, i, shape.type,
-                       rescale(get_sample(pixels, i, shape.type), full, alpha, shape.type));
+                       rescale(sample_at(pixels, i, shape.type), full, alpha, shape.type));
         if (widens)
             put_sample(pixels, at + page->alpha, shape.type, rescale(alpha, white, full, shape.type));
     }
