@@ -72,7 +72,9 @@ bench: imfilt$(EXEEXT)
 
 .PHONY: bench update-man
 
-EXTRA_DIST = LICENSE README.md bootstrap bench docs samples man/imfilt.1.in tests/cli tests/fuzz/seeds tests/run
+# The folder bench/ cannot be listed whole, since its name is a target.
+EXTRA_DIST = LICENSE README.md bootstrap docs samples man/imfilt.1.in tests/cli tests/fuzz/seeds tests/run \
+	bench/Makefile bench/compare.py bench/peers.py bench/plot.py bench/sweep.py bench/timing.py
 
 # Lists
 

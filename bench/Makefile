@@ -1,4 +1,4 @@
-# Times imfilt beside its peers: `make -C build bench PHOTO=/path/to/photo.jpg`, or `make` here.
+# Times imfilt beside its peers: `make bench PHOTO=/path/to/photo.jpg`, here or in the build folder.
 # See docs/performance.md for the method and the Python packages needed.
 IMFILT ?= ../build/imfilt
 PYTHON ?= python3
@@ -8,7 +8,7 @@ PLOT ?= kernel-size.svg
 
 run = $(PYTHON) -B $(1) --imfilt '$(IMFILT)' --photo '$(or $(PHOTO),$(error give PHOTO=/path/to/photo.jpg))' --runs $(RUNS)
 
-compare:
+bench:
 	$(call run,compare.py) $(JOBS)
 
 sweep:
@@ -17,4 +17,4 @@ sweep:
 plot:
 	$(call run,plot.py) '$(PLOT)'
 
-.PHONY: compare sweep plot
+.PHONY: bench sweep plot

@@ -172,8 +172,8 @@ static void add_scale(Scale *scale, Bank *bank, int first, double first_angle, i
     }
 }
 
-static Node *as_channels(Graph *graph, const Bank *bank) {
-    int count = bank->count * bank->combined->shape.channels;
+static Node *as_channels(Graph *graph, const Bank *bank, int channels) {
+    int count = bank->count * channels;
     ChannelSource *sources = graph_alloc(graph, (size_t)count, sizeof *sources);
     for (int i = 0; i < count; i++)
         sources[i] = (ChannelSource){bank->responses[i % bank->count], i / bank->count};
@@ -216,7 +216,7 @@ static Image build_gabor(Build *build, const Stage *stage, Image image) {
     if (bank.combine == CHANNELS && bank.count > 1) {
         if (split.mode == ALPHA_WEIGHTED)
             graph_fail(graph, "combine=channels cannot go with alpha=weighted");
-        result = as_channels(graph, &bank);
+        result = as_channels(graph, &bank, split.data->shape.channels);
         image.traits.colour = COLOUR_BANDS;
         image.traits.has_alpha = split.mode == ALPHA_KEEP;
     }

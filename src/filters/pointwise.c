@@ -38,7 +38,8 @@ Node *pointwise_inputs(Graph *graph, const char *name, PointLoop *loop, const In
 
 Node *pointwise_nodes(Graph *graph, const char *name, PointLoop *loop, Node *const *nodes, int count,
                       PointConstants constants) {
-    Input inputs[MAX_POINT_INPUTS] = {input_of(nodes[0], SAMPLE_F32)};
+    Input inputs[MAX_POINT_INPUTS];
+    inputs[0] = input_of(nodes[0], SAMPLE_F32);
     for (int k = 1; k < count; k++)
         inputs[k] = input_of(nodes[k], SAMPLE_F32);
     return pointwise_inputs(graph, name, loop, inputs, count, constants);

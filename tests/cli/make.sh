@@ -68,9 +68,10 @@ test_depfile_refuses_what_make_cannot_spell() {
 
 test_depfile_is_whole_or_absent() {
     pgm 1 1 0 >in.pgm
-    seq 200 | sed 's/$/.pgm/' | tee list | xargs -n 1 ln in.pgm
+    seq 400 | sed 's/$/.pgm/' | tee list | xargs -n 1 ln in.pgm
     echo old >deps
-    expect 1 sh -c 'ulimit -f 1 && imfilt copy --files-from list -o out/ --depfile deps'
+    # LLVM's OpenMP needs room for a file of 1 KB.
+    expect 1 sh -c 'ulimit -f 4 && imfilt copy --files-from list -o out/ --depfile deps'
     said 'deps: File too large'
     equal "$(cat deps)" old
 }

@@ -100,10 +100,14 @@ static void impossible_paths_leave_nothing(void **state) {
 
 static void read_only_folder(void **state) {
     (void)state;
-    if (geteuid() == 0)
-        skip();
+    enum { NOBODY = 65534 };
+    uid_t user = geteuid();
+    chmod(".", 0755);
     mkdir("x", 0555);
+    if (user == 0 && seteuid(NOBODY) != 0) /* root may write anywhere */
+        skip();
     assert_cannot_write("x/y/a", EACCES);
+    assert_int_equal(seteuid(user), 0);
 }
 
 static void file_size_limit_is_a_write_error(void **state) {

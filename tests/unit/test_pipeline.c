@@ -45,8 +45,8 @@ static void layouts_give_the_same_stages(void **state) {
     static const char *const texts[] = {
         "gaussian 2 edge=wrap|kernel[1 2;3 4]",
         "gaussian edge=wrap sigma=2\nkernel [1 2\n 3 4]\n",
-        "\ufeff#title\r\n\r\n  #more | copy\r\ngaussian\t2 edge=wrap |  # it's (soft\r\n\r\nkernel [1 2; # "
-        "]\r\n3 4] #",
+        ("\ufeff#title\r\n\r\n  #more | copy\r\ngaussian\t2 edge=wrap |  # it's (soft\r\n\r\n"
+         "kernel [1 2; # ]\r\n3 4] #"),
         "\n| gaussian '2' edge= wrap# note\r| kernel\u00a0[[1, 2], [3, 4]] |\n",
     };
     for (size_t i = 0; i < COUNT_OF(texts); i++) {

@@ -42,7 +42,7 @@ static PageRun check_values(TiffRecipe recipe, Expected *expected, double tolera
         void *pixels = tiffs_pixels(reader, pass / 2, pass % 2 ? 7 : shape.height);
         if (!pixels)
             fail_msg("%s", tiffs_message);
-        for (int i = 0; i < shape.height * shape.width * shape.channels; i++) {
+        for (int i = 0; pixels && i < shape.height * shape.width * shape.channels; i++) {
             int pixel = i / shape.channels;
             double wanted =
                 expected(&recipe, pass / 2, pixel / shape.width, pixel % shape.width, i % shape.channels);

@@ -154,7 +154,7 @@ INLINE Floats resample_column(const Floats *columns, const Resampling *table, in
     const float *weights = table->weights + (size_t)output * table->pitch;
     const Floats *column = columns + table->first[output];
     ptrdiff_t last = table->last[output] - table->first[output];
-    Floats sum = weights[0] * column[0];
+    Floats sum = in_register(weights[0] * column[0]);
     for (ptrdiff_t tap = 1; tap <= last; tap++)
         sum += weights[tap] * column[tap];
     return sum;

@@ -25,7 +25,7 @@ INLINE void sum_block(Floats *sums, int count, Line line, const float *weights, 
     UNROLLED
     for (int i = 0; i < count; i++) {
         before[i] = after[i] = line_at(line, i, in_rows, type);
-        sums[i] = weights[0] * before[i];
+        sums[i] = in_register(weights[0] * before[i]);
     }
     for (ptrdiff_t done = 0;; done += count) {
         UNROLLED

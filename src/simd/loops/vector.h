@@ -72,10 +72,13 @@ INLINE void store_bytes(void *to, Bytes vector) {
     memcpy(to, &vector, sizeof vector);
 }
 
-/* Stops the compiler from loading a value again at each use, which it thinks is free. */
+/* Stops the compiler from loading a value again at each use, which it thinks is free. On the first product of
+ * a sum, it leaves only one way to fuse the rest, so that every copy of a loop rounds alike. */
 INLINE Floats in_register(Floats vector) {
 #ifdef __x86_64__
     __asm__("" : "+v"(vector));
+#elif defined(__aarch64__)
+    __asm__("" : "+w"(vector));
 #endif
     return vector;
 }
@@ -181,7 +184,7 @@ INLINE Floats load_samples(const void *row, ptrdiff_t x, SampleType type) {
                   : type == SAMPLE_U16 ? _mm512_cvtepu16_epi32(_mm256_loadu_si256(from))
                                        : _mm512_cvtepi16_epi32(_mm256_loadu_si256(from)));
 #elif VECTOR_BYTES == 32
-    wide = (Ints)(type == SAMPLE_U8    ? _mm256_cvtepu8_epi32(_mm_loadl_epi64(from))
+    wide = (Ints)(type == SAMPLE_U8 ? _mm256_cvtepu8_epi32(_mm_loadl_epi64(from))
                   : type == SAMPLE_U16 ? _mm256_cvtepu16_epi32(_mm_loadu_si128(from))
                                        : _mm256_cvtepi16_epi32(_mm_loadu_si128(from)));
 #else
