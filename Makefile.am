@@ -363,6 +363,7 @@ loop_sources = \
 	src/simd/loops/fourier.c \
 	src/simd/loops/lanes.h \
 	src/simd/loops/layer.c \
+	src/simd/loops/light.h \
 	src/simd/loops/png.c \
 	src/simd/loops/point.c \
 	src/simd/loops/point_loop.h \

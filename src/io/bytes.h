@@ -8,6 +8,13 @@
 
 #define HOST_IS_BIG_ENDIAN (__BYTE_ORDER__ == __ORDER_BIG_ENDIAN__)
 
+/* For a function that packs or unpacks bits: Intel's older shifts by a variable take three times as long. */
+#if defined(__x86_64__) && defined(__GLIBC__) && !defined(__clang__)
+#define WITH_QUICK_SHIFTS __attribute__((target_clones("bmi2", "default")))
+#else
+#define WITH_QUICK_SHIFTS
+#endif
+
 static inline unsigned load_be16(const unsigned char *from) {
     return (unsigned)from[0] << 8 | from[1];
 }

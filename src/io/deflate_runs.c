@@ -4,6 +4,8 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "io/bytes.h"
+
 enum {
     SYMBOLS = 286,
     END_OF_BLOCK = 256,
@@ -11,7 +13,7 @@ enum {
     UNIT = 16,         /* runs are whole units: shorter ones cost more in branches than they save in bits */
     LONGEST_RUN = 256,
     SAMPLED_SPAN = 256,
-    SAMPLING_STEP = 7 * SAMPLED_SPAN,
+    SAMPLING_STEP = 13 * SAMPLED_SPAN,
     HEADER_ROOM = 256,
     UNIT_ROOM = 64, /* for one unit, or for the ending */
 };
@@ -111,11 +113,13 @@ static int find_lengths(const uint64_t keys[SYMBOLS], uint64_t least_count, Code
 
 /* Every symbol gets a code, since the counts are of a sample. Raising all counts shortens the longest. */
 static void make_code(const uint32_t counts[SYMBOLS], Code *code) {
-    uint64_t keys[SYMBOLS];
-    for (int i = 0; i < SYMBOLS; i++)
+    uint64_t keys[SYMBOLS], total = 0;
+    for (int i = 0; i < SYMBOLS; i++) {
         keys[i] = (uint64_t)counts[i] * 16 * SYMBOLS + i;
+        total += keys[i] / SYMBOLS;
+    }
     qsort(keys, SYMBOLS, sizeof *keys, compare_keys);
-    for (uint64_t least_count = 4; find_lengths(keys, least_count, code) > LONGEST_CODE;)
+    for (uint64_t least_count = 4 + (total >> LONGEST_CODE); find_lengths(keys, least_count, code) > LONGEST_CODE;)
         least_count *= 2;
     for (unsigned length = 1, next = 0; length <= LONGEST_CODE; length++, next *= 2)
         for (int i = 0; i < SYMBOLS; i++)
@@ -169,7 +173,7 @@ static void put_ending(Bits *bits, const Code *code, bool last) {
     flush(bits);
 }
 
-size_t deflate_runs(const unsigned char *from, size_t size, unsigned char *to, size_t room, bool last) {
+WITH_QUICK_SHIFTS size_t deflate_runs(const unsigned char *from, size_t size, unsigned char *to, size_t room, bool last) {
     if (room < HEADER_ROOM + 2 * UNIT_ROOM)
         return 0;
     uint32_t counts[SYMBOLS] = {0};

@@ -159,7 +159,7 @@ static void restart(j_decompress_ptr codec, Huffman *huffman) {
     huffman->hook.insufficient_data &= codec->unread_marker != 0;
 }
 
-static boolean decode_mcu(j_decompress_ptr codec, JBLOCKROW *blocks) {
+WITH_QUICK_SHIFTS static boolean decode_mcu(j_decompress_ptr codec, JBLOCKROW *blocks) {
     Huffman *huffman = (Huffman *)codec->entropy;
     if (codec->restart_interval && huffman->until_restart == 0)
         restart(codec, huffman);

@@ -3,6 +3,7 @@
  * pixel's neighbours are already known. Wider vectors would need more rows than stay in cache. */
 #include "simd/png.h"
 
+#include "simd/loops/light.h"
 #include "simd/loops/vector.h"
 
 enum { SIDE = UNFILTER_ROWS, MAX_STEP = 8 };
@@ -51,15 +52,17 @@ INLINE Strip pick(Strip mask, Strip yes, Strip no) {
 #define SLIDE(a, b) SHUFFLE(a, b, 1, 2, 3, 4, 5, 6, 7, 8, 9, 10, 11, 12, 13, 14, 15, 16)
 #endif
 
-INLINE uint64_t sum_of(Strip strip) {
+typedef uint64_t Halves __attribute__((vector_size(SIDE)));
+
+/* Two numbers that add up to the sum of the bytes. */
+INLINE Halves sums_of(Strip strip) {
 #ifdef __x86_64__
-    __m128i halves = _mm_sad_epu8((__m128i)strip, _mm_setzero_si128());
-    return (uint64_t)(halves[0] + halves[1]);
+    return (Halves)_mm_sad_epu8((__m128i)strip, _mm_setzero_si128());
 #else
     unsigned sum = 0;
     for (int i = 0; i < SIDE; i++)
         sum += strip[i];
-    return sum;
+    return (Halves){sum};
 #endif
 }
 
@@ -135,9 +138,12 @@ static void copy_within(uint8_t *row, ptrdiff_t bytes, ptrdiff_t x, uint8_t *str
  */
 static void advance_at_edge(Front *front, uint8_t *to, const uint8_t *from, const uint8_t *above,
                             ptrdiff_t bytes, ptrdiff_t step, int rows, ptrdiff_t x) {
-    uint8_t tile[SIDE * SIDE] = {0};
-    for (int row = 0; row < rows; row++)
-        copy_within((uint8_t *)from + row * (bytes + 1) + 1, bytes, x - row * step, tile + row * SIDE, false);
+    uint8_t tile[SIDE * SIDE];
+    for (int row = 0; row < SIDE; row++) {
+        store_strip(tile + row * SIDE, (Strip){0}); /* all at once, it would take 512-bit stores */
+        if (row < rows)
+            copy_within((uint8_t *)from + row * (bytes + 1) + 1, bytes, x - row * step, tile + row * SIDE, false);
+    }
     advance(front, tile, SIDE, tile, SIDE, above + (x < bytes ? x : 0), step);
     for (int row = 0; row < rows; row++)
         copy_within(to + row * bytes, bytes, x - row * step, tile + row * SIDE, true);
@@ -165,8 +171,8 @@ static void unfilter_slanted(uint8_t *to, const uint8_t *from, const uint8_t *ab
 static void unfilter_straight(uint8_t *to, const uint8_t *from, const uint8_t *above, size_t bytes) {
     uint8_t uses_up = *from++ == ROW_UP ? UINT8_MAX : 0;
     size_t x = 0;
-    for (; x + VECTOR_BYTES <= bytes; x += VECTOR_BYTES)
-        store_bytes(to + x, load_bytes(from + x) + (load_bytes(above + x) & uses_up));
+    for (; x + SIDE <= bytes; x += SIDE)
+        store_strip(to + x, load_strip(from + x) + (load_strip(above + x) & uses_up));
     for (; x < bytes; x++)
         to[x] = (uint8_t)(from[x] + (above[x] & uses_up));
 }
@@ -208,13 +214,13 @@ INLINE uint64_t filter_with(uint8_t *to, const uint8_t *row, const uint8_t *abov
     store_strip(starts[1] + MAX_STEP, load_strip(above));
     Strip strip = residual(starts[0] + MAX_STEP, starts[1] + MAX_STEP, step, filter);
     store_strip(to, strip);
-    uint64_t cost = 0;
+    Halves cost = {0};
     for (size_t x = SIDE; x < bytes; x += SIDE) {
-        cost += sum_of(LESSER(strip, -strip));
+        cost += sums_of(LESSER(strip, -strip));
         strip = residual(row + x, above + x, step, filter);
         store_strip(to + x, strip);
     }
-    return cost;
+    return cost[0] + cost[1];
 }
 
 static uint64_t filter_row(uint8_t *to, const uint8_t *row, const uint8_t *above, size_t bytes, int step,

@@ -1,6 +1,7 @@
 #include "simd/samples.h"
 
 #include "base/sizes.h"
+#include "simd/loops/light.h"
 #include "simd/loops/vector.h"
 
 typedef uint32_t Unsigneds __attribute__((vector_size(VECTOR_BYTES)));
