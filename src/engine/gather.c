@@ -71,25 +71,26 @@ static void find_rows(const TileSite *site, const Feed *feed, const Input *input
                       int page) {
     const Group *store = feed->store;
     const Step *maker = store ? NULL : &site->group->steps[feed->step];
-    size_t plane_bytes = store ? store->band_rows * store->stride : maker->height * maker->stride;
-    void **rows = tile_rows(tile, slice, 0);
-    Range band = {0, 0};
-    char *band_start = NULL;
-    for (int y = 0; y < tile->height; y++) {
+    size_t stride = store ? store->stride : maker->stride;
+    size_t plane_bytes = stride * (store ? store->band_rows : maker->height);
+    for (int y = 0, count; y < tile->height; y += count) {
         int row =
             page == OUTSIDE ? OUTSIDE : edge_index(input->edge.mode, tile->y + y, input->node->shape.height);
         char *first = NULL;
-        if (row != OUTSIDE && !store) {
-            first = step_row(site->worker, maker, 0, row - site->regions[feed->step].y.start);
-        } else if (row != OUTSIDE) {
-            if (row < band.start || row >= band.end) {
-                band = group_band(store, row / store->band_rows);
-                band_start = site->worker->bands[group_task(store, page, row / store->band_rows)];
-            }
-            first = band_row(store, band_start, 0, row - band.start);
+        count = 1;
+        if (row != OUTSIDE) {
+            Range held = store ? group_band(store, row / store->band_rows) : site->regions[feed->step].y;
+            first =
+                store ? band_row(store, site->worker->bands[group_task(store, page, row / store->band_rows)],
+                                 0, row - held.start)
+                      : step_row(site->worker, maker, 0, row - held.start);
+            count = row == tile->y + y ? int_min(held.end - row, tile->height - y) : 1;
         }
-        for (int channel = 0; channel < tile->channels; channel++)
-            rows[(size_t)channel * tile->height + y] = first ? first + channel * plane_bytes : NULL;
+        for (int channel = 0; channel < tile->channels; channel++) {
+            void **rows = tile_rows(tile, slice, channel) + y;
+            for (int i = 0; i < count; i++)
+                rows[i] = first ? first + channel * plane_bytes + i * stride : NULL;
+        }
     }
 }
 
@@ -99,6 +100,11 @@ static void present_rows(const Gather *gather, const Feed *feed, const Tile *til
     ptrdiff_t shift = (ptrdiff_t)(tile->x - gather->origin) * (ptrdiff_t)sample_size(tile->type);
     char *copy = workspace + feed->copy_at, *constant = NULL;
     size_t count = (size_t)tile->depth * tile->channels * tile->height;
+    if (!copies && !overhangs && gather->edge.mode != EDGE_CONSTANT) {
+        for (void **row = tile->rows, **end = row + count; row < end && shift != 0; row++)
+            *row = (char *)*row + shift;
+        return;
+    }
     for (void **row = tile->rows; row < tile->rows + count; row++) {
         char *from = *row;
         if (!from) {

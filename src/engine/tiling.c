@@ -12,7 +12,7 @@ enum {
 };
 
 /* In Node.cost's units for one sample. */
-static const double row_overhead = 200, read_cost = 0.4, widen_cost = 2.5;
+static const double row_overhead = 200, slice_overhead = 1500, read_cost = 0.4, widen_cost = 2.5;
 /* The least work that pays for a trip to the scheduler, and the most that one thread takes at once. */
 static const double least_band_work = 4e6, most_part_work = 1e8;
 
@@ -38,11 +38,15 @@ static void estimate_step(const Step *step, Region region, Estimate *estimate) {
     for (int k = 0; k < node->input_count; k++) {
         const Input *input = &node->inputs[k];
         Region need = input_need(input, region);
-        double read = (double)range_length(need.x) * range_length(need.y) * input->node->shape.channels *
-                      range_length(input_slices(input, node, 0));
-        double size = (double)sample_size(input->type);
-        estimate->work += read * (input->type == input->node->shape.type ? read_cost * size : widen_cost);
-        bytes += read * size;
+        int slices = range_length(input_slices(input, node, 0));
+        double area = (double)range_length(need.x) * range_length(need.y);
+        double read = area * input->node->shape.channels * slices, size = (double)sample_size(input->type);
+        bool widens = input->type != input->node->shape.type;
+        estimate->work += read * (widens ? widen_cost : read_cost * size) + (slices - 1) * slice_overhead;
+        /* A pass through slices reads each stored sample once, so those need no room in the cache. */
+        bool streams =
+            slices > 1 && !widens && area == (double)range_length(region.x) * range_length(region.y);
+        bytes += streams ? 0 : read * size;
         if (step->feeds[k].store && !input->transposed)
             estimate->stored += range_length(need.y) * (double)shape_row_bytes(input->node->shape);
     }

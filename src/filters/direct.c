@@ -185,7 +185,7 @@ Node *direct_sum(Graph *graph, Node *node, const Footprint *footprint, const dou
     sum->scratch_size = run == run_strided     ? strided_scratch
                         : symmetric && one_row ? symmetric_scratch
                                                : NULL;
-    sum->cost = (float)direct_cost(footprint) * (symmetric ? 0.7F : 1);
+    sum->cost = (float)direct_cost(footprint) * (symmetric ? 0.7F : one_line ? 0.8F : 1);
     sum->rows_at_once = !symmetric ? 1 : one_row ? 16 : 8 * node->shape.channels;
     sum->finite =
         node->finite && stays_finite(weights_magnitude(weights, (size_t)size[0] * size[1] * size[2]));

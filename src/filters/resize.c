@@ -22,8 +22,12 @@ typedef struct {
     int kept[AXIS_COUNT]; /* of the outputs, about their centre */
 } Resize;
 
-static double sinc(double x) {
-    return x == 0 ? 1 : x == round(x) ? 0 : sin(M_PI * x) / (M_PI * x);
+/* sinc(x) * sinc(x / 3), by the sine of a triple angle. */
+static double lanczos(double x) {
+    if (x == (int)x)
+        return x == 0;
+    double third = sin(M_PI / 3 * x);
+    return 3 * third * third * (3 - 4 * third * third) / (M_PI * M_PI * x * x);
 }
 
 static double filter_at(Method method, double distance) {
@@ -32,7 +36,7 @@ static double filter_at(Method method, double distance) {
         return fmax(1 - x, 0);
     if (method == BICUBIC)
         return x < 1 ? (1.5 * x - 2.5) * x * x + 1 : x < 2 ? ((2.5 - 0.5 * x) * x - 4) * x + 2 : 0;
-    return x < 3 ? sinc(x) * sinc(x / 3) : 0;
+    return x < 3 ? lanczos(x) : 0;
 }
 
 static int nearest_input(Scaling scaling, int i) {

@@ -119,7 +119,8 @@ static void make_code(const uint32_t counts[SYMBOLS], Code *code) {
         total += keys[i] / SYMBOLS;
     }
     qsort(keys, SYMBOLS, sizeof *keys, compare_keys);
-    for (uint64_t least_count = 4 + (total >> LONGEST_CODE); find_lengths(keys, least_count, code) > LONGEST_CODE;)
+    for (uint64_t least_count = 4 + (total >> LONGEST_CODE);
+         find_lengths(keys, least_count, code) > LONGEST_CODE;)
         least_count *= 2;
     for (unsigned length = 1, next = 0; length <= LONGEST_CODE; length++, next *= 2)
         for (int i = 0; i < SYMBOLS; i++)
@@ -173,7 +174,8 @@ static void put_ending(Bits *bits, const Code *code, bool last) {
     flush(bits);
 }
 
-WITH_QUICK_SHIFTS size_t deflate_runs(const unsigned char *from, size_t size, unsigned char *to, size_t room, bool last) {
+WITH_QUICK_SHIFTS size_t deflate_runs(const unsigned char *from, size_t size, unsigned char *to, size_t room,
+                                      bool last) {
     if (room < HEADER_ROOM + 2 * UNIT_ROOM)
         return 0;
     uint32_t counts[SYMBOLS] = {0};

@@ -4,6 +4,7 @@
 
 /* A block of sums held in registers. Each input vector that is loaded serves all its rows. */
 enum { BLOCK_ROWS = 4, BLOCK_VECTORS = VECTOR_REGISTERS / 8, WIDE = 4 };
+enum { PREFETCH_BYTES = 1024 };
 
 /* Adds one input row to the block's rows `from` to `to`; weight[-r] is its weight for row r. */
 INLINE void add_row(Floats sums[BLOCK_ROWS][BLOCK_VECTORS], const void *row, ptrdiff_t x, const float *weight,
@@ -48,8 +49,11 @@ INLINE void window_block(void *const *out, ptrdiff_t x, void *const *in, const T
 }
 
 INLINE void add_taps(Floats sums[WIDE], void *const *in, ptrdiff_t step, ptrdiff_t x, const float *weights,
-                     int taps, SampleType type) {
+                     int taps, bool prefetches, SampleType type) {
+    const ptrdiff_t size = type == SAMPLE_U8 ? 1 : type == SAMPLE_U16 ? 2 : 4;
     for (int tap = 0; tap < taps; tap++, in += step) {
+        for (ptrdiff_t line = 0; prefetches && line < WIDE * LANES * size; line += CACHE_LINE)
+            __builtin_prefetch((const char *)*in + x * size + line + PREFETCH_BYTES);
         UNROLLED
         for (int v = 0; v < WIDE; v++)
             sums[v] += weights[tap] * load_samples(*in, x + v * LANES, type);
@@ -63,7 +67,7 @@ INLINE void window_row(float *out, int width, void *const *in, const Taps *taps,
         for (int slice = 0; slice < taps->slices; slice++)
             for (int column = 0; column < taps->columns; column++, weights += taps->taps)
                 add_taps(sums, in + slice * taps->slice_step, taps->tap_step,
-                         x + taps->column_offsets[column], weights, taps->taps, type);
+                         x + taps->column_offsets[column], weights, taps->taps, false, type);
         store_vectors(out + x, sums, WIDE);
     }
 }
@@ -96,7 +100,7 @@ INLINE void across_rows_as(float *out, int width, void *const *in, ptrdiff_t ste
             UNROLLED
             for (int v = 0; v < WIDE; v++)
                 sums[v] = done > 0 ? load(out + x + v * LANES) : splat(0);
-            add_taps(sums, in + done * step, step, x, weights + done, int_min(each, taps - done), type);
+            add_taps(sums, in + done * step, step, x, weights + done, int_min(each, taps - done), true, type);
             store_vectors(out + x, sums, WIDE);
         }
     }

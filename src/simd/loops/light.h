@@ -1,5 +1,5 @@
-/* Included before vector.h by loops that run beside a serial decoder. On some CPUs a single 512-bit instruction slows the
- * clock for a while, so the compiler is kept from adding any of its own accord. */
+/* Included before vector.h by loops that run beside a serial decoder. On some CPUs a single 512-bit
+ * instruction slows the clock for a while, so the compiler is kept from adding any of its own accord. */
 #pragma once
 
 #if defined(BUILD_AVX512) && !defined(__clang__)

@@ -142,7 +142,8 @@ static void advance_at_edge(Front *front, uint8_t *to, const uint8_t *from, cons
     for (int row = 0; row < SIDE; row++) {
         store_strip(tile + row * SIDE, (Strip){0}); /* all at once, it would take 512-bit stores */
         if (row < rows)
-            copy_within((uint8_t *)from + row * (bytes + 1) + 1, bytes, x - row * step, tile + row * SIDE, false);
+            copy_within((uint8_t *)from + row * (bytes + 1) + 1, bytes, x - row * step, tile + row * SIDE,
+                        false);
     }
     advance(front, tile, SIDE, tile, SIDE, above + (x < bytes ? x : 0), step);
     for (int row = 0; row < rows; row++)
