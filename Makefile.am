@@ -15,7 +15,7 @@ noinst_LIBRARIES = libimfilt.a libgeneric.a
 libimfilt_a_SOURCES = $(product_sources)
 
 # The vector loops are compiled once for each instruction set.
-LOOP_CFLAGS = $(AM_CFLAGS) -ffp-contract=fast
+LOOP_CFLAGS = $(AM_CFLAGS) -ffp-contract=$(FP_CONTRACT)
 libgeneric_a_SOURCES = $(loop_sources)
 libgeneric_a_CFLAGS = $(LOOP_CFLAGS)
 if X86_64

@@ -19,6 +19,11 @@ AS_IF([test "x$ac_cv_prog_c_openmp" = xunsupported || test "x$enable_openmp" = x
       [AC_MSG_ERROR([the compiler has no OpenMP (clang needs libomp-dev)])])
 AC_SEARCH_LIBS([exp], [m])
 
+dnl Every copy of a loop must fuse the same products, or the tiling would show in the last bit. Clang's "on"
+dnl decides that from the source text; GCC 12 fuses only with "fast".
+AC_CHECK_DECL([__clang__], [FP_CONTRACT=on], [FP_CONTRACT=fast])
+AC_SUBST([FP_CONTRACT])
+
 PKG_CHECK_MODULES([CODECS], [libpng >= 1.6.32 libjpeg zlib lcms2])
 PKG_CHECK_MODULES([TIFF], [libtiff-4 >= 4.5])
 
