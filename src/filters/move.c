@@ -19,12 +19,10 @@ static int source_of(const Reach *reach, int i, int start) {
 }
 
 static void run_move(const Node *node, const Tile *in, const Tile *out, void *scratch) {
+    (void)scratch;
     const Reach *across = &node->inputs->reach[AXIS_X], *down = &node->inputs->reach[AXIS_Y];
     const SampleLoops *loops = sample_loops();
     size_t size = sample_size(out->type);
-    int *columns = scratch;
-    for (int x = 0; x < (across->first ? out->width : 1); x++)
-        columns[x] = source_of(across, out->x + x, in->x);
     for (int channel = 0; channel < out->channels; channel++) {
         void **to = tile_rows(out, 0, channel);
         const char *previous = NULL;
@@ -33,17 +31,13 @@ static void run_move(const Node *node, const Tile *in, const Tile *out, void *sc
             if (from == previous)
                 memcpy(to[y], to[y - 1], out->width * size);
             else if (across->first)
-                loops->pick(to[y], from, columns, out->width, size);
+                loops->pick(to[y], from - in->x * (ptrdiff_t)size, across->first + out->x, out->width, size);
             else
-                loops->stride(to[y], from + columns[0] * size, across->step, out->width, size);
+                loops->stride(to[y], from + source_of(across, out->x, in->x) * size, across->step, out->width,
+                              size);
             previous = from;
         }
     }
-}
-
-static size_t move_scratch(const Node *node, int width, int height) {
-    (void)node, (void)height;
-    return width * sizeof(int);
 }
 
 static bool stays_put(const Node *node, Axis axis) {
@@ -64,7 +58,6 @@ static Node *move_by_reach(Graph *graph, Node *node, Axis axis, Reach reach, int
     Shape shape = shape_with_length(node->shape, axis, length);
     shape.type = input.type;
     Node *result = moved(graph, "move", shape, run_move, NULL, &input);
-    result->scratch_size = move_scratch;
     if (input.reach[AXIS_X].first || abs(input.reach[AXIS_X].step) > 1)
         result->cost = 16;
     return result;
@@ -93,9 +86,7 @@ Node *move_pages(Graph *graph, Node *node, int first, int count) {
     Shape shape = node->shape;
     shape.slices = count;
     shape.stack_channels = shape.frames = 1;
-    Node *result = moved(graph, "pick pages", shape, run_move, NULL, &input);
-    result->scratch_size = move_scratch;
-    return result;
+    return moved(graph, "pick pages", shape, run_move, NULL, &input);
 }
 
 static void run_transpose(const Node *node, const Tile *in, const Tile *out, void *scratch) {

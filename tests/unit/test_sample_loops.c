@@ -45,6 +45,16 @@ static void stride_and_pick(const SampleLoops *loops, int count, int step, size_
     }
 }
 
+static void pick_rising(const SampleLoops *loops, int count, size_t size) {
+    int *indices = picture_memory((size_t)count, sizeof *indices), longest_step = random_int(1, 9);
+    for (int i = 1; i < count; i++)
+        indices[i] = indices[i - 1] + random_int(0, longest_step);
+    char *row = random_bytes(size * (indices[count - 1] + 1)), *picked = picture_memory((size_t)count, size);
+    loops->pick(picked, row, indices, count, size);
+    for (int i = 0; i < count; i++)
+        assert_memory_equal(picked + i * size, row + indices[i] * size, size);
+}
+
 static void narrow(const SampleLoops *loops, int count, SampleType type) {
     double low = type == SAMPLE_S16 ? INT16_MIN : 0, high = sample_white(type);
     float *in = picture_memory((size_t)count + ROW_SLACK, sizeof *in),
@@ -72,6 +82,7 @@ static void every_level(void **state) {
             split_and_merge(sample_loops(), random_int(1, 200), random_int(1, 7), size);
             stride_and_pick(sample_loops(), random_int(1, 200), steps[random_int(0, COUNT_OF(steps) - 1)],
                             size);
+            pick_rising(sample_loops(), random_int(1, 400), size);
             narrow(sample_loops(), random_int(1, 200),
                    (SampleType[]){SAMPLE_U8, SAMPLE_U16, SAMPLE_S16}[round % 3]);
         }

@@ -31,6 +31,16 @@ INLINE Ints rounded(Floats value) {
 #endif
 }
 
+#if VECTOR_BYTES >= 32
+INLINE Unsigneds permuted(Unsigneds vector, Ints order) {
+#if VECTOR_BYTES == 64
+    return (Unsigneds)_mm512_permutexvar_epi32((X86Integers)order, (X86Integers)vector);
+#else
+    return (Unsigneds)_mm256_permutevar8x32_epi32((X86Integers)vector, (X86Integers)order);
+#endif
+}
+#endif
+
 /* Stores four vectors of integers, saturating. */
 INLINE void store_narrow(void *out, const Ints four[4], SampleType type) {
 #if VECTOR_BYTES >= 32
@@ -44,16 +54,11 @@ INLINE void store_narrow(void *out, const Ints four[4], SampleType type) {
     for (int i = 0; i < LANES; i++)
         order[i] = type == SAMPLE_U8 ? i % (LANES / 4) * 4 + i / (LANES / 4)
                                      : i % (LANES / 2) / 2 * 4 + i / (LANES / 2) * 2 + i % 2;
-#if VECTOR_BYTES == 64
-#define REORDERED(vector) (Bytes) _mm512_permutexvar_epi32((X86Integers)order, vector)
-#else
-#define REORDERED(vector) (Bytes) _mm256_permutevar8x32_epi32(vector, (X86Integers)order)
-#endif
     if (type == SAMPLE_U8) {
-        store_bytes(out, REORDERED(X86(packus_epi16)(low, high)));
+        store_bytes(out, (Bytes)permuted((Unsigneds)X86(packus_epi16)(low, high), order));
     } else {
-        store_bytes(out, REORDERED(low));
-        store_bytes((char *)out + VECTOR_BYTES, REORDERED(high));
+        store_bytes(out, (Bytes)permuted((Unsigneds)low, order));
+        store_bytes((char *)out + VECTOR_BYTES, (Bytes)permuted((Unsigneds)high, order));
     }
 #else
     int32_t values[4 * LANES];
@@ -218,9 +223,36 @@ static void merge(void *pixels, void *const *planes, int count, int channels, si
     WITH_SIZE(size, move_pixels, planes, pixels, count, channels, true);
 }
 
+/* Picks for as long as each vector of outputs comes from one vector of inputs, and returns how many. */
+INLINE int pick_nearby(char *out, const char *in, const int *indices, int count, int size) {
+    int x = 0;
+#if VECTOR_BYTES >= 32
+    const int held = VECTOR_BYTES / size;
+    for (; size <= 2 && x + 4 * LANES <= count; x += 4 * LANES) {
+        Ints four[4], beyond = {0};
+        UNROLLED
+        for (int i = 0; i < 4; i++) {
+            int first = indices[x + i * LANES];
+            if (first + held > indices[count - 1])
+                return x; /* the row may end there */
+            Ints offsets = ((Ints)load_bytes(indices + x + i * LANES) - first) * size;
+            Unsigneds words = permuted((Unsigneds)load_bytes(in + (ptrdiff_t)first * size), offsets >> 2);
+            four[i] = (Ints)(words >> (Unsigneds)(offsets & 3) * 8) & (size == 1 ? UINT8_MAX : UINT16_MAX);
+            beyond |= offsets;
+        }
+        if (any_bits((Bytes)(beyond & -VECTOR_BYTES)))
+            break;
+        store_narrow(out + x * size, four, size == 1 ? SAMPLE_U8 : SAMPLE_U16);
+    }
+#else
+    (void)out, (void)in, (void)indices, (void)count, (void)size;
+#endif
+    return x;
+}
+
 INLINE void pick_sized(char *restrict out, const char *in, const int *indices, int count, ptrdiff_t size) {
 #pragma GCC unroll 8
-    for (int x = 0; x < count; x++)
+    for (int x = pick_nearby(out, in, indices, count, (int)size); x < count; x++)
         memcpy(out + x * size, in + indices[x] * size, (size_t)size);
 }
 
