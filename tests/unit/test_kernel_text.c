@@ -3,6 +3,7 @@
 #include <stdarg.h>
 #include <stddef.h>
 #include <stdint.h>
+#include <stdlib.h>
 #include <string.h>
 
 #include "base/sizes.h"
@@ -161,6 +162,22 @@ static void mistakes_name_line_and_cause(void **state) {
         assert_refused(HEADER_UNSAID, cases[i][0], cases[i][1]);
 }
 
+/* The word in row 3 shows how far the parser got. */
+static void too_many_cells_are_refused_before_parsing(void **state) {
+    (void)state;
+    const size_t line = (size_t)2 * 4096, rows = 4097;
+    char *text = calloc(line * rows + 1, 1);
+    assert_non_null(text);
+    for (size_t i = 0; i < line * rows; i++)
+        text[i] = i % 2 == 0 ? '1' : i % line == line - 1 ? '\n' : ' ';
+    text[2 * line + 2] = 'x';
+    assert_refused(HEADER_UNSAID, text, "k.txt: over the limit");
+    text[line * (rows - 1)] = '#';
+    assert_refused(HEADER_UNSAID, text, "line 3");
+    free(text);
+    assert_refused(HEADER_UNSAID, "5000x5000: 1,2\nx", "k.txt: over the limit");
+}
+
 int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(every_dialect_gives_the_same_kernel),
@@ -168,6 +185,7 @@ int main(void) {
         cmocka_unit_test(libvips_headers),
         cmocka_unit_test(imagemagick_lists),
         cmocka_unit_test(mistakes_name_line_and_cause),
+        cmocka_unit_test(too_many_cells_are_refused_before_parsing),
     };
     int failures = cmocka_run_group_tests(tests, NULL, NULL);
     arena_free(&loaded.arena);
