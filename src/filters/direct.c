@@ -64,13 +64,6 @@ static size_t strided_scratch(const Node *node, int width, int height) {
     return size_add(phases.rows_at + ROW_SLACK * sizeof(float), size_mul(phases.rows, phases.row_bytes));
 }
 
-static void deal_row(char *to, const char *from, const Tile *in, const Phases *phases, int stride) {
-    size_t size = sample_size(in->type);
-    for (int phase = 0; phase < phases->phases; phase++)
-        sample_loops()->stride(to + (size_t)phase * phases->phase_length * size, from + phase * size, stride,
-                               ceil_div(in->width - phase, stride), size);
-}
-
 static void run_strided(const Node *node, const Tile *in, const Tile *out, void *scratch) {
     const Direct *direct = node->params;
     Phases phases = phases_of(node, out->width, out->height);
@@ -87,8 +80,9 @@ static void run_strided(const Node *node, const Tile *in, const Tile *out, void 
             int slice = (int)(i / in->height), y = (int)(i % in->height);
             rows[i] = (char *)scratch + phases.rows_at + i * phases.row_bytes;
             if (y % taps.row_step < node->inputs->reach[AXIS_Y].extent)
-                deal_row(rows[i], tile_rows(in, slice * direct->slice_dilation, channel)[y], in, &phases,
-                         direct->stride);
+                sample_loops()->deal(rows[i], phases.phase_length,
+                                     tile_rows(in, slice * direct->slice_dilation, channel)[y], in->width,
+                                     direct->stride, phases.phases, sample_size(in->type));
         }
         convolve_loops()->window(tile_rows(out, 0, channel), out->width, out->height, rows, in->type, &taps);
     }

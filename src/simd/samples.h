@@ -21,6 +21,10 @@ typedef struct {
     /* out[i] = in[i * step] */
     void (*stride)(void *out, const void *in, int step, int count, size_t size);
 
+    /* out[phase * pitch + i] = in[i * step + phase], for the first `phases` phases of `length` inputs.
+     * `pitch` is a multiple of 16. */
+    void (*deal)(void *out, int pitch, const void *in, int length, int step, int phases, size_t size);
+
     /* out[y][x] = in[x][y], for `width` by `height` outputs. */
     void (*transpose)(void *const *out, void *const *in, int width, int height, size_t size);
 } SampleLoops;

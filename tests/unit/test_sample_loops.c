@@ -55,6 +55,16 @@ static void pick_rising(const SampleLoops *loops, int count, size_t size) {
         assert_memory_equal(picked + i * size, row + indices[i] * size, size);
 }
 
+static void deal(const SampleLoops *loops, int length, int step, size_t size) {
+    int phases = random_int(1, int_min(step, length)), pitch = round_up(ceil_div(length, step), 16);
+    char *row = random_bytes(size * (length + ROW_SLACK)),
+         *dealt = picture_memory((size_t)phases * pitch, size);
+    loops->deal(dealt, pitch, row, length, step, phases, size);
+    for (int i = 0; i < length; i++)
+        if (i % step < phases)
+            assert_memory_equal(dealt + (i % step * pitch + i / step) * size, row + i * size, size);
+}
+
 static void narrow(const SampleLoops *loops, int count, SampleType type) {
     double low = type == SAMPLE_S16 ? INT16_MIN : 0, high = sample_white(type);
     float *in = picture_memory((size_t)count + ROW_SLACK, sizeof *in),
@@ -83,6 +93,7 @@ static void every_level(void **state) {
             stride_and_pick(sample_loops(), random_int(1, 200), steps[random_int(0, COUNT_OF(steps) - 1)],
                             size);
             pick_rising(sample_loops(), random_int(1, 400), size);
+            deal(sample_loops(), random_int(1, 2000), random_int(2, round % 2 ? 9 : 400), size);
             narrow(sample_loops(), random_int(1, 200),
                    (SampleType[]){SAMPLE_U8, SAMPLE_U16, SAMPLE_S16}[round % 3]);
         }

@@ -2,7 +2,7 @@
 
 #include "base/sizes.h"
 #include "simd/loops/light.h"
-#include "simd/loops/vector.h"
+#include "simd/loops/transpose.h"
 
 typedef uint32_t Unsigneds __attribute__((vector_size(VECTOR_BYTES)));
 
@@ -272,6 +272,8 @@ INLINE void stride_sized(char *out, const char *in, int step, int count, int siz
         stride_by(out, in, -1, count, size);
     else if (step == 2)
         stride_by(out, in, 2, count, size);
+    else if (step == 3)
+        stride_by(out, in, 3, count, size);
     else if (step == 4)
         stride_by(out, in, 4, count, size);
     else
@@ -283,6 +285,51 @@ static void stride(void *out, const void *in, int step, int count, size_t size) 
         memcpy(out, in, count * size);
     else
         WITH_SIZE(size, stride_sized, out, in, step, count);
+}
+
+/* Stores the low `size` bytes of each lane. */
+INLINE void store_low(char *to, Unsigneds lanes, int size) {
+    typedef uint8_t LowBytes __attribute__((vector_size(LANES)));
+    typedef uint16_t LowWords __attribute__((vector_size(2 * LANES)));
+    LowWords words = __builtin_convertvector(lanes, LowWords);
+    LowBytes bytes = __builtin_convertvector(words, LowBytes); /* in one step, GCC goes lane by lane */
+    memcpy(to,
+           size == 1   ? (void *)&bytes
+           : size == 2 ? (void *)&words
+                       : (void *)&lanes,
+           (size_t)size * LANES);
+}
+
+/* Transposes 32-bit words, each of which holds one, two or four phases. */
+INLINE void deal_sized(char *out, ptrdiff_t pitch, const char *in, int length, int step, int phases,
+                       int size) {
+    const int in_word = 4 / size;
+    for (ptrdiff_t x = 0; x * step < length; x += LANES) {
+        for (int first = 0; first < phases; first += LANES * in_word) {
+            Floats square[LANES];
+            UNROLLED
+            for (int i = 0; i < LANES; i++)
+                square[i] = (Floats)load_bytes(in + size_min((x + i) * step + first, length - 1) * size);
+            transpose_square(square);
+            UNROLLED
+            for (int i = 0; i < LANES * in_word; i++) {
+                if (first + i >= phases)
+                    break;
+                store_low(out + ((first + i) * pitch + x) * size,
+                          (Unsigneds)square[i / in_word] >> i % in_word * size * 8, size);
+            }
+        }
+    }
+}
+
+static void deal(void *out, int pitch, const void *in, int length, int step, int phases, size_t size) {
+    if (step > 4 && step * size >= 8 && __BYTE_ORDER__ == __ORDER_LITTLE_ENDIAN__) {
+        WITH_SIZE(size, deal_sized, out, pitch, in, length, step, phases);
+        return;
+    }
+    for (int phase = 0; phase < phases; phase++)
+        stride((char *)out + size * phase * pitch, (const char *)in + size * phase, step,
+               ceil_div(length - phase, step), size);
 }
 
 INLINE void transpose_sized(void *const *out, void *const *in, int width, int height, ptrdiff_t size) {
@@ -304,4 +351,5 @@ static void transpose(void *const *out, void *const *in, int width, int height, 
     WITH_SIZE(size, transpose_sized, out, in, width, height);
 }
 
-const SampleLoops SIMD_TABLE(sample_loops) = {widen, narrow, binarise, split, merge, pick, stride, transpose};
+const SampleLoops SIMD_TABLE(sample_loops) = {widen, narrow, binarise, split,    merge,
+                                              pick,  stride, deal,     transpose};
