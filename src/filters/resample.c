@@ -61,13 +61,29 @@ static void add_up(const Resampling *table, int i, const Tile *in, void *const *
                                   table->last[i] - table->first[i] + 1);
 }
 
+/* Sharing saves widening an input twice, unless there are more rows than a prefetcher can follow. */
+static bool shares_with_next(const Resampling *table, int i) {
+    enum { LEAST_SHARED = 3, MOST_ROWS = 32 };
+    const int *first = table->first + i, *last = table->last + i;
+    return first[0] <= first[1] && last[0] <= last[1] && last[0] + 1 - first[1] >= LEAST_SHARED &&
+           last[1] + 1 - first[0] <= MOST_ROWS;
+}
+
 static void run_down(const Node *node, const Tile *in, const Tile *out, void *scratch) {
     (void)scratch;
     const Resampling *table = node->params;
-    for (int channel = 0; channel < out->channels; channel++)
-        for (int y = 0; y < out->height; y++)
-            add_up(table, out->y + y, in, tile_rows(in, 0, channel) + table->first[out->y + y] - in->y, 1,
-                   tile_rows(out, 0, channel)[y]);
+    for (int channel = 0; channel < out->channels; channel++) {
+        for (int y = 0, made; y < out->height; y += made) {
+            int i = out->y + y;
+            void *const *from = tile_rows(in, 0, channel) + table->first[i] - in->y;
+            void *const *to = tile_rows(out, 0, channel) + y;
+            made = y + 1 < out->height && shares_with_next(table, i) ? 2 : 1;
+            if (made == 2)
+                convolve_loops()->resample_pair(to, i, in->width, from, in->type, table);
+            else
+                add_up(table, i, in, from, 1, *to);
+        }
+    }
 }
 
 static void run_through(const Node *node, const Tile *in, const Tile *out, void *scratch) {

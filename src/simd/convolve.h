@@ -34,6 +34,10 @@ typedef struct {
     /* Makes outputs `start` to `start + width` of each row. The rows of `in` start at first[start]. */
     void (*resample_rows)(void *const *out, int start, int width, int height, void *const *in,
                           SampleType type, const Resampling *table, void *scratch);
+    /* Makes outputs `index` and `index + 1` from the rows that start at first[index], reading each once.
+     * The second's inputs must start within the first's, and end no earlier. */
+    void (*resample_pair)(void *const *out, int index, int width, void *const *in, SampleType type,
+                          const Resampling *table);
 } ConvolveLoops;
 
 /* For loops that transpose their rows. */

@@ -182,4 +182,32 @@ static void resample_rows(void *const *out, int start, int width, int height, vo
     }
 }
 
-const ConvolveLoops SIMD_TABLE(convolve_loops) = {window, along_rows, across_rows, resample_rows};
+INLINE void resample_pair_as(void *const *out, int index, int width, void *const *in, const Resampling *table,
+                             SampleType type) {
+    const float *upper = table->weights + (size_t)index * table->pitch, *lower = upper + table->pitch;
+    const int *first = table->first + index, *last = table->last + index;
+    int before = first[1] - first[0], shared = last[0] + 1 - first[1], after = last[1] - last[0];
+    for (ptrdiff_t x = 0; x < width; x += WIDE * LANES) {
+        Floats sums[2][WIDE] = {0};
+        add_taps(sums[0], in, 1, x, upper, before, false, type);
+        for (int tap = 0; tap < shared; tap++) {
+            UNROLLED
+            for (int v = 0; v < WIDE; v++) {
+                Floats value = load_samples(in[before + tap], x + v * LANES, type);
+                sums[0][v] += upper[before + tap] * value;
+                sums[1][v] += lower[tap] * value;
+            }
+        }
+        add_taps(sums[1], in + before + shared, 1, x, lower + shared, after, true, type);
+        store_vectors((float *)out[0] + x, sums[0], WIDE);
+        store_vectors((float *)out[1] + x, sums[1], WIDE);
+    }
+}
+
+static void resample_pair(void *const *out, int index, int width, void *const *in, SampleType type,
+                          const Resampling *table) {
+    WITH_TYPE(type, resample_pair_as, out, index, width, in, table);
+}
+
+const ConvolveLoops SIMD_TABLE(convolve_loops) = {window, along_rows, across_rows, resample_rows,
+                                                  resample_pair};
