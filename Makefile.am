@@ -316,6 +316,8 @@ product_sources = \
 	src/pipeline/arguments.c \
 	src/pipeline/cells.c \
 	src/pipeline/cells.h \
+	src/pipeline/census.c \
+	src/pipeline/census.h \
 	src/pipeline/choices.h \
 	src/pipeline/expression.c \
 	src/pipeline/files.c \

@@ -4,8 +4,11 @@
 #include <math.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/stat.h>
+#include <unistd.h>
 
 #include "base/sizes.h"
+#include "pipeline/census.h"
 
 enum { NPY_FIRST_BYTE = 0x93, MOST_TEXT_MEGABYTES = 512 };
 
@@ -43,15 +46,18 @@ bool grid_check_range(const GridSource *source, const Grid *grid) {
     return true;
 }
 
+static bool begins_as_pnm(Span content) {
+    return take(&content, "P") && take_one_of(&content, "56") && take_one_of(&content, " \t\r\n");
+}
+
 /* Of the image formats, only PNM may lack a zero byte, and none begins as UTF-16 or a ZIP archive does. */
 static bool from_content(const GridSource *source, Span content, Grid *grid) {
-    Span rest = content;
-    if (take(&rest, "P") && take_one_of(&rest, "56") && take_one_of(&rest, " \t\r\n"))
+    if (begins_as_pnm(content))
         return grid_from_image(source, grid);
     const char *zero = memchr(content.at, 0, span_length(content));
     if (!zero)
         return grid_from_text(source, content, grid);
-    rest = content;
+    Span rest = content;
     if (zero - content.at < 2 || take(&rest, "\xff\xfe") || take(&rest, "\xfe\xff"))
         return fail(source->error, "%s: not UTF-8 text; save the file as UTF-8", source->name);
     if (take(&rest, "PK") || take(&rest, "MATLAB"))
@@ -59,9 +65,31 @@ static bool from_content(const GridSource *source, Span content, Grid *grid) {
     return grid_from_image(source, grid);
 }
 
+/* Leaves the file's position alone, and any read error for the reading that follows. */
+static bool is_oversized_text(int file) {
+    struct stat status;
+    if (fstat(file, &status) != 0 || status.st_size < CENSUS_LEAST_BYTES)
+        return false;
+    Census census = {0};
+    char buffer[1 << 16];
+    for (off_t at = 0, got; at <= (off_t)MOST_TEXT_MEGABYTES << 20; at += got) {
+        got = pread(file, buffer, sizeof buffer, at);
+        if (got <= 0 || memchr(buffer, 0, (size_t)got))
+            return false;
+        Span part = {buffer, buffer + got};
+        if (at == 0 && begins_as_pnm(part))
+            return false;
+        if (census_add(&census, part))
+            return true;
+    }
+    return false;
+}
+
 static bool from_stream(const GridSource *source, FILE *file, Grid *grid) {
     if (ungetc(getc(file), file) == NPY_FIRST_BYTE)
         return grid_from_npy(source, file, grid);
+    if (is_oversized_text(fileno(file)))
+        return fail(source->error, "%s: " OVER_CELL_LIMIT, source->name);
     size_t length;
     char *content = read_text(file, source->name, MOST_TEXT_MEGABYTES, false, &length, source->error);
     bool read = content && from_content(source, (Span){content, content + length}, grid);

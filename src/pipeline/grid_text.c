@@ -2,6 +2,7 @@
 #include <math.h>
 #include <string.h>
 
+#include "pipeline/census.h"
 #include "pipeline/table.h"
 
 typedef struct {
@@ -191,24 +192,6 @@ static bool read_line(Reading *reading, Span line) {
     return read_plain_line(reading, line);
 }
 
-/* The cells that the text is bound to reach, known long before they are parsed: from a list's stated size, or
- * from the width of plain rows and the number of lines that can be nothing but more of them. */
-static double promised_cells(const Reading *reading, Span rest) {
-    enum { LEAST_WIDTH = 256 }; /* a narrower row could be taken for a title that begins with a number */
-    const Table *table = &reading->table;
-    if (reading->is_list)
-        return reading->size[0] * reading->size[1];
-    if (!table->header_allowed || table->line != table->second_line || table->width < LEAST_WIDTH)
-        return 0;
-    double rows = table->first_cells == table->width ? 2 : 1, number;
-    while (take_line_break(&rest)) {
-        Span line = take_line(&rest);
-        skip_blanks(&line);
-        rows += span_length(line) >= 2 * table->width - 1 && take_number(&line, '.', &number);
-    }
-    return rows * (double)table->width;
-}
-
 static bool read_lines(Reading *reading, Span text) {
     Table *table = &reading->table;
     table->header_allowed = true;
@@ -216,7 +199,7 @@ static bool read_lines(Reading *reading, Span text) {
         table->line++;
         if (!read_line(reading, line_content(take_line(&text))))
             return false;
-        if (promised_cells(reading, text) > MAX_KERNEL_CELLS)
+        if (reading->is_list && reading->size[0] * reading->size[1] > MAX_KERNEL_CELLS)
             return fail(table->source->error, "%s: " OVER_CELL_LIMIT, table->source->name);
     } while (take_line_break(&text) && !span_empty(text));
     if (reading->depth > 0 || reading->is_list)
@@ -257,6 +240,8 @@ static bool shape_rows(Table *table, Grid *grid, double *scale) {
 }
 
 bool grid_from_text(const GridSource *source, Span text, Grid *grid) {
+    if (span_length(text) >= CENSUS_LEAST_BYTES && census_add(&(Census){0}, text))
+        return fail(source->error, "%s: " OVER_CELL_LIMIT, source->name);
     Reading measured = {{source}};
     double scale = 1;
     if (!read_lines(&measured, text) ||

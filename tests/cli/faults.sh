@@ -148,6 +148,16 @@ test_read_only_folder() {
     nothing_changed
 }
 
+# The file is 97 MB, so loading it would run out of memory.
+test_oversized_kernel_is_refused_unloaded() {
+    need_plain_build
+    set_scene
+    yes '[0.125, 0.25, 0.5, 1],' | head -n 4200000 >"$scratch/large.txt"
+    expect 2 sh -c 'ulimit -v 65536 && exec imfilt "kernel $1" in.ppm -o out.png' sh "$scratch/large.txt"
+    said 'over the limit of 4096x4096 cells'
+    nothing_changed
+}
+
 # 200 rows of a million RGB pixels cannot fit in 200 MB.
 test_failed_allocation() {
     need_plain_build

@@ -7,6 +7,7 @@
 #include <string.h>
 
 #include "base/sizes.h"
+#include "pipeline/census.h"
 #include "support/grids.h"
 
 #include <cmocka.h> /* last, since it makes fail() a macro */
@@ -170,12 +171,36 @@ static void too_many_cells_are_refused_before_parsing(void **state) {
     assert_non_null(text);
     for (size_t i = 0; i < line * rows; i++)
         text[i] = i % 2 == 0 ? '1' : i % line == line - 1 ? '\n' : ' ';
-    text[2 * line + 2] = 'x';
+    text[3 * line - 2] = 'x';
     assert_refused(HEADER_UNSAID, text, "k.txt: over the limit");
     text[line * (rows - 1)] = '#';
     assert_refused(HEADER_UNSAID, text, "line 3");
     free(text);
     assert_refused(HEADER_UNSAID, "5000x5000: 1,2\nx", "k.txt: over the limit");
+}
+
+static void the_census_counts_cells_wherever_the_text_is_cut(void **state) {
+    (void)state;
+    static const char *const six_cells[] = {
+        "1 2 3\n4 5 6\n",
+        "-1.5e-3\t+2\t1/9\r\n\u22124\t.5\t6.\r\n",
+        "1,2,3,4,5,6,\n",
+        "0,5;1,5/2,5;3\n4;5;6;\n",
+        "\"0,5\",\"1,5\",\"2\"\n3, 4, 5\n",
+        "k2 = array([[1, 2, 3],\n [4, 5, 6]], dtype=float32)\n",
+        "[1 2 3; 4 5 6]\n",
+        "3x2+1+0: 1,2,3,4,5,6\n",
+        "3x3 \"slice 1\"\n# [7 8]: 9\n1 2 3 # 7\n---\nslice2 # [7\n4 5 6\n",
+    };
+    for (size_t i = 0; i < sizeof six_cells / sizeof *six_cells; i++) {
+        Span text = span_of(six_cells[i]);
+        for (const char *cut = text.at; cut <= text.end; cut++) {
+            Census census = {0};
+            assert_false(census_add(&census, (Span){text.at, cut}));
+            assert_false(census_add(&census, (Span){cut, text.end}));
+            assert_int_equal(census.cells, 6);
+        }
+    }
 }
 
 int main(void) {
@@ -186,6 +211,7 @@ int main(void) {
         cmocka_unit_test(imagemagick_lists),
         cmocka_unit_test(mistakes_name_line_and_cause),
         cmocka_unit_test(too_many_cells_are_refused_before_parsing),
+        cmocka_unit_test(the_census_counts_cells_wherever_the_text_is_cut),
     };
     int failures = cmocka_run_group_tests(tests, NULL, NULL);
     arena_free(&loaded.arena);
