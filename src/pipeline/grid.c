@@ -12,9 +12,13 @@
 
 enum { NPY_FIRST_BYTE = 0x93, MOST_TEXT_MEGABYTES = 512 };
 
+bool grid_refuse_oversized(const GridSource *source) {
+    return fail(source->error, "%s: " OVER_CELL_LIMIT, source->name);
+}
+
 double *grid_alloc(const GridSource *source, double count) {
     if (count > MAX_KERNEL_CELLS) {
-        fail(source->error, "%s: " OVER_CELL_LIMIT, source->name);
+        grid_refuse_oversized(source);
         return NULL;
     }
     size_t total = size_add(source->arena->bytes, (size_t)count * sizeof(double));
@@ -89,7 +93,7 @@ static bool from_stream(const GridSource *source, FILE *file, Grid *grid) {
     if (ungetc(getc(file), file) == NPY_FIRST_BYTE)
         return grid_from_npy(source, file, grid);
     if (is_oversized_text(fileno(file)))
-        return fail(source->error, "%s: " OVER_CELL_LIMIT, source->name);
+        return grid_refuse_oversized(source);
     size_t length;
     char *content = read_text(file, source->name, MOST_TEXT_MEGABYTES, false, &length, source->error);
     bool read = content && from_content(source, (Span){content, content + length}, grid);

@@ -38,6 +38,8 @@ bool grid_from_image(const GridSource *source, Grid *grid);
 
 /* For those readers: */
 
+/* Always fails, naming the limit on cells. */
+bool grid_refuse_oversized(const GridSource *source);
 /* Fails past the limits on cells and memory. */
 double *grid_alloc(const GridSource *source, double count);
 /* Sizes the grid and allocates its values. Of three axes, leading ones of length 1 are dropped. */

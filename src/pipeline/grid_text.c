@@ -200,7 +200,7 @@ static bool read_lines(Reading *reading, Span text) {
         if (!read_line(reading, line_content(take_line(&text))))
             return false;
         if (reading->is_list && reading->size[0] * reading->size[1] > MAX_KERNEL_CELLS)
-            return fail(table->source->error, "%s: " OVER_CELL_LIMIT, table->source->name);
+            return grid_refuse_oversized(table->source);
     } while (take_line_break(&text) && !span_empty(text));
     if (reading->depth > 0 || reading->is_list)
         table->line = reading->opened_line;
@@ -241,7 +241,7 @@ static bool shape_rows(Table *table, Grid *grid, double *scale) {
 
 bool grid_from_text(const GridSource *source, Span text, Grid *grid) {
     if (span_length(text) >= CENSUS_LEAST_BYTES && census_add(&(Census){0}, text))
-        return fail(source->error, "%s: " OVER_CELL_LIMIT, source->name);
+        return grid_refuse_oversized(source);
     Reading measured = {{source}};
     double scale = 1;
     if (!read_lines(&measured, text) ||
