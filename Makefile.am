@@ -251,8 +251,6 @@ product_sources = \
 	src/io/input.h \
 	src/io/jpeg/decode.c \
 	src/io/jpeg/encode.c \
-	src/io/jpeg/huffman.c \
-	src/io/jpeg/huffman.h \
 	src/io/jpeg/library.c \
 	src/io/jpeg/library.h \
 	src/io/jpeg/markers.c \

@@ -40,15 +40,25 @@ AS_IF([test -n "$imfilt_cv_tiff_soname"],
       [AC_DEFINE_UNQUOTED([LIBTIFF_SONAME], ["$imfilt_cv_tiff_soname"])],
       [CODECS_LIBS="$TIFF_LIBS $CODECS_LIBS"])
 
-dnl The quick Huffman decoder plugs into libjpeg-turbo through this header, which not every system installs.
+dnl mozjpeg stands in for libjpeg-turbo on some systems, and must be asked for libjpeg's defaults.
 plain_cppflags=$CPPFLAGS
 CPPFLAGS="$CODECS_CFLAGS $CPPFLAGS"
-AC_CHECK_HEADERS([jpegint.h], [], [], [#include <stdio.h>
-#include <jpeglib.h>
-#ifndef LIBJPEG_TURBO_VERSION
-#error
-#endif])
+AC_CHECK_DECL([JINT_COMPRESS_PROFILE], [AC_DEFINE([HAVE_MOZJPEG])], [], [#include <stdio.h>
+#include <jpeglib.h>])
 CPPFLAGS=$plain_cppflags
+
+dnl GNU libiconv renames its functions in its header, so only a program that includes it can tell.
+AC_CACHE_CHECK([for iconv's library], [imfilt_cv_iconv], [
+    plain_libs=$LIBS
+    imfilt_cv_iconv=missing
+    for library in "" -liconv; do
+        LIBS="$library $plain_libs"
+        AC_LINK_IFELSE([AC_LANG_PROGRAM([#include <iconv.h>], [iconv_close(iconv_open("", ""));])],
+                       [imfilt_cv_iconv=$library; break])
+    done
+    LIBS=$plain_libs])
+AS_IF([test "x$imfilt_cv_iconv" = xmissing], [AC_MSG_ERROR([iconv is missing])])
+LIBS="$imfilt_cv_iconv $LIBS"
 
 AC_ARG_WITH([isal],
             [AS_HELP_STRING([--without-isal], [use zlib for all deflate, which makes PNG and TIFF slower])],

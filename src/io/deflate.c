@@ -27,20 +27,31 @@ struct IsalDeflater {
 };
 _Static_assert(sizeof(struct IsalDeflater) < DEFLATER_MEMORY, "DEFLATER_MEMORY is too small");
 
-static size_t deflate_with_isal(struct IsalDeflater *isal, bool last, const void *from, size_t size, void *to,
-                                size_t room) {
+/* With no history, ISA-L 2.30 hashes its own address in place of the first bytes, which shows in its output.
+ * So those bytes go as a stored block, and become the history of the rest. */
+static size_t deflate_with_isal(struct IsalDeflater *isal, bool last, const unsigned char *from, size_t size,
+                                unsigned char *to, size_t room) {
+    enum { OPENING = 8, STORED_HEAD = 5 };
+    size_t opening = size_min(size, OPENING);
+    const unsigned char head[STORED_HEAD] = {last && opening == size, opening, 0, ~opening, 0xff};
+    memcpy(to, head, STORED_HEAD);
+    memcpy(to + STORED_HEAD, from, opening);
+    if (opening == size)
+        return STORED_HEAD + size;
     struct isal_zstream *stream = &isal->stream;
-    isal_deflate_stateless_init(stream);
+    isal_deflate_init(stream);
     stream->level = 1;
     stream->level_buf = isal->work;
     stream->level_buf_size = sizeof isal->work;
     stream->flush = last ? NO_FLUSH : FULL_FLUSH;
     stream->end_of_stream = last;
-    stream->next_in = (uint8_t *)from;
-    stream->avail_in = (uint32_t)size;
-    stream->next_out = to;
-    stream->avail_out = (uint32_t)room;
-    return isal_deflate_stateless(stream) == COMP_OK ? stream->total_out : 0;
+    stream->next_in = (uint8_t *)from + opening;
+    stream->avail_in = (uint32_t)(size - opening);
+    stream->next_out = to + STORED_HEAD + opening;
+    stream->avail_out = (uint32_t)(room - STORED_HEAD - opening);
+    bool done = isal_deflate_set_dict(stream, (uint8_t *)from, (uint32_t)opening) == COMP_OK &&
+                isal_deflate(stream) == COMP_OK && stream->avail_in == 0 && stream->avail_out > 0;
+    return done ? (size_t)(stream->next_out - to) : 0;
 }
 #endif
 

@@ -66,9 +66,30 @@ static void repeats_still_get_a_search(void **state) {
     deflater_free(deflater);
 }
 
+static void bytes_depend_on_neither_address_nor_history(void **state) {
+    (void)state;
+    enum { DEFLATERS = 400, SIZE = 600 };
+    unsigned char data[SIZE] = {139, 136, 125}, first[2 * SIZE], packed[2 * SIZE];
+    memcpy(data + 6, data, 3);
+    Deflater *deflaters[DEFLATERS];
+    size_t first_size = 0;
+    for (int i = 0; i < DEFLATERS; i++) {
+        deflaters[i] = deflater_new(DEFLATE_FAST);
+        if (i % 2)
+            deflater_run(deflaters[i], DEFLATE_ZLIB, residuals(SIZE, 30), SIZE, packed);
+        size_t size = deflater_run(deflaters[i], DEFLATE_LAST_PIECE, data, SIZE, i ? packed : first);
+        first_size = i ? first_size : size;
+        assert_int_equal(size, first_size);
+        assert_memory_equal(first, i ? packed : first, size);
+    }
+    assert_inflates_to(first, first_size, data, SIZE);
+    for (int i = 0; i < DEFLATERS; i++)
+        deflater_free(deflaters[i]);
+}
+
 int main(void) {
-    const struct CMUnitTest tests[] = {PICTURE_TEST(pieces_join_into_one_stream),
-                                       PICTURE_TEST(too_little_room_is_noticed),
-                                       PICTURE_TEST(repeats_still_get_a_search)};
+    const struct CMUnitTest tests[] = {
+        PICTURE_TEST(bytes_depend_on_neither_address_nor_history), PICTURE_TEST(pieces_join_into_one_stream),
+        PICTURE_TEST(too_little_room_is_noticed), PICTURE_TEST(repeats_still_get_a_search)};
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

@@ -109,7 +109,7 @@ static void read_with_libjpeg(const char *path, const Raster *into) {
 }
 
 /* Noise at high quality has long codes and many stuffed bytes, and fills several input buffers. */
-static void huffman_decoding_equals_libjpegs(void **state) {
+static void decoding_equals_libjpegs(void **state) {
     (void)state;
     for (int round = 0; round < 48; round++) {
         bool gray = round % 5 == 0;
@@ -250,7 +250,7 @@ static void damage_and_rare_kinds_are_named(void **state) {
 int main(void) {
     const struct CMUnitTest tests[] = {
         FOLDER_TEST(every_kind_is_read),
-        FOLDER_TEST(huffman_decoding_equals_libjpegs),
+        FOLDER_TEST(decoding_equals_libjpegs),
         FOLDER_TEST(a_scan_that_ends_early_is_refused),
         FOLDER_TEST(pieces_join_into_the_serial_file),
         FOLDER_TEST(gray_cmyk_and_extreme_shapes_round_trip),

@@ -1,7 +1,7 @@
 /* libjpeg decodes from the input's buffer straight into the caller's rows. */
 #include "base/sizes.h"
 #include "io/bytes.h"
-#include "io/jpeg/huffman.h"
+#include "io/jpeg/library.h"
 
 /* Real files have about ten. Each costs a pass over the image, however few its bytes. */
 enum { MAX_SCANS = 500, MOST_SHRINK = 8, TABLES_MEMORY = 64 << 10 };
@@ -127,25 +127,28 @@ static bool open_jpeg(Source *source, Error *error) {
 
 static int shrink_jpeg(Source *source, int most) {
     Jpeg *jpeg = source->state;
-    int factor = 1;
-    while (2 * factor <= int_min(most, MOST_SHRINK))
-        factor *= 2;
-    jpeg->codec.scale_num = 1;
-    jpeg->codec.scale_denom = (unsigned)factor;
+    j_decompress_ptr codec = &jpeg->codec;
     ImageInfo *info = &source->runs->info;
-    for (Axis axis = AXIS_X; axis <= AXIS_Y; axis++) {
-        info->shape = shape_with_length(info->shape, axis, ceil_div(shape_length(info->shape, axis), factor));
-        placement_move(&info->traits.placement, axis, 0, factor);
-    }
-    return factor;
+    if (setjmp(jpeg->errors.escape))
+        return 1;
+    codec->scale_num = codec->scale_denom = 1;
+    while (2 * (int)codec->scale_denom <= int_min(most, MOST_SHRINK))
+        codec->scale_denom *= 2;
+    jpeg_calc_output_dimensions(codec);
+    /* A lossless file cannot be scaled, and libjpeg says so only by the size. */
+    if (codec->output_width == codec->image_width && codec->output_height == codec->image_height)
+        return 1;
+    info->shape.width = (int)codec->output_width;
+    info->shape.height = (int)codec->output_height;
+    for (Axis axis = AXIS_X; axis <= AXIS_Y; axis++)
+        placement_move(&info->traits.placement, axis, 0, codec->scale_denom);
+    return (int)codec->scale_denom;
 }
 
 static void read_rows(Jpeg *jpeg, Shape shape, int rows, unsigned char *pixels) {
     j_decompress_ptr codec = &jpeg->codec;
-    if (!jpeg->started) {
+    if (!jpeg->started)
         jpeg_start_decompress(codec);
-        jpeg_use_quick_huffman(codec);
-    }
     jpeg->started = true;
     size_t bytes = shape_row_bytes(shape);
     for (int done = 0; done < rows;) {

@@ -114,7 +114,14 @@ static void configure(Compressor *compressor) {
     int channels = codec->input_components = sink->info.shape.channels;
     codec->in_color_space = channels == 1 ? JCS_GRAYSCALE : channels == 3 ? JCS_RGB : JCS_CMYK;
     codec->image_width = (JDIMENSION)sink->info.shape.width;
+#ifdef HAVE_MOZJPEG
+    jpeg_c_set_int_param(codec, JINT_COMPRESS_PROFILE, JCP_FASTEST);
+#endif
     jpeg_set_defaults(codec);
+    /* Pieces can be joined only if each is one scan with the standard tables, whatever the defaults. */
+    codec->optimize_coding = FALSE;
+    codec->scan_info = NULL;
+    codec->num_scans = 0;
     if (channels == 4)
         jpeg_set_colorspace(codec, JCS_YCCK);
     jpeg_set_quality(codec, sink->options.quality, TRUE);

@@ -4,8 +4,10 @@
 #include <setjmp.h>
 #include <stdio.h> /* jpeglib.h needs it */
 
-#include <jerror.h>
 #include <jpeglib.h>
+
+/* After jpeglib.h: its numbers depend on the build's options, which that includes. */
+#include <jerror.h>
 
 #include "io/codec.h"
 

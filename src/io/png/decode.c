@@ -29,10 +29,12 @@ static void on_error(png_structp libpng, png_const_charp message) {
     png_longjmp(libpng, 1);
 }
 
-/* libpng only warns of damage that it meets after the last row, such as a wrong checksum. */
+/* libpng only warns of damage that it meets after the last row, such as a wrong checksum. It has no codes
+ * to tell that from surplus data, which is harmless. */
 static void on_warning(png_structp libpng, png_const_charp message) {
-    if (strncmp(message, "IDAT: ", strlen("IDAT: ")) == 0 && !strstr(message, "Too m") &&
-        !strstr(message, "Extra"))
+    bool is_surplus = strstr(message, "Too m") || strstr(message, "Extra");
+    if (png_get_io_chunk_type(libpng) == load_be32((const unsigned char *)"IDAT") && !is_surplus &&
+        ((const Png *)png_get_error_ptr(libpng))->started)
         on_error(libpng, message);
 }
 
