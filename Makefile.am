@@ -84,10 +84,15 @@ product_sources = \
 	src/base/clock.h \
 	src/base/error.c \
 	src/base/error.h \
+	src/base/hash.h \
 	src/base/image.c \
 	src/base/image.h \
 	src/base/limits.c \
 	src/base/limits.h \
+	src/base/once.c \
+	src/base/once.h \
+	src/base/palette.c \
+	src/base/palette.h \
 	src/base/paths.h \
 	src/base/samples.h \
 	src/base/signal_lock.h \
@@ -188,6 +193,8 @@ product_sources = \
 	src/filters/gabor.c \
 	src/filters/gaussian.c \
 	src/filters/geometry.c \
+	src/filters/hyperstack.c \
+	src/filters/hyperstack.h \
 	src/filters/kernel.c \
 	src/filters/layer_geometry.c \
 	src/filters/layer_geometry.h \
@@ -195,17 +202,24 @@ product_sources = \
 	src/filters/layer_mix.h \
 	src/filters/linear.c \
 	src/filters/linear.h \
+	src/filters/lookup.c \
+	src/filters/lookup.h \
 	src/filters/morphology.c \
 	src/filters/move.c \
 	src/filters/move.h \
+	src/filters/narrow.c \
+	src/filters/narrow.h \
+	src/filters/no_data.c \
+	src/filters/no_data.h \
 	src/filters/output.c \
-	src/filters/pages.c \
+	src/filters/page.c \
 	src/filters/per_sample.c \
 	src/filters/per_sample.h \
 	src/filters/pointwise.c \
 	src/filters/pointwise.h \
 	src/filters/program.c \
 	src/filters/program.h \
+	src/filters/project.c \
 	src/filters/rank.c \
 	src/filters/rank.h \
 	src/filters/rank_large.c \
@@ -232,6 +246,8 @@ product_sources = \
 	src/io/cmyk.c \
 	src/io/cmyk.h \
 	src/io/codec.h \
+	src/io/colour_label.c \
+	src/io/colour_label.h \
 	src/io/csv.c \
 	src/io/deflate.c \
 	src/io/deflate.h \
@@ -249,11 +265,17 @@ product_sources = \
 	src/io/inflate.c \
 	src/io/input.c \
 	src/io/input.h \
+	src/io/iptc.c \
+	src/io/iptc.h \
+	src/io/jpeg/collect.c \
 	src/io/jpeg/decode.c \
 	src/io/jpeg/encode.c \
+	src/io/jpeg/header.c \
 	src/io/jpeg/library.c \
 	src/io/jpeg/library.h \
-	src/io/jpeg/markers.c \
+	src/io/jpeg/segments.h \
+	src/io/losses.c \
+	src/io/losses.h \
 	src/io/metadata.c \
 	src/io/metadata.h \
 	src/io/output.c \
@@ -267,6 +289,8 @@ product_sources = \
 	src/io/png/stream.c \
 	src/io/png/stream.h \
 	src/io/pnm.c \
+	src/io/profile.c \
+	src/io/profile.h \
 	src/io/reader.c \
 	src/io/reader.h \
 	src/io/source.c \
@@ -281,12 +305,17 @@ product_sources = \
 	src/io/tiff/decoder.c \
 	src/io/tiff/directory.c \
 	src/io/tiff/directory.h \
+	src/io/tiff/dropped.c \
 	src/io/tiff/encoder.c \
 	src/io/tiff/fields.c \
 	src/io/tiff/fields.h \
+	src/io/tiff/gdal.c \
+	src/io/tiff/gdal.h \
 	src/io/tiff/geo.c \
 	src/io/tiff/geo.h \
 	src/io/tiff/imagej.c \
+	src/io/tiff/imagej_extras.c \
+	src/io/tiff/imagej_extras.h \
 	src/io/tiff/labels.c \
 	src/io/tiff/labels.h \
 	src/io/tiff/lane.c \
@@ -308,6 +337,8 @@ product_sources = \
 	src/io/tiff/table.c \
 	src/io/tiff/table.h \
 	src/io/tiff/tags.h \
+	src/io/tiff/xml.c \
+	src/io/tiff/xml.h \
 	src/io/writer.c \
 	src/io/writer.h \
 	src/io/xmp.c \

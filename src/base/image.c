@@ -56,8 +56,10 @@ ImageInfo image_info(int width, int height, int channels, SampleType type, Colou
                    .has_alpha = has_alpha,
                    .file_type = type,
                    .white = sample_white(type),
+                   .file_white = sample_white(type),
+                   .fidelity = VALUES_MOVED,
                    .orientation = 1,
-                   .placement = {.across = {1, 0}, .down = {0, 1}, .density = {1, 1, 1}}},
+                   .placement = {{0, 0}, {1, 0}, {0, 1}, {1, 1, 1}, {width, height}}},
     };
 }
 
@@ -81,11 +83,61 @@ void placement_transpose(Placement *placement) {
     }
 }
 
+void placement_find(const Placement *placement, const double stored[2], double point[2]) {
+    const double *across = placement->across, *down = placement->down;
+    double x = stored[0] - placement->origin[0], y = stored[1] - placement->origin[1];
+    double determinant = across[0] * down[1] - across[1] * down[0];
+    point[0] = (x * down[1] - y * down[0]) / determinant;
+    point[1] = (y * across[0] - x * across[1]) / determinant;
+}
+
 bool placement_is_transposed(const Placement *placement) {
     return placement->across[0] == 0;
 }
 
-bool placement_is_identity(const Placement *placement) {
+bool image_is_unmoved(const ImageInfo *info) {
+    const Placement *placement = &info->traits.placement;
     return placement->origin[0] == 0 && placement->origin[1] == 0 && placement->across[0] == 1 &&
-           placement->down[1] == 1;
+           placement->down[1] == 1 && placement->stored_size[0] == info->shape.width &&
+           placement->stored_size[1] == info->shape.height;
+}
+
+bool traits_declare_white(const Traits *traits) {
+    return traits->file_type == SAMPLE_U16 && traits->file_white < UINT16_MAX && traits->white > UINT8_MAX &&
+           traits->white < UINT16_MAX;
+}
+
+void traits_lower(Traits *traits, Fidelity most) {
+    if (traits->fidelity > most)
+        traits->fidelity = most;
+}
+
+void traits_compute(Traits *traits) {
+    traits->fidelity = VALUES_COMPUTED;
+    traits->overshoot = -1;
+}
+
+void traits_overshoot(Traits *traits, double share) {
+    if (traits->overshoot >= 0 && share > 0)
+        traits->overshoot += share * (1 + 2 * traits->overshoot);
+}
+
+void traits_admit(Traits *traits, double value) {
+    traits->bilevel &= value == 0 || value == traits->white;
+    if (value < 0 || value > traits->white)
+        traits->overshoot = -1;
+    if (!traits->palette || traits->palette_use == PALETTE_VIEW)
+        return;
+    bool is_index = value >= 0 && value < traits->palette->count && value == floor(value);
+    if (traits->palette_use != PALETTE_INDEXED || !is_index)
+        traits->palette = NULL;
+}
+
+bool no_data_equal(NoData a, NoData b) {
+    return a.exists == b.exists && (!a.exists || a.value == b.value || (isnan(a.value) && isnan(b.value)));
+}
+
+bool sample_holds(SampleType type, double value) {
+    double lowest = type == SAMPLE_S16 ? INT16_MIN : 0;
+    return type == SAMPLE_F32 || (value >= lowest && value <= sample_white(type) && value == floor(value));
 }

@@ -4,6 +4,8 @@
 #include <stdbool.h>
 #include <stddef.h>
 
+#include "base/palette.h"
+
 typedef enum { SAMPLE_U8, SAMPLE_U16, SAMPLE_F32, SAMPLE_S16 } SampleType;
 
 typedef enum { AXIS_X, AXIS_Y, AXIS_Z, AXIS_COUNT } Axis;
@@ -25,7 +27,22 @@ typedef struct {
     double origin[2], across[2], down[2];
     /* The factor on pixels (or slices) per unit of length, along this image's own axes. */
     double density[AXIS_COUNT];
+    int stored_size[2]; /* the input's width and height */
 } Placement;
+
+/* How closely samples still follow the input's. It only ever falls. */
+typedef enum {
+    VALUES_COMPUTED,
+    VALUES_AVERAGED, /* weighted means of them, so a scale and an offset still apply */
+    VALUES_SELECTED, /* each is one of them, chosen by its value, so a class is still a class */
+    VALUES_MOVED,    /* each is one of them, chosen by its place */
+} Fidelity;
+
+/* A value that marks samples as missing. */
+typedef struct {
+    bool exists;
+    float value;
+} NoData;
 
 /* What the samples mean. */
 typedef struct {
@@ -35,6 +52,19 @@ typedef struct {
     bool is_volume;       /* an ImageJ stack, or the result of a 3-D stage */
     SampleType file_type; /* the input's type, which the output takes by default */
     double white;
+    double file_white; /* the input's own, whatever --white says */
+    double gamma;      /* samples are light to this power; 0 for the sRGB curve */
+    Fidelity fidelity;
+    /* The share of white by which samples may lie out of range on purpose, as sharpening leaves them.
+     * Negative once a stage may have put them there by mistake. */
+    double overshoot;
+    const Palette *palette; /* or NULL */
+    PaletteUse palette_use;
+    NoData no_data;             /* as a file's tag gives it */
+    const int *source_channels; /* the input's channel behind each; NULL if they are in their places */
+    /* If not 0, time is the third axis of stages and placement, and this many slices count among the stack's
+     * channels until the image is written. */
+    int folded_slices;
     int orientation; /* EXIF's 1..8, still to be applied: 1 once the image is upright */
     Placement placement;
 } Traits;
@@ -62,8 +92,24 @@ size_t shape_row_bytes(Shape shape); /* of interleaved pixels */
 /* One upright page with its type's own white. Readers start from this. */
 ImageInfo image_info(int width, int height, int channels, SampleType type, Colour colour, bool has_alpha);
 
+/* Whether its pixels lie exactly on those of the input. */
+bool image_is_unmoved(const ImageInfo *info);
+/* Whether the input is 16-bit, with a white of its own below 65535. */
+bool traits_declare_white(const Traits *traits);
+void traits_lower(Traits *traits, Fidelity most);
+/* For a stage whose results may be anything. */
+void traits_compute(Traits *traits);
+/* For a stage that overshoots on purpose, by up to this share of the range. */
+void traits_overshoot(Traits *traits, double share);
+/* For a stage that brings in a constant, such as a margin's. */
+void traits_admit(Traits *traits, double value);
+bool no_data_equal(NoData a, NoData b);
+/* Whether a sample of `type` can be exactly `value`. */
+bool sample_holds(SampleType type, double value);
+
 /* The new image's pixel edge i is at offset + i * step along `axis` of the old one. */
 void placement_move(Placement *placement, Axis axis, double offset, double step);
 void placement_transpose(Placement *placement);
+/* Where a point among the stored pixels lies in this image. */
+void placement_find(const Placement *placement, const double stored[2], double point[2]);
 bool placement_is_transposed(const Placement *placement);
-bool placement_is_identity(const Placement *placement);

@@ -13,6 +13,14 @@ enum {
     MAX_NESTING = 64,
 };
 
+/* A sample of greater magnitude is a marker, not a measurement. Like NaN, it must not leave its window. */
+#define LARGEST_MODERATE 1e30F
+
+/* Whether it stays finite as a float. The largest float's shortest decimal is a little above it. */
+static inline bool fits_float(double value) {
+    return value > -0x1.ffffffp127 && value < 0x1.ffffffp127;
+}
+
 typedef struct {
     uint64_t pixels; /* a page */
     size_t memory;

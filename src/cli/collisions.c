@@ -2,6 +2,7 @@
 
 #include <stdlib.h>
 
+#include "base/hash.h"
 #include "base/sizes.h"
 #include "cli/names.h"
 
@@ -64,13 +65,6 @@ static void file_free(ClaimedFile *file) {
     free(file->identity);
 }
 
-static uint32_t fnv1a(const char *text) {
-    uint32_t hash = 2166136261U;
-    for (; *text; text++)
-        hash = (hash ^ (unsigned char)*text) * 16777619U;
-    return hash;
-}
-
 static void add(Claims *claims, int slot, int index, int page) {
     if (claims->count == claims->capacity) {
         size_t capacity = size_max(16, size_mul(claims->capacity, 2));
@@ -85,7 +79,7 @@ static void add(Claims *claims, int slot, int index, int page) {
     Claim claim = {0, slot, index, page};
     ClaimedFile file;
     if (file_of(claims, &claim, &file)) {
-        claim.hash = fnv1a(file.identity);
+        claim.hash = (uint32_t)text_hash(file.identity);
         claims->all[claims->count++] = claim;
     }
     file_free(&file);

@@ -1,8 +1,10 @@
 #include "cli/job.h"
 
+#include <inttypes.h>
 #include <stdlib.h>
 #include <sys/stat.h>
 
+#include "base/once.h"
 #include "base/sizes.h"
 #include "cli/clipping.h"
 #include "cli/explain.h"
@@ -20,7 +22,8 @@ typedef struct {
     WriteTarget target;
     Writer *writer;
     PieceLayout layout;
-    uint64_t samples, clipped;
+    uint64_t samples, clipped, collisions;
+    bool lost_signal, kept_signal;
 } Slot;
 
 struct Job {
@@ -30,6 +33,8 @@ struct Job {
     Error *error;
     const char *file; /* what messages call the input */
     BuildOptions build_options;
+    OnceOnly warnings;
+    bool can_keep_palettes;
     Reader *reader;
     Shape stored; /* of the first run, before the decoder is asked to shrink it */
     Slot *slots;
@@ -111,10 +116,35 @@ static bool add_to_totals(Job *job) {
 }
 
 /* In silence, since the real builds will give the same warnings. */
-static bool total_all_runs(Job *job) {
+static bool rehearse(Job *job, bool (*use)(Job *job)) {
     BuildOptions quiet = job->build_options;
     quiet.read.warnings = (Warnings){0};
-    return each_run(job, &quiet, add_to_totals);
+    return each_run(job, &quiet, use);
+}
+
+static bool judge_palette(Job *job) {
+    for (const Output *output = job->build.outputs; output; output = output->next)
+        if (!output->stage && reader_run(job->reader, job->run)->info.traits.palette)
+            job->can_keep_palettes &= output->could_keep_palette;
+    return true;
+}
+
+/* A file that is replaced keeps its palette if the stages only move pixels, so it is opened again for that.
+ */
+static bool retain_palettes(Job *job) {
+    for (int run = 0; job->tasks->naming == NAMING_IN_PLACE && run < reader_run_count(job->reader); run++) {
+        const Traits *traits = &reader_run(job->reader, run)->info.traits;
+        job->can_keep_palettes |= traits->palette && traits->palette_use == PALETTE_APPLIED;
+    }
+    if (job->can_keep_palettes && !rehearse(job, judge_palette))
+        return false;
+    if (!job->can_keep_palettes || job->build_options.no_data.exists)
+        return true;
+    ReadOptions options = job->build_options.read;
+    options.palettes = PALETTE_RETAINED;
+    reader_close(job->reader);
+    job->reader = reader_open(task_input(job->tasks, job->task), &options, job->error);
+    return job->reader;
 }
 
 static char *page_path(void *context, int page, Error *error) {
@@ -125,6 +155,7 @@ static char *page_path(void *context, int page, Error *error) {
 static bool open_writer(Job *job, Slot *slot, Format format) {
     WriteOptions options = job->tasks->options->write;
     options.format = format;
+    options.warnings = job->build_options.read.warnings;
     options.lanes = job->options->threads;
     if (slot->stage)
         options.compression = COMPRESSION_DEFAULT;
@@ -143,6 +174,8 @@ static void attach_writers(void *context) {
         if ((!slot->writer && !open_writer(job, slot, output->format)) ||
             !writer_begin_run(slot->writer, &output->info, metadata, &slot->layout, job->error))
             graph_abort(&job->build.graph);
+        if (output->could_keep_palette)
+            build_warn(&job->build, "its palette's indices become colours; give --indexed to keep them");
         graph_sink(&job->build.graph, output->node, slot->writer, &slot->layout);
     }
 }
@@ -160,8 +193,13 @@ static bool execute(Job *job, const Plan *plan) {
     budget_take(options->budget, plan_memory(plan));
     bool ok = plan_run(plan, &run, job->error);
     budget_return(options->budget, plan_memory(plan));
-    for (const Output *output = job->build.outputs; output; output = output->next)
-        slot_of(job, output)->clipped += output->clipped;
+    for (const Output *output = job->build.outputs; output; output = output->next) {
+        Slot *slot = slot_of(job, output);
+        slot->clipped += output->counts.clipped;
+        slot->collisions += output->counts.collisions;
+        slot->lost_signal |= output->changes_depth && output->counts.saw_signal;
+        slot->kept_signal |= output->counts.kept_signal;
+    }
     return ok;
 }
 
@@ -202,6 +240,17 @@ static bool commit(Job *job) {
         if (slot->writer && !writer_commit(slot->writer, job->error))
             return false;
         warn_of_clipping(tasks, slot->stage, slot->name, slot->clipped, slot->samples);
+        const Warnings *warnings = &job->build_options.read.warnings;
+        if (slot->lost_signal && !slot->kept_signal)
+            warning(warnings,
+                    "%s: every sample became 0 at this depth; give the input's true white with --white, or "
+                    "add 'normalize'",
+                    output_title(slot->name));
+        if (slot->collisions)
+            warning(warnings,
+                    "%s: %" PRIu64
+                    " samples with data now equal the no-data value; keep them apart with -d float",
+                    output_title(slot->name), slot->collisions);
     }
     return true;
 }
@@ -219,7 +268,9 @@ bool job_run(const Tasks *tasks, int task, const JobOptions *options, Error *err
                .options = options,
                .error = error,
                .build_options = tasks->options->build};
-    bool ok = job_open(&job) && (reader_run_count(job.reader) == 1 || total_all_runs(&job)) &&
+    job.build_options.read.warnings = warnings_once(&job.warnings, job.build_options.read.warnings);
+    bool ok = job_open(&job) && retain_palettes(&job) &&
+              (reader_run_count(job.reader) == 1 || rehearse(&job, add_to_totals)) &&
               each_run(&job, &job.build_options, process_run) && commit(&job);
     record_pages(&job, !ok);
     job_close(&job);
@@ -250,6 +301,6 @@ void job_count_pages(const Tasks *tasks, int task) {
     if (reads_a_pipe(tasks, task))
         record_pages(&job, PAGES_OF_A_PIPE);
     else
-        record_pages(&job, !(job_open(&job) && total_all_runs(&job)));
+        record_pages(&job, !(job_open(&job) && rehearse(&job, add_to_totals)));
     job_close(&job);
 }

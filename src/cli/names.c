@@ -96,6 +96,15 @@ bool template_uses_page(const char *template) {
     return strstr(template, placeholders[PAGE]) != NULL;
 }
 
+const char *template_stray_braces(const char *template, int *length) {
+    for (const char *at = template; (at = strchr(at, '{')); at++) {
+        *length = (int)strcspn(at + 1, "{}") + 2;
+        if (at[*length - 1] == '}' && placeholder_at(at) == NO_PLACEHOLDER)
+            return at;
+    }
+    return NULL;
+}
+
 static char *resolve(const char *path, int *links_left);
 
 static char *resolve_part(Part path, int *links_left) {

@@ -12,6 +12,9 @@ typedef enum {
     OPTION_TYPE,
     OPTION_DEPTH,
     OPTION_WHITE,
+    OPTION_NODATA,
+    OPTION_INDEXED,
+    OPTION_ALONG,
     OPTION_QUALITY,
     OPTION_PROGRESSIVE,
     OPTION_COMPRESSION,
@@ -53,8 +56,9 @@ typedef struct {
     const char *details; /* for the man page; may be NULL */
     const char *choices; /* "a|b|c", in the order of the enum that they set */
     Offer offer;
-    bool optional;       /* the value may be left out, so it needs `=` */
-    const char *heading; /* of the group that this option begins */
+    bool optional;            /* the value may be left out, so it needs `=` */
+    const char *heading;      /* of the group that this option begins */
+    const char *abbreviation; /* one that scripts may use, and that a newer option would make ambiguous */
 } OptionSpec;
 
 extern const OptionSpec option_table[OPTION_COUNT];

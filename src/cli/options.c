@@ -6,6 +6,7 @@
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <strings.h>
 
 #include "base/sizes.h"
 #include "cli/machine.h"
@@ -69,12 +70,25 @@ static bool apply_choice(Options *options, OptionId id, const char *text, Error 
         options->build.depth = (Depth)(DEPTH_1 + choice);
     else if (id == OPTION_COMPRESSION)
         options->write.compression = (Compression)(COMPRESSION_NONE + choice);
+    else if (id == OPTION_ALONG)
+        options->build.read.along_time = strcmp(text, "t") == 0;
     else if (id == OPTION_CPU)
         simd_limit((SimdLevel)choice);
     else if (id == OPTION_PROGRESS)
         options->progress = (ProgressMode)choice;
     else
         options->generate = (Generated)choice;
+    return true;
+}
+
+static bool parse_no_data(BuildOptions *build, const char *text, Error *error) {
+    double value = NAN;
+    build->uses_no_data_tags = strcmp(text, "auto") == 0;
+    if (strcasecmp(text, "inf") == 0 || strcasecmp(text, "-inf") == 0)
+        value = *text == '-' ? -INFINITY : INFINITY;
+    else if (!build->uses_no_data_tags && strcasecmp(text, "nan") != 0 && !parse_number(text, &value))
+        return refuse_value(OPTION_NODATA, text, "a number, nan or auto", error);
+    build->no_data = (NoData){!build->uses_no_data_tags, (float)value};
     return true;
 }
 
@@ -87,6 +101,8 @@ static bool apply_value(Options *options, OptionId id, const char *text, Error *
     case OPTION_WHITE:
         return (parse_number(text, &build->white) && isnormal((float)build->white) && build->white > 0) ||
                refuse_value(id, text, "a positive number", error);
+    case OPTION_NODATA:
+        return parse_no_data(build, text, error);
     case OPTION_QUALITY:
         return parse_count(id, text, 100, &options->write.quality, error);
     case OPTION_BACKGROUND:
@@ -143,6 +159,21 @@ static bool refuse_long_option(const char *word, Error *error) {
                 SHOWN(nearest.best));
 }
 
+/* ImageMagick's users write long options, and filters, with one dash. */
+static bool check_dashes(const char *word, Error *error) {
+    if (!word || word[0] != '-' || strlen(word) < 4)
+        return true;
+    for (const OptionSpec *spec = option_table; spec < option_table + OPTION_COUNT; spec++) {
+        if (strcmp(word + 1, spec->name) == 0 && spec->letter)
+            return fail(error, "unknown option '%s'; write -%c or -%s", word, spec->letter, word);
+        if (strcmp(word + 1, spec->name) == 0)
+            return fail(error, "unknown option '%s'; write -%s", word, word);
+    }
+    return !filter_named(word + 1) ||
+           fail(error, "unknown option '%s'; %s is a filter, and goes in the pipeline: see imfilt --help=%s",
+                word, word + 1, word + 1);
+}
+
 static bool refuse_option(int code, const char *word, Error *error) {
     OptionId id = option_with_code(optopt);
     if (id != OPTION_COUNT)
@@ -157,17 +188,20 @@ static bool refuse_option(int code, const char *word, Error *error) {
 
 typedef struct {
     char letters[3 * OPTION_COUNT];
-    struct option words[OPTION_COUNT + 1];
+    struct option words[2 * OPTION_COUNT + 1];
 } GetoptTables;
 
 /* The leading "-" lets options follow operands even under POSIXLY_CORRECT. */
 static GetoptTables getopt_tables(void) {
     GetoptTables tables = {.letters = "-:"};
     char *end = tables.letters + 2;
+    struct option *word = tables.words;
     for (int id = 0; id < OPTION_COUNT; id++) {
         const OptionSpec *spec = &option_table[id];
         int takes = spec->optional ? optional_argument : spec->value ? required_argument : no_argument;
-        tables.words[id] = (struct option){spec->name, takes, NULL, FIRST_LONG_OPTION + id};
+        *word++ = (struct option){spec->name, takes, NULL, FIRST_LONG_OPTION + id};
+        if (spec->abbreviation)
+            *word++ = (struct option){spec->abbreviation, takes, NULL, FIRST_LONG_OPTION + id};
         if (spec->letter)
             *end++ = spec->letter;
         if (spec->letter && takes == required_argument)
@@ -192,7 +226,13 @@ static void settle(Options *options) {
                                 .salvage = given[OPTION_SALVAGE],
                                 .lanes = 1,
                                 .warnings = warnings,
-                                .png_loops = png_loops()};
+                                .png_loops = png_loops(),
+                                .purpose = given[OPTION_INFO]       ? READ_TO_DESCRIBE
+                                           : given[OPTION_IN_PLACE] ? READ_TO_REPLACE
+                                                                    : READ_TO_FILTER,
+                                .palettes = given[OPTION_INDEXED] ? PALETTE_INDEXED : PALETTE_APPLIED,
+                                .strips = given[OPTION_STRIP],
+                                .along_time = build->read.along_time};
     options->write.progressive = given[OPTION_PROGRESSIVE];
     options->write.strip = given[OPTION_STRIP];
     options->write.warnings = warnings;
@@ -207,7 +247,8 @@ bool options_parse(Options *options, int argc, char **argv, Error *error) {
     if (!options->operands)
         return fail_memory(error);
     GetoptTables tables = getopt_tables();
-    for (int code; (code = getopt_long(argc, argv, tables.letters, tables.words, NULL)) != -1;) {
+    for (int code; check_dashes(argv[optind], error) &&
+                   (code = getopt_long(argc, argv, tables.letters, tables.words, NULL)) != -1;) {
         OptionId id = option_with_code(code);
         if (code == OPERAND)
             options->operands[options->operand_count++] = optarg;
@@ -216,6 +257,8 @@ bool options_parse(Options *options, int argc, char **argv, Error *error) {
         else if (!apply(options, id, optarg, error))
             return false;
     }
+    if (error->failed)
+        return false;
     while (optind < argc)
         options->operands[options->operand_count++] = argv[optind++];
     settle(options);

@@ -90,9 +90,10 @@ const char *task_source(const Tasks *tasks, int task, int index) {
     return shared_source(tasks, index - inputs);
 }
 
-static bool modified_at(const char *path, struct timespec *time) {
+static bool modified_at(const char *path, bool may_be_empty, struct timespec *time) {
     struct stat status;
-    if (is_standard_stream(path) || stat(path, &status) != 0 || !S_ISREG(status.st_mode))
+    if (is_standard_stream(path) || stat(path, &status) != 0 || !S_ISREG(status.st_mode) ||
+        (status.st_size == 0 && !may_be_empty))
         return false;
     *time = status.st_mtim;
     return true;
@@ -106,7 +107,7 @@ bool task_is_fresh(const Tasks *tasks, int task) {
     struct timespec newest = {0}, time;
     const char *source;
     for (int i = 0; (source = task_source(tasks, task, i)); i++) {
-        if (!modified_at(source, &time))
+        if (!modified_at(source, true, &time))
             return false;
         if (i == 0 || is_later(time, newest))
             newest = time;
@@ -115,7 +116,7 @@ bool task_is_fresh(const Tasks *tasks, int task) {
     OutputCursor output = {.task = task};
     bool fresh = false;
     while (task_next_output(tasks, &output, &error))
-        if (!(fresh = modified_at(output.name, &time) && is_later(time, newest)))
+        if (!(fresh = modified_at(output.name, false, &time) && is_later(time, newest)))
             break;
     free(output.name);
     return fresh && !error.failed;
@@ -155,6 +156,9 @@ static bool check_output(const Tasks *tasks, const char *output, Error *error) {
         return options_suit_format(tasks->options, format, output_title(output), error);
     if (piped || inherits_extension(tasks))
         return true;
+    if (format_unwritable(output))
+        return fail(error, "%s: imfilt does not write %s; use .png, .jpg, .tif, .pgm, .ppm or .csv", output,
+                    format_unwritable(output));
     return fail(error,
                 "%s: the extension names no format; use .png, .jpg, .tif, .pgm, .ppm or .csv, give -t, or "
                 "end a directory with /",
@@ -168,7 +172,20 @@ static bool is_misnamed(const Tasks *tasks, const char *output) {
            format_from_extension(output, &named) && named != tasks->options->build.format;
 }
 
+static void warn_of_stray_braces(const Tasks *tasks) {
+    for (int slot = 0, length; slot < tasks->slot_count; slot++) {
+        const char *template = slot_template(tasks, slot),
+                   *stray = template ? template_stray_braces(template, &length) : NULL;
+        if (stray)
+            warning(
+                &tasks->options->write.warnings,
+                "%s: %.*s is no placeholder, and stays as it is; they are {} {.} {/} {//} {/.} and {page}",
+                template, length, stray);
+    }
+}
+
 static bool check_tasks(const Tasks *tasks, Error *error) {
+    warn_of_stray_braces(tasks);
     bool warned = false;
     for (int task = 0; task < tasks->count && !error->failed; task++) {
         if (!check_input(tasks, task_input(tasks, task), error))

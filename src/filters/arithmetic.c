@@ -30,7 +30,8 @@ static Node *with_image(Build *build, Operation operation, Image image, Image op
     Graph *graph = &build->graph;
     Traits ours = image.traits, theirs = operand.traits;
     /* --white 4095 describes a camera, and so its dark frames and flat fields too. */
-    if (theirs.file_type == ours.file_type && ours.file_type != SAMPLE_F32)
+    if (ours.file_type != SAMPLE_F32 &&
+        (theirs.white == sample_white(ours.file_type) || theirs.white == ours.file_white))
         theirs.white = ours.white;
     Input inputs[] = {input_of(image.node, SAMPLE_F32), build_operand_input(build, operand, image)};
     bool finite = image.node->finite && operand.node->finite;
@@ -81,6 +82,11 @@ static Image build_arithmetic(Build *build, const Stage *stage, Image image) {
     } else {
         result = with_number(&build->graph, operation, data, given);
     }
+    double factor = operation == MULTIPLY                       ? arg_level(given, 1)
+                    : operation == DIVIDE && given->number != 0 ? 1 / arg_level(given, 1)
+                                                                : -1;
+    if (given->path || given->branch || factor < 0 || factor > 1)
+        traits_compute(&image.traits);
     image.node = alpha_join(build, &split, result, NULL);
     return image;
 }
@@ -99,16 +105,18 @@ static const Param params[] = {
                                   .details = (definition),                                                   \
                                   .example = #word " " operand,                                              \
                                   .params = params,                                                          \
+                                  .keeps_range = true,                                                       \
                                   .variant = (operation),                                                    \
                                   .build = build_arithmetic}
 
 #define SUM_RULE                                                                                             \
     "A percentage is a share of white. A file of another depth is scaled so that the two whites agree, "     \
     "unless either image is signed, or float with no recorded white: then values count as they stand, "      \
-    "which suits a float dark frame."
+    "which suits a float dark frame. So do those of a file whose white is the largest value of the "         \
+    "input's type, even under --white."
 #define PRODUCT_RULE                                                                                         \
     " White is the operand's own, so a 16-bit file or a float one from 0 to 1 works on an image of any "     \
-    "depth; --white holds for files of the input's integer type too."
+    "depth; --white holds for files with the input's own white, or its type's, too."
 
 ARITHMETIC(add, ADD, "Add a number, an image or a pipeline", "a + b. " SUM_RULE, "5%");
 ARITHMETIC(subtract, SUBTRACT, "Subtract a number, an image or a pipeline", "a - b. " SUM_RULE,

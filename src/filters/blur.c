@@ -10,6 +10,7 @@
 #include "filters/direct.h"
 #include "filters/extremes.h"
 #include "filters/linear.h"
+#include "filters/narrow.h"
 #include "filters/pointwise.h"
 #include "filters/resample.h"
 
@@ -132,20 +133,32 @@ static Node *on_coarse_grid(Graph *graph, Node *node, const Footprint *footprint
     return node;
 }
 
-/* The coarse grid reaches further than the window. So NaN and infinity are taken out first, and put back over
- * exactly their windows: a NaN counts as both infinities, whose sum is NaN again. */
-static Node *with_infinities(Graph *graph, Node *blurred, Node *node, const Footprint *footprint) {
+/* For each window, the highest grade in it: see PointLoops.grade. */
+static Node *window_grades(Graph *graph, Node *node, const Footprint *footprint, float sign) {
     Footprint window = *footprint;
     window.edge.value = 0;
-    Node *terms[] = {blurred, NULL, NULL};
-    for (int negative = 0; negative < 2; negative++) {
-        Node *marks = pointwise(graph, "find NaN", point_loops()->is_infinite, node, NULL,
-                                (PointConstants){{negative ? -1.0F : 1.0F}});
-        terms[1 + negative] =
-            extreme_in_window(graph, pointwise_binarised(graph, marks, 1), &window, NULL, false);
-    }
-    return pointwise_nodes(graph, "restore NaN", point_loops()->add_infinities, terms, 3,
-                           (PointConstants){0});
+    Node *grades = pointwise(graph, "find NaN", point_loops()->grade, node, NULL,
+                             (PointConstants){{sign, LARGEST_MODERATE}});
+    return extreme_in_window(graph, narrow_plainly(graph, grades, SAMPLE_U8), &window, NULL, false);
+}
+
+/* The coarse grid reaches further than the window. So NaN, infinity and huge samples are taken out first, and
+ * put back over exactly their windows: a NaN counts as both infinities, whose sum is NaN again. */
+static Node *with_extremes(Graph *graph, Node *node, const Footprint *footprint,
+                           const double sigma[AXIS_COUNT], const bool is_coarse[AXIS_COUNT]) {
+    const float shrinking = 0x1p-32F; /* makes any float moderate */
+    Footprint around_huge = *footprint;
+    around_huge.edge.value = 0;
+    Node *moderate = pointwise_moderate(graph, node);
+    Node *huge = pointwise(graph, "find huge samples", point_loops()->huge_part, node, NULL,
+                           (PointConstants){{LARGEST_MODERATE, shrinking}});
+    huge->finite = true;
+    Node *terms[4] = {on_coarse_grid(graph, moderate, footprint, sigma, is_coarse)};
+    terms[1] = on_coarse_grid(graph, huge, &around_huge, sigma, is_coarse);
+    terms[2] = window_grades(graph, node, footprint, 1);
+    terms[3] = window_grades(graph, node, footprint, -1);
+    return pointwise_nodes(graph, "restore NaN", point_loops()->add_extremes, terms, 4,
+                           (PointConstants){{1 / shrinking}});
 }
 
 Node *linear_gaussian(Graph *graph, Node *node, const Footprint *footprint, const double sigma[AXIS_COUNT],
@@ -161,10 +174,5 @@ Node *linear_gaussian(Graph *graph, Node *node, const Footprint *footprint, cons
     }
     if (!any)
         return linear_separable(graph, node, footprint, weights);
-    if (node->finite)
-        return on_coarse_grid(graph, node, footprint, sigma, is_coarse);
-    Node *finite = pointwise(graph, "hide NaN", point_loops()->finite_part, node, NULL, (PointConstants){0});
-    finite->finite = true;
-    return with_infinities(graph, on_coarse_grid(graph, finite, footprint, sigma, is_coarse), node,
-                           footprint);
+    return (node->finite ? on_coarse_grid : with_extremes)(graph, node, footprint, sigma, is_coarse);
 }

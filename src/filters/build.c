@@ -2,8 +2,11 @@
 
 #include <string.h>
 
+#include "filters/alpha.h"
 #include "filters/colour.h"
+#include "filters/hyperstack.h"
 #include "filters/move.h"
+#include "filters/no_data.h"
 
 typedef struct OpenOperand {
     struct OpenOperand *next;
@@ -28,7 +31,25 @@ const Arg *stage_arg(const Stage *stage, const char *name) {
 
 bool build_is_linear(const Build *build, Image image) {
     return build->options->linear && image.traits.file_type != SAMPLE_F32 &&
-           image.traits.colour != COLOUR_CMYK;
+           image.traits.colour != COLOUR_CMYK && image.traits.palette_use == PALETTE_APPLIED;
+}
+
+void build_warn(Build *build, const char *format, ...) {
+    Error text = {0};
+    FAIL_WITH_ARGUMENTS(&text, format);
+    const char *stage = build->graph.stage_name;
+    warning(&build->options->read.warnings, "%s: %s%s%s", build->graph.file, stage ? stage : "",
+            stage ? ": " : "", text.message);
+}
+
+static Node *with_no_data_hidden(Build *build, Image image) {
+    NoData no_data = build->options->uses_no_data_tags ? image.traits.no_data : build->options->no_data;
+    if (!no_data.exists)
+        return image.node;
+    if (!build->no_data.exists)
+        build->no_data = no_data;
+    AlphaSplit split = alpha_split(build, NULL, image, ALPHA_KEEP);
+    return alpha_join(build, &split, no_data_as_nan(&build->graph, split.data, no_data.value), NULL);
 }
 
 static Image read_image(Build *build, Reader *reader, int run, double white) {
@@ -40,6 +61,8 @@ static Image read_image(Build *build, Reader *reader, int run, double white) {
         image = move_oriented(&build->graph, image, image.traits.orientation);
         image.traits.orientation = 1;
     }
+    image.node = with_no_data_hidden(build, image);
+    image = hyperstack_folded(build, image);
     return build_is_linear(build, image) ? colour_transfer(build, image, true) : image;
 }
 
@@ -50,6 +73,13 @@ static void record_result(Build *build, const Stage *stage, Shape shape) {
     *end = graph_copy(&build->graph, &(StageResult){.stage = stage, .shape = shape}, sizeof **end);
 }
 
+static void follow_filter(Traits *traits, const Filter *filter) {
+    traits_lower(traits, filter->fidelity);
+    traits->bilevel &= filter->keeps_bilevel || filter->fidelity >= VALUES_SELECTED;
+    if (filter->fidelity == VALUES_COMPUTED && !filter->keeps_range)
+        traits_compute(traits);
+}
+
 Image build_chain(Build *build, const Chain *chain, Image in) {
     Graph *graph = &build->graph;
     int outer = graph->stage;
@@ -58,7 +88,7 @@ Image build_chain(Build *build, const Chain *chain, Image in) {
         graph->stage = stage->index;
         graph->stage_name = stage->filter->name;
         in = stage->filter->build(build, stage, in);
-        in.traits.bilevel &= stage->filter->selects;
+        follow_filter(&in.traits, stage->filter);
         build->shrink = 1;
         record_result(build, stage, in.node->shape);
     }
@@ -88,14 +118,18 @@ Image build_operand(Build *build, const Arg *operand, Image in) {
         if (strcmp(open->path, operand->path) == 0)
             return open->image;
     OpenOperand *open = graph_alloc(graph, 1, sizeof *open);
-    *open = (OpenOperand){build->operands, operand->path,
-                          reader_open(operand->path, &build->options->read, graph->error)};
+    ReadOptions options = build->options->read;
+    options.purpose = READ_TO_DESCRIBE; /* only its samples are wanted */
+    *open = (OpenOperand){build->operands, operand->path, reader_open(operand->path, &options, graph->error)};
     if (!open->reader)
         graph_abort(graph);
     build->operands = open;
     if (reader_run_count(open->reader) > 1)
         graph_fail(graph, "the pages of %s differ in size or type", operand->path);
     open->image = read_image(build, open->reader, 0, 0);
+    if (open->image.traits.no_data.exists && !build->no_data.exists)
+        build_warn(build, "the no-data value of %s counts like any other; give --nodata auto to leave it out",
+                   operand->path);
     return open->image;
 }
 
@@ -118,11 +152,23 @@ Input build_operand_input(Build *build, Image operand, Image in) {
     return input;
 }
 
-void build_use_slices(Build *build, Image *image) {
-    if (build->is_partial && build->total_pages != shape_pages(image->node->shape))
+void build_need_equal_pages(Build *build, const Node *node) {
+    if (build->is_partial && build->total_pages != shape_pages(node->shape))
         graph_fail(&build->graph, "the pages differ in size or type, so they cannot be the slices of a "
                                   "volume; pick equal ones with `page N:M` first");
     build->is_partial = false;
+}
+
+void build_use_slices(Build *build, Image *image) {
+    Shape shape = image->node->shape;
+    build_need_equal_pages(build, image->node);
+    if (shape.slices == 1 && shape.frames > 1)
+        build_warn(build, "the stack has one slice and %d time points; give --along t to work along time",
+                   shape.frames);
+    if (shape.slices == 1 && image->traits.folded_slices > 1)
+        build_warn(build,
+                   "the stack has one time point and %d slices; leave out --along t to work through them",
+                   image->traits.folded_slices);
     image->traits.is_volume = true;
 }
 
@@ -141,7 +187,7 @@ static void let_decoder_shrink(Build *build, const Request *request) {
     int width = size[orientation_transposes(orientation)],
         height = size[!orientation_transposes(orientation)];
     if (request->chain->count == 0 || !first->filter->allowed_shrink || build->options->linear ||
-        reader_run_count(request->reader) > 1)
+        build->options->no_data.exists || reader_run_count(request->reader) > 1)
         return;
     build->shrink = reader_shrink(request->reader, first->filter->allowed_shrink(first, width, height));
     build->full_size[AXIS_X] = width;
@@ -153,6 +199,8 @@ static void build_all(void *context) {
     Build *build = request->build;
     let_decoder_shrink(build, request);
     Image image = read_image(build, request->reader, request->run, build->options->white);
+    if (build->options->uses_no_data_tags && !build->no_data.exists)
+        build_warn(build, "--nodata auto finds no no-data tag in it");
     image = build_chain(build, request->chain, image);
     build_output(build, NULL, NULL, build->options->format, build->options->depth, image);
 }

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "filters/filter.h"
+#include "filters/narrow.h"
 
 typedef enum { DEPTH_DEFAULT, DEPTH_1, DEPTH_8, DEPTH_16, DEPTH_S16, DEPTH_FLOAT } Depth;
 
@@ -13,6 +14,8 @@ typedef struct {
     double white; /* 0: the input's own */
     double background[3];
     bool linear, no_orient;
+    bool uses_no_data_tags; /* --nodata auto */
+    NoData no_data;         /* --nodata N */
 } BuildOptions;
 
 /* An image ready to be written: the main result, or a `save`. */
@@ -23,7 +26,9 @@ typedef struct Output {
     Format format;
     Node *node; /* for graph_sink() */
     ImageInfo info;
-    _Atomic uint64_t clipped; /* samples, once the plan has run */
+    bool could_keep_palette; /* had the input been read as indices */
+    bool changes_depth;
+    NarrowingCounts counts;
 } Output;
 
 /* What a stage made, for --explain. */
@@ -40,6 +45,7 @@ struct Build {
     int first_page, total_pages;
     bool is_partial; /* the file has other runs */
     bool in_branch, dropped;
+    NoData no_data; /* what NaN stands for, under --nodata */
     /* For the first stage: how many times the decoder shrank the image, and its upright size before that. */
     int shrink, full_size[2];
     Output *outputs; /* in the order made, the main one last; without those that `page` left no pages for */
@@ -66,6 +72,9 @@ void build_output(Build *build, const Stage *stage, const char *path, Format for
                   Image image);
 /* Every 3-D stage calls this: it marks the image as a volume, and fails if the file's pages are unequal. */
 void build_use_slices(Build *build, Image *image);
+void build_need_equal_pages(Build *build, const Node *node);
+/* "FILE: STAGE: " and the text. */
+void build_warn(Build *build, const char *format, ...) PRINTF_LIKE(2, 3);
 /* Ends the build of a run of which a `page` stage keeps nothing; the outputs so far stand. */
 _Noreturn void build_drop_run(Build *build);
 /* Whether --linear applies to `image`, whose values then stand for linear light. */

@@ -1,5 +1,6 @@
 /* gray, channel and flatten. */
 #include "filters/colour.h"
+#include "filters/hyperstack.h"
 #include "filters/move.h"
 
 static Image build_gray(Build *build, const Stage *stage, Image image) {
@@ -7,28 +8,26 @@ static Image build_gray(Build *build, const Stage *stage, Image image) {
     return colour_to_gray(build, image);
 }
 
-/* A hyperstack keeps its channels as pages. */
-static Node *stack_channel(Graph *graph, Node *node, int index) {
-    Shape shape = node->shape;
-    Node *picked = move_pages(graph, node, index, shape.slices * shape.frames);
-    picked->inputs->reach[AXIS_Z].step = shape.stack_channels;
-    picked->shape.slices = shape.slices;
-    picked->shape.frames = shape.frames;
-    return picked;
-}
-
 static Image build_channel(Build *build, const Stage *stage, Image image) {
     Graph *graph = &build->graph;
+    image = hyperstack_unfolded(graph, image);
     Shape shape = image.node->shape;
     int index = (int)stage_arg(stage, "n")->number,
         count = shape.channels > 1 ? shape.channels : shape.stack_channels;
     if (index >= count)
         graph_fail(graph, "there is no channel %d: the image has %d, counted from 0", index, count);
-    image.node = shape.channels == 1 && count > 1 ? stack_channel(graph, image.node, index)
+    image.node = shape.channels == 1 && count > 1 ? hyperstack_channel(graph, image.node, index)
                                                   : move_channel_range(graph, image.node, index, 1);
     image.traits.colour = COLOUR_GRAY;
     image.traits.has_alpha = false;
-    return image;
+    if (shape.channels > 1) {
+        const int *sources = image.traits.source_channels;
+        image.traits.source_channels =
+            graph_copy(graph, sources && image.traits.fidelity > VALUES_COMPUTED ? sources + index : &index,
+                       sizeof index);
+        image.traits.palette = NULL;
+    }
+    return hyperstack_folded(build, image);
 }
 
 static Image build_flatten(Build *build, const Stage *stage, Image image) {
@@ -42,7 +41,7 @@ const Filter gray_filter = {
     .details = "0.299 R + 0.587 G + 0.114 B. Alpha is kept. CMYK is first made RGB without a profile, and "
                "any other number of channels gives their mean.",
     .example = "gray",
-    .selects = true,
+    .fidelity = VALUES_MOVED,
     .build = build_gray,
 };
 
@@ -54,7 +53,7 @@ const Filter channel_filter = {
     .params = (const Param[]){{"n", PARAM_INTEGER, .positional = true, .required = true, .max = MAX_SIDE,
                                .help = "Which, counted from 0."},
                               {0}},
-    .selects = true,
+    .fidelity = VALUES_MOVED,
     .build = build_channel,
 };
 
@@ -66,6 +65,6 @@ const Filter flatten_filter = {
     .params = (const Param[]){{"colour", PARAM_COLOUR, .positional = true,
                                .help = "The background; by default --background's, which is white."},
                               {0}},
-    .selects = true,
+    .fidelity = VALUES_MOVED,
     .build = build_flatten,
 };

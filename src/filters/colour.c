@@ -6,6 +6,7 @@
 #include "filters/move.h"
 #include "filters/pointwise.h"
 #include "simd/convolve.h"
+#include "simd/steps.h"
 
 static const float luma_weights[] = {0.299F, 0.587F, 0.114F};
 
@@ -50,6 +51,7 @@ Image colour_to_gray(Build *build, Image image) {
                                                         : channel_sum(graph, split.data, weights);
         image.node = alpha_join(build, &split, gray, NULL);
         image.traits.bilevel = false;
+        traits_lower(&image.traits, VALUES_COMPUTED);
     }
     image.traits.colour = COLOUR_GRAY;
     return image;
@@ -62,7 +64,9 @@ static double background_level(const double rgb[3], Colour colour, int channel) 
     return channel >= 3 ? 1 - brightest : brightest > 0 ? 1 - rgb[channel] / brightest : 0;
 }
 
-static double srgb_to_linear(double level) {
+static double light_of(double level, double gamma) {
+    if (gamma > 0)
+        return pow(level, 1 / gamma);
     return level <= 0.04045 ? level / 12.92 : pow((level + 0.055) / 1.055, 2.4);
 }
 
@@ -77,7 +81,7 @@ Image colour_flatten(Build *build, Image image, const double background[3]) {
     ChannelSource *channels = graph_alloc(graph, (size_t)count, sizeof *channels);
     for (int i = 0; i < count; i++) {
         double level = background_level(background, image.traits.colour, i), white = image.traits.white;
-        level = build_is_linear(build, image) ? srgb_to_linear(level) : level;
+        level = build_is_linear(build, image) ? light_of(level, image.traits.gamma) : level;
         channels[i].node = pointwise(graph, "flatten", point_loops()->over,
                                      move_channel_range(graph, image.node, tints ? 0 : i, 1), alpha,
                                      (PointConstants){{(float)(1 / white), (float)(level * white)}});
@@ -86,14 +90,21 @@ Image colour_flatten(Build *build, Image image, const double background[3]) {
     image.node = move_channels(graph, channels, count);
     image.traits.colour = tints ? COLOUR_RGB : image.traits.colour;
     image.traits.has_alpha = image.traits.bilevel = false;
+    traits_lower(&image.traits, VALUES_COMPUTED);
     return image;
 }
 
 Image colour_transfer(Build *build, Image image, bool to_linear) {
+    double gamma = image.traits.gamma;
+    if (gamma == 1)
+        return image;
     AlphaSplit split = alpha_split(build, NULL, image, ALPHA_KEEP);
-    Node *node = pointwise(&build->graph, to_linear ? "from sRGB" : "to sRGB",
-                           to_linear ? point_loops()->from_srgb : point_loops()->to_srgb, split.data, NULL,
-                           (PointConstants){{(float)image.traits.white}});
+    PointLoop *loop = gamma > 0   ? step_loops()->gamma
+                      : to_linear ? point_loops()->from_srgb
+                                  : point_loops()->to_srgb;
+    float power = gamma > 0 && to_linear ? (float)(1 / gamma) : (float)gamma;
+    Node *node = pointwise(&build->graph, to_linear ? "to linear light" : "from linear light", loop,
+                           split.data, NULL, (PointConstants){{(float)image.traits.white, power}});
     node->cost = 40;
     node->finite = image.node->finite;
     image.node = alpha_join(build, &split, node, NULL);

@@ -9,6 +9,6 @@ const Filter copy_filter = {
     .name = "copy",
     .summary = "Change nothing: converts the format",
     .example = "copy",
-    .selects = true,
+    .fidelity = VALUES_MOVED,
     .build = build_copy,
 };

@@ -43,7 +43,7 @@ static Image build_deconvolve(Build *build, const Stage *stage, Image image) {
               back = footprint_of(build, stage, psf, false, &image);
     AlphaSplit split = alpha_split(build, NULL, image, ALPHA_KEEP);
     Node *observed = split.data, *estimate = observed,
-         *range = statistics_range(graph, observed, 0, psf->is_3d);
+         *range = statistics_range(graph, pointwise_moderate(graph, observed), 0, psf->is_3d, false);
     /* With nothing negative, each iteration only moves light about. */
     bool bounded = is_unsigned(observed) && !spread->has_negative;
     for (int i = 0; i < (int)stage_arg(stage, "iterations")->number; i++) {

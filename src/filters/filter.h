@@ -101,7 +101,9 @@ typedef struct {
     const char *example; /* a pipeline that runs on any RGB photo of 64x64 or more, and needs no file */
     const Param *params; /* positional ones first; ends with {0}; may be NULL */
     bool takes_operands; /* any other KEY=VALUE is a named PARAM_OPERAND */
-    bool selects;        /* output values are input values, so a bilevel image stays bilevel */
+    Fidelity fidelity;   /* the best that it leaves; `build` may lower it */
+    bool keeps_bilevel;  /* though it computes */
+    bool keeps_range;    /* though it computes, values within 0 to white stay there */
     int variant;         /* tells apart filters that share functions */
     /* Optional; runs once, after parsing. Refuses, with fail_at(), what is wrong for every image, and may
      * leave work that all images share in stage->prepared. */

@@ -1,5 +1,6 @@
 #include "filters/alpha.h"
 #include "filters/linear.h"
+#include "filters/no_data.h"
 
 static bool prepare_gaussian(Stage *stage, Arena *arena, Error *error) {
     (void)arena;
@@ -19,6 +20,18 @@ static bool prepare_gaussian(Stage *stage, Arena *arena, Error *error) {
     return true;
 }
 
+typedef struct {
+    Graph *graph;
+    const Footprint *footprint;
+    const double *sigma;
+    bool exact;
+} Blur;
+
+static Node *blurred(void *context, Node *node) {
+    const Blur *blur = context;
+    return linear_gaussian(blur->graph, node, blur->footprint, blur->sigma, blur->exact);
+}
+
 static Image build_gaussian(Build *build, const Stage *stage, Image image) {
     const Arg *given = stage_arg(stage, "sigma"), *only = stage_arg(stage, "axis"),
               *size = stage_arg(stage, "size");
@@ -34,8 +47,10 @@ static Image build_gaussian(Build *build, const Stage *stage, Image image) {
 
     Footprint footprint = footprint_of(build, stage, &window, false, &image);
     AlphaSplit split = alpha_split_window(build, stage, image, ALPHA_WEIGHTED, &footprint);
-    Node *blurred = linear_gaussian(&build->graph, split.data, &footprint, sigma, size->given);
-    image.node = alpha_join(build, &split, blurred, &footprint);
+    Footprint padded = footprint;
+    Blur blur = {&build->graph, &padded, sigma, size->given};
+    image.node =
+        alpha_join(build, &split, window_mean(build, split.data, &padded, blurred, &blur), &footprint);
     return image;
 }
 
@@ -55,6 +70,7 @@ const Filter gaussian_filter = {
             EDGE_PARAM,
             ALPHA_PARAM,
             {0}},
+    .fidelity = VALUES_AVERAGED,
     .prepare = prepare_gaussian,
     .build = build_gaussian,
 };

@@ -1,4 +1,6 @@
 /* crop, pad, flip and rotate. */
+#include <math.h>
+
 #include "filters/move.h"
 #include "filters/window.h"
 
@@ -27,6 +29,10 @@ static Image build_crop(Build *build, const Stage *stage, Image image) {
 static Image build_pad(Build *build, const Stage *stage, Image image) {
     const Arg *margin = stage_arg(stage, "n");
     Edge edge = edge_of(stage_arg(stage, "edge"), image.traits.white);
+    if (build->no_data.exists && !stage_arg(stage, "edge")->given)
+        edge.value = NAN;
+    else if (edge.mode == EDGE_CONSTANT)
+        traits_admit(&image.traits, edge.value);
     if (margin->count == AXIS_COUNT)
         build_use_slices(build, &image);
     for (Axis axis = AXIS_X; axis < AXIS_COUNT; axis++) {
@@ -34,7 +40,6 @@ static Image build_pad(Build *build, const Stage *stage, Image image) {
         image = reframed(&build->graph, image, axis, -before,
                          before + shape_length(image.node->shape, axis) + after, edge);
     }
-    image.traits.bilevel &= edge.value == 0 || edge.value == image.traits.white;
     return image;
 }
 
@@ -53,7 +58,7 @@ const Filter crop_filter = {
     .params = (const Param[]){{"region", PARAM_REGION, .positional = true, .required = true,
                                .help = "The size and the top left corner; without a corner, the centre."},
                               {0}},
-    .selects = true,
+    .fidelity = VALUES_MOVED,
     .build = build_crop,
 };
 
@@ -68,9 +73,9 @@ const Filter pad_filter = {
             {"n", PARAM_ENDS, .positional = true, .required = true, .max = MAX_SIDE,
              .help = "Pixels on every side, or for each axis and end: 0x0:20 adds 20 rows below."},
             {"edge", PARAM_LEVEL, .fallback = "zero", .choices = "reflect|mirror|clamp|wrap|zero",
-             .help = "What fills the margin."},
+             .help = "What fills the margin; with --nodata, by default that."},
             {0}},
-    .selects = true,
+    .fidelity = VALUES_MOVED,
     .build = build_pad,
 };
 
@@ -82,7 +87,7 @@ const Filter flip_filter = {
                                .choices = "horizontal|vertical",
                                .help = "horizontal swaps left and right; vertical, top and bottom."},
                               {0}},
-    .selects = true,
+    .fidelity = VALUES_MOVED,
     .variant = FLIP,
     .build = build_turn,
 };
@@ -94,7 +99,7 @@ const Filter rotate_filter = {
     .params = (const Param[]){{"angle", PARAM_CHOICE, .positional = true, .required = true,
                                .choices = "90|180|270|-90", .help = "Degrees, clockwise."},
                               {0}},
-    .selects = true,
+    .fidelity = VALUES_MOVED,
     .variant = ROTATE,
     .build = build_turn,
 };

@@ -1,5 +1,4 @@
 /* kernel and box: weighted sums that the user spells out. */
-#include <float.h>
 #include <math.h>
 
 #include "filters/alpha.h"
@@ -33,7 +32,7 @@ static bool prepare_weights(Stage *stage, Arena *arena, Error *error, const Kern
         return fail_at(error, normalize->place,
                        "normalize=yes cannot divide by the kernel's sum, which is 0");
     double scale = (is_window ? 1 : stage_arg(stage, "scale")->number) / (normalize->yes ? sum : 1);
-    if (!(fabs(scale) * magnitude <= FLT_MAX))
+    if (!fits_float(scale * magnitude))
         return fail_at(error, stage->place, "the weights are too large for 32-bit floats");
     for (size_t i = 0; i < count; i++)
         weights[i] *= scale;
@@ -62,6 +61,23 @@ static const double *scaled_weights(Graph *graph, const double *weights, size_t 
     return scaled;
 }
 
+typedef struct {
+    Graph *graph;
+    Footprint footprint;
+    const Weights *weights;
+    size_t count;
+    double scale;
+} Sum;
+
+static Node *summed(void *context, Node *node) {
+    const Sum *sum = context;
+    if (!sum->weights->weights)
+        return linear_box(sum->graph, node, &sum->footprint,
+                          sum->scale * sum->weights->sum / (double)sum->count);
+    return linear_kernel(sum->graph, node, &sum->footprint,
+                         scaled_weights(sum->graph, sum->weights->weights, sum->count, sum->scale));
+}
+
 static Image build_sum(Build *build, const Stage *stage, Image image) {
     Graph *graph = &build->graph;
     const Kernel *kernel = stage->args[0].kernel;
@@ -74,20 +90,22 @@ static Image build_sum(Build *build, const Stage *stage, Image image) {
     Footprint footprint = footprint_of(build, stage, kernel, flip && flip->yes, &image);
     AlphaMode usual = weights->averages && weights->sum != 0 ? ALPHA_WEIGHTED : ALPHA_KEEP;
     AlphaSplit split = alpha_split_window(build, stage, image, usual, &footprint);
-    double scale = 1;
+    Sum sum = {graph, footprint, weights, count, 1};
+    if (!weights->averages || fabs(weights->sum - 1) > 1e-4 || bias != 0)
+        traits_compute(&image.traits);
     if (split.mode == ALPHA_WEIGHTED) {
         if (weights->sum == 0)
             graph_fail(graph, "alpha=weighted needs weights whose sum is not 0");
-        scale = 1 / weights->sum;
+        sum.scale = 1 / weights->sum;
         split.gain = weights->sum;
         split.bias = bias;
         bias = 0;
     }
-    Node *sum = weights->weights
-                    ? linear_kernel(graph, split.data, &footprint,
-                                    scaled_weights(graph, weights->weights, count, scale))
-                    : linear_box(graph, split.data, &footprint, scale * weights->sum / (double)count);
-    image.node = alpha_join(build, &split, pointwise_affine(graph, sum, 1, bias), &footprint);
+    bool skips_no_data = build->no_data.exists && !flip;
+    Node *result = skips_no_data ? window_mean(build, split.data, &sum.footprint, summed, &sum)
+                                 : summed(&sum, split.data);
+    double gain = skips_no_data ? sum.scale * weights->sum : 1;
+    image.node = alpha_join(build, &split, pointwise_affine(graph, result, gain, bias), &footprint);
     return image;
 }
 
@@ -113,6 +131,7 @@ const Filter kernel_filter = {
             ALPHA_PARAM,
             HEADER_PARAM,
             {0}},
+    .fidelity = VALUES_AVERAGED,
     .prepare = prepare_kernel,
     .build = build_sum,
 };
@@ -131,6 +150,7 @@ const Filter box_filter = {
             ALPHA_PARAM,
             HEADER_PARAM,
             {0}},
+    .fidelity = VALUES_AVERAGED,
     .prepare = prepare_box,
     .build = build_sum,
 };

@@ -57,6 +57,8 @@ static Work repeat_extreme(Build *build, const Stage *stage, Work work, bool lea
         work.image.node = footprint.ignores_edge
                               ? ignoring_edge(graph, work.image, footprint, cells, least)
                               : extreme_in_window(graph, work.image.node, &footprint, cells, least);
+        if (!holds_anchor(&footprint, cells))
+            traits_admit(&work.image.traits, least ? work.image.traits.white : 0);
         work.original = footprint_anchors(graph, &footprint, work.original);
         work.alpha = work.alpha ? footprint_anchors(graph, &footprint, work.alpha) : NULL;
     }
@@ -108,6 +110,8 @@ static Image build_morphology(Build *build, const Stage *stage, Image image) {
         work.image.node = difference(&build->graph, work.original, work.image.node);
     if (operation == BLACKHAT)
         work.image.node = difference(&build->graph, work.image.node, work.original);
+    if (operation >= TOPHAT)
+        traits_lower(&work.image.traits, VALUES_COMPUTED);
     split.alpha = work.alpha;
     work.image.node = alpha_join(build, &split, work.image.node, NULL);
     return work.image;
@@ -141,7 +145,7 @@ static const Param params[] = {
                                   .details = (definition),                                                   \
                                   .example = #word " " window,                                               \
                                   .params = params,                                                          \
-                                  .selects = true,                                                           \
+                                  .fidelity = VALUES_SELECTED,                                               \
                                   .variant = (operation),                                                    \
                                   .prepare = prepare_morphology,                                             \
                                   .build = build_morphology}

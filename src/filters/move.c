@@ -1,5 +1,6 @@
 #include "filters/move.h"
 
+#include <math.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -8,7 +9,7 @@
 static Node *moved(Graph *graph, const char *name, Shape shape, TileFunction *run, void *params,
                    const Input *input) {
     Node *node = graph_node(graph, name, shape, run, params, 1, input);
-    node->finite = input->node->finite;
+    node->finite = input->node->finite && fabsf(input->edge.value) <= LARGEST_MODERATE;
     node->cost = (float)sample_size(shape.type) / 2;
     return node;
 }
@@ -64,9 +65,7 @@ static Node *move_by_reach(Graph *graph, Node *node, Axis axis, Reach reach, int
 }
 
 SampleType edge_exact_type(Edge edge, SampleType type) {
-    double value = edge.value, lowest = type == SAMPLE_S16 ? INT16_MIN : 0;
-    bool fits = value >= lowest && value <= sample_white(type) && value == (int)value;
-    return edge.mode != EDGE_CONSTANT || fits ? type : SAMPLE_F32;
+    return edge.mode != EDGE_CONSTANT || sample_holds(type, edge.value) ? type : SAMPLE_F32;
 }
 
 Node *move_along(Graph *graph, Node *node, Axis axis, int offset, int step, int length, Edge edge) {

@@ -3,7 +3,6 @@
 #include <math.h>
 
 #include "base/sizes.h"
-#include "simd/samples.h"
 
 typedef struct {
     PointLoop *loop;
@@ -68,13 +67,11 @@ Node *pointwise_retyped(Graph *graph, const char *name, Node *node, SampleType t
     return result;
 }
 
-static void run_binarise(const Node *node, const Tile *in, const Tile *out, void *scratch) {
-    (void)scratch;
-    for (int i = 0; i < tile_row_count(out); i++)
-        sample_loops()->binarise(out->rows[i], in->rows[i], out->width, *(const float *)node->params);
-}
-
-Node *pointwise_binarised(Graph *graph, Node *node, double level) {
-    return pointwise_retyped(graph, "to black and white", node, SAMPLE_U8, run_binarise,
-                             graph_copy(graph, &(float){(float)level}, sizeof(float)));
+Node *pointwise_moderate(Graph *graph, Node *node) {
+    if (node->finite)
+        return node;
+    node = pointwise(graph, "hide NaN", point_loops()->moderate_part, node, NULL,
+                     (PointConstants){{LARGEST_MODERATE}});
+    node->finite = true;
+    return node;
 }

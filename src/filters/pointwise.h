@@ -20,8 +20,8 @@ Node *pointwise_nodes(Graph *graph, const char *name, PointLoop *loop, Node *con
 /* A node of `type` whose `run` reads `node` as floats. */
 Node *pointwise_retyped(Graph *graph, const char *name, Node *node, SampleType type, TileFunction *run,
                         void *params);
-/* 8-bit: 255 from `level` up, else 0. */
-Node *pointwise_binarised(Graph *graph, Node *node, double level);
+/* With 0 for NaN, infinities and what is beyond LARGEST_MODERATE. */
+Node *pointwise_moderate(Graph *graph, Node *node);
 
 /* Whether a gain is so modest that it will not take the values of an integer image to infinity. */
 static inline bool stays_finite(double gain) {

@@ -81,7 +81,7 @@ const Filter median_filter = {
         "n is even. NaN sorts above every number, so it is the result only where it fills half the window.",
     .example = "median 3",
     .params = (const Param[]){WINDOW_PARAM, ANCHOR_PARAM, EDGE_PARAM, ALPHA_PARAM, HEADER_PARAM, {0}},
-    .selects = true,
+    .fidelity = VALUES_SELECTED,
     .prepare = prepare_rank,
     .build = build_rank,
 };
@@ -100,7 +100,7 @@ const Filter rank_filter = {
                               ALPHA_PARAM,
                               HEADER_PARAM,
                               {0}},
-    .selects = true,
+    .fidelity = VALUES_SELECTED,
     .prepare = prepare_rank,
     .build = build_rank,
 };

@@ -173,6 +173,16 @@ static void plan_resize(Build *build, const Stage *stage, Image *image, bool enl
     }
 }
 
+typedef struct {
+    Graph *graph;
+    const Resize *resize;
+} Interpolation;
+
+static Node *interpolated(void *context, Node *node) {
+    const Interpolation *interpolation = context;
+    return resized(interpolation->graph, node, interpolation->resize, false);
+}
+
 static Image apply_resize(Build *build, const Stage *stage, Image image, const Resize *resize) {
     bool picks = resize->method == NEAREST && !resize->adjoint;
     bool changes =
@@ -181,7 +191,20 @@ static Image apply_resize(Build *build, const Stage *stage, Image image, const R
                                    picks || !changes || resize->adjoint ? ALPHA_CHANNEL : ALPHA_WEIGHTED);
     if (split.alpha)
         split.alpha = resized(&build->graph, split.alpha, resize, true);
-    image.node = alpha_join(build, &split, resized(&build->graph, split.data, resize, picks), NULL);
+    Graph *graph = &build->graph;
+    bool averages = changes && !picks && !resize->adjoint;
+    Node *result = averages && build->no_data.exists
+                       ? no_data_mean(graph, split.data, interpolated, &(Interpolation){graph, resize},
+                                      resized(graph, split.data, resize, true))
+                       : resized(graph, split.data, resize, picks);
+    image.node = alpha_join(build, &split, result, NULL);
+    if (changes && resize->adjoint)
+        traits_compute(&image.traits);
+    if (averages)
+        traits_lower(&image.traits, VALUES_AVERAGED);
+    /* Along two axes, the negative lobes come to this at worst. */
+    if (averages && (resize->method == BICUBIC || resize->method == LANCZOS))
+        traits_overshoot(&image.traits, 0.75);
     image.traits.bilevel &= picks;
     return image;
 }
@@ -247,7 +270,7 @@ const Filter resize_filter = {
              .help = "Apply the transpose of the resize from SIZE to the input's size: the backward pass."},
             ALPHA_PARAM,
             {0}},
-    .selects = true,
+    .fidelity = VALUES_MOVED,
     .prepare = prepare_resize,
     .build = build_resize,
 };
@@ -262,6 +285,7 @@ const Filter thumbnail_filter = {
                               FIT_PARAM("inside"),
                               ALPHA_PARAM,
                               {0}},
+    .fidelity = VALUES_MOVED,
     .build = build_thumbnail,
     .allowed_shrink = thumbnail_shrink,
 };

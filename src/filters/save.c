@@ -8,6 +8,8 @@ static bool prepare_save(Stage *stage, Arena *arena, Error *error) {
     (void)arena;
     const Arg *path = stage_arg(stage, "path");
     Format format;
+    if (format_unwritable(path->path))
+        return fail_at(error, path->place, "save: imfilt does not write %s", format_unwritable(path->path));
     return template_keeps_extension(path->path) || format_from_extension(path->path, &format) ||
            fail_at(error, path->place, "save: " NO_FORMAT);
 }
@@ -38,7 +40,7 @@ const Filter save_filter = {
         (const Param[]){{"path", PARAM_OUTPUT, .positional = true, .required = true,
                          .help = "The file, with the placeholders of -O; its extension names the format."},
                         {0}},
-    .selects = true,
+    .fidelity = VALUES_MOVED,
     .prepare = prepare_save,
     .build = build_save,
 };

@@ -19,8 +19,10 @@ typedef struct {
 bool statistics_span_slices(Build *build, const Stage *stage, Image image) {
     const Arg *pages = stage_arg(stage, "pages");
     bool all = pages->given ? pages->choice == 0 : image.traits.is_volume;
-    if (all)
+    if (all && pages->given)
         build_use_slices(build, &image);
+    else if (all)
+        build_need_equal_pages(build, image.node);
     return all;
 }
 
@@ -159,7 +161,24 @@ static Node *tallying(Graph *graph, const char *name, Shape shape, TileFunction 
     return node;
 }
 
-Node *statistics_range(Graph *graph, Node *node, double tails, bool all_slices) {
+static void run_flattening(const Node *node, const Tile *in, const Tile *out, void *scratch) {
+    (void)node, (void)scratch;
+    const float rounding = 2e-6F, *range = in->rows[0];
+    float low = range[RANGE_LOW], high = range[RANGE_HIGH];
+    bool is_flat = low <= high && high - low < rounding * fmaxf(fabsf(low), fabsf(high));
+    memcpy(out->rows[0], (float[]){low, is_flat ? low : high}, 2 * sizeof low);
+}
+
+static Node *without_rounding(Graph *graph, Node *range) {
+    Input input = input_of(range, SAMPLE_F32);
+    Node *node = graph_node(graph, "range", range->shape, run_flattening, NULL, 1, &input);
+    node->whole = true;
+    return node;
+}
+
+Node *statistics_range(Graph *graph, Node *node, double tails, bool all_slices, bool computed) {
+    if (computed)
+        return without_rounding(graph, statistics_range(graph, node, tails, all_slices, false));
     if (tails == 0)
         return full_range(graph, node, all_slices);
     Input input = all_of(node, all_slices);
@@ -213,8 +232,9 @@ static void run_otsu(const Node *node, const Tile *in, const Tile *out, void *sc
     *level = (float)split > split ? nextafterf((float)split, -INFINITY) : (float)split;
 }
 
-Node *statistics_otsu(Graph *graph, Node *node, double if_flat, bool all_slices) {
-    Input inputs[] = {all_of(node, all_slices), all_of(full_range(graph, node, all_slices), false)};
+Node *statistics_otsu(Graph *graph, Node *node, double if_flat, bool all_slices, bool computed) {
+    Input inputs[] = {all_of(node, all_slices),
+                      all_of(statistics_range(graph, node, 0, all_slices, computed), false)};
     return tallying(graph, "Otsu's level", shape_of_values(node, 1, all_slices), run_otsu, if_flat, inputs,
                     2);
 }

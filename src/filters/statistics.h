@@ -18,10 +18,10 @@ bool statistics_span_slices(Build *build, const Stage *stage, Image image);
 enum { RANGE_LOW, RANGE_HIGH };
 
 /* The least and greatest sample, leaving out the share `tails` at each end. With no sample, low is above
- * high. */
-Node *statistics_range(Graph *graph, Node *node, double tails, bool all_slices);
+ * high. If the samples were `computed`, a range that rounding explains is none. */
+Node *statistics_range(Graph *graph, Node *node, double tails, bool all_slices, bool computed);
 /* The level that parts the samples into the two classes of least variance; `if_flat` when they are all alike.
  */
-Node *statistics_otsu(Graph *graph, Node *node, double if_flat, bool all_slices);
+Node *statistics_otsu(Graph *graph, Node *node, double if_flat, bool all_slices, bool computed);
 /* A one-channel image of `node`'s size, filled with value `index` of `measured`. */
 Node *statistics_spread(Graph *graph, Node *measured, int index, const Node *node);

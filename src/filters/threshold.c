@@ -26,7 +26,8 @@ static bool prepare_threshold(Stage *stage, Arena *arena, Error *error) {
 static Node *margin_over_otsu(Build *build, const Stage *stage, Image in) {
     Graph *graph = &build->graph;
     Node *level =
-        statistics_otsu(graph, in.node, in.traits.white / 2, statistics_span_slices(build, stage, in));
+        statistics_otsu(graph, in.node, in.traits.white / 2, statistics_span_slices(build, stage, in),
+                        in.traits.fidelity < VALUES_SELECTED);
     return pointwise(graph, "subtract", point_loops()->mix, in.node,
                      statistics_spread(graph, level, 0, in.node), (PointConstants){{1, -1}});
 }
@@ -86,7 +87,8 @@ const Filter threshold_filter = {
                               PAGES_PARAM,
                               SAMPLE_ALPHA_PARAM,
                               {0}},
-    .selects = true,
+    .keeps_bilevel = true,
+    .keeps_range = true,
     .prepare = prepare_threshold,
     .build = build_threshold,
 };

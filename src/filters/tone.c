@@ -47,7 +47,8 @@ static Node *gamma_corrected(Build *build, const Stage *stage, Image in) {
 static Node *normalized(Build *build, const Stage *stage, Image in) {
     Graph *graph = &build->graph;
     double tails = stage_arg(stage, "tails")->number / 100;
-    Node *range = statistics_range(graph, in.node, tails, statistics_span_slices(build, stage, in));
+    Node *range = statistics_range(graph, in.node, tails, statistics_span_slices(build, stage, in),
+                                   in.traits.fidelity < VALUES_SELECTED);
     Node *inputs[] = {in.node, statistics_spread(graph, range, RANGE_LOW, in.node),
                       statistics_spread(graph, range, RANGE_HIGH, in.node)};
     Node *node = pointwise_nodes(graph, "stretch", step_loops()->stretch, inputs, 3,
@@ -64,6 +65,10 @@ static Image build_tone(Build *build, const Stage *stage, Image image) {
     AlphaSplit split = per_sample_split(build, stage, image);
     Node *result = curves[stage->filter->variant](build, stage, (Image){split.data, image.traits});
     image.node = alpha_join(build, &split, result, NULL);
+    if (stage->filter->variant == NORMALIZE)
+        image.traits.overshoot = stage_arg(stage, "tails")->number > 0 ? INFINITY : 0;
+    for (int i = 0; stage->filter->variant == CLIP && i < 2; i++)
+        traits_admit(&image.traits, arg_level(stage_arg(stage, i ? "high" : "low"), image.traits.white));
     return image;
 }
 
@@ -86,7 +91,8 @@ const Filter abs_filter = {
     .summary = "Absolute value",
     .example = "laplacian | abs",
     .params = (const Param[]){SAMPLE_ALPHA_PARAM, {0}},
-    .selects = true,
+    .keeps_bilevel = true,
+    .keeps_range = true,
     .variant = ABS,
     .build = build_tone,
 };
@@ -97,7 +103,8 @@ const Filter invert_filter = {
     .details = "white - v.",
     .example = "invert",
     .params = (const Param[]){SAMPLE_ALPHA_PARAM, {0}},
-    .selects = true,
+    .keeps_bilevel = true,
+    .keeps_range = true,
     .variant = INVERT,
     .build = build_tone,
 };
@@ -113,6 +120,7 @@ const Filter clip_filter = {
             {"high", PARAM_LEVEL, .positional = true, .required = true, .help = "Higher values become this."},
             SAMPLE_ALPHA_PARAM,
             {0}},
+    .keeps_range = true,
     .variant = CLIP,
     .prepare = prepare_clip,
     .build = build_tone,
@@ -127,6 +135,7 @@ const Filter gamma_filter = {
                                .max = 1000, .help = "Above 1 brightens, below 1 darkens."},
                               SAMPLE_ALPHA_PARAM,
                               {0}},
+    .keeps_range = true,
     .variant = GAMMA,
     .build = build_tone,
 };
@@ -144,6 +153,7 @@ const Filter normalize_filter = {
                               PAGES_PARAM,
                               SAMPLE_ALPHA_PARAM,
                               {0}},
+    .keeps_range = true,
     .variant = NORMALIZE,
     .prepare = prepare_normalize,
     .build = build_tone,

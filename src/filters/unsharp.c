@@ -28,6 +28,7 @@ static Image build_unsharp(Build *build, const Stage *stage, Image image) {
         pointwise(graph, "sharpen", point_loops()->mix, footprint_anchors(graph, &footprint, split.data),
                   blurred, (PointConstants){{(float)(1 + amount), (float)-amount}});
     sharp->finite = blurred->finite && stays_finite(fabs(amount));
+    traits_overshoot(&image.traits, fabs(amount));
     image.node = alpha_join(build, &split, sharp, &footprint);
     return image;
 }
@@ -44,6 +45,7 @@ const Filter unsharp_filter = {
                         EDGE_PARAM,
                         ALPHA_PARAM,
                         {0}},
+    .keeps_range = true,
     .prepare = prepare_unsharp,
     .build = build_unsharp,
 };

@@ -81,8 +81,8 @@ Footprint footprint_of(Build *build, const Stage *stage, const Kernel *kernel, b
         build_use_slices(build, image);
     for (Axis axis = AXIS_X; axis < AXIS_COUNT; axis++)
         fit_axis(&build->graph, &footprint, axis, valid, image);
-    if (footprint.edge.value != 0 && footprint.edge.value != image->traits.white)
-        image->traits.bilevel = false;
+    if (footprint.edge.mode == EDGE_CONSTANT)
+        traits_admit(&image->traits, footprint.edge.value);
     return footprint;
 }
 
@@ -138,4 +138,14 @@ Node *footprint_pad(Graph *graph, Footprint *footprint, Node *node) {
         footprint->offset[axis] = 0;
     }
     return node;
+}
+
+Node *window_mean(Build *build, Node *node, Footprint *footprint, WeightedSum *mean, void *context) {
+    Graph *graph = &build->graph;
+    if (!build->no_data.exists)
+        return mean(context, node);
+    Node *anchors = footprint_anchors(graph, footprint, node);
+    if (footprint->edge.mode == EDGE_CONSTANT)
+        node = footprint_pad(graph, footprint, node);
+    return no_data_mean(graph, node, mean, context, anchors);
 }

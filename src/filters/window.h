@@ -2,6 +2,7 @@
 #pragma once
 
 #include "filters/build.h"
+#include "filters/no_data.h"
 
 #define EDGE_CHOICES "reflect|mirror|clamp|wrap|zero|valid"
 #define EDGE_PARAM                                                                                           \
@@ -68,3 +69,7 @@ Edge edge_of(const Arg *arg, double white);
 /* The order of a separable filter's passes. Those across slices and rows read stored samples in place, while
  * they are still narrow integers, and leave the later passes no rows to redo. */
 static const Axis pass_order[] = {AXIS_Z, AXIS_Y, AXIS_X};
+
+/* Calls `mean`, whose weights sum to 1 and which reads `footprint`; with --nodata, so that it leaves NaN out.
+ * May change the footprint first. */
+Node *window_mean(Build *build, Node *node, Footprint *footprint, WeightedSum *mean, void *context);

@@ -16,3 +16,7 @@ typedef struct {
 bool blob_copy(Blob *to, Blob from, Arena *arena, Error *error);
 /* Whether it starts with these bytes, which are then taken off. */
 bool blob_take_prefix(Blob *blob, Blob prefix);
+bool blob_equal(Blob a, Blob b);
+bool blob_holds(Blob blob, Blob part);
+/* A copy of one after the other, followed by a NUL. `to` may be one of them. */
+bool blob_join(Blob *to, Blob first, Blob second, Arena *arena, Error *error);

@@ -38,8 +38,9 @@ typedef struct {
     uint64_t pixel_bytes; /* of a file, unencoded; at most */
     ImageInfo info;       /* of the current run; of one page when each page is a file */
     Metadata metadata;    /* of the current run, after metadata_carry(); lives until the next run begins */
-    OutputFile *output;   /* set from begin_file() to end_file() */
-    void *state;          /* the encoder's own; NULL at first */
+    const Metadata *original; /* before that; may be NULL */
+    OutputFile *output;       /* set from begin_file() to end_file() */
+    void *state;              /* the encoder's own; NULL at first */
 } Sink;
 
 /* The functions mean what writer.h says. writer.c has already refused a compression that is not in

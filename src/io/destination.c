@@ -90,16 +90,20 @@ bool destination_start(const Destination *destination, Temporary *file) {
     return temporary_open(file, directory, destination->exists ? 0600 : 0666);
 }
 
-/* Without the list, the group's bits, which were its mask, would let the whole group in. */
-static void copy_access_list(const char *from, int to) {
+/* Tags, ratings and the access list. Without the list, the group's bits, which were its mask, would let the
+ * whole group in. */
+static void copy_attributes(const char *from, int to) {
 #ifdef __linux__
-    const char *name = "system.posix_acl_access";
-    char list[XATTR_SIZE_MAX];
-    ssize_t size = getxattr(from, name, list, sizeof list);
-    if (size > 0)
-        fsetxattr(to, name, list, (size_t)size, 0);
-    else
-        fremovexattr(to, name);
+    char names[XATTR_LIST_MAX], value[XATTR_SIZE_MAX];
+    fremovexattr(to, "system.posix_acl_access"); /* inherited from the folder */
+    ssize_t length = listxattr(from, names, sizeof names);
+    for (const char *name = names; name - names < length; name += strlen(name) + 1) {
+        bool vouches_for_content =
+            strncmp(name, "security.", strlen("security.")) == 0 && strcmp(name, "security.selinux") != 0;
+        ssize_t size = vouches_for_content ? -1 : getxattr(from, name, value, sizeof value);
+        if (size >= 0)
+            fsetxattr(to, name, value, (size_t)size, 0);
+    }
 #else
     (void)from, (void)to;
 #endif
@@ -110,7 +114,7 @@ static void copy_permissions(const Destination *destination, int fd) {
     const struct stat *old = &destination->old;
     bool same_owner = fchown(fd, old->st_uid, old->st_gid) == 0;
     bool same_group = same_owner || fchown(fd, (uid_t)-1, old->st_gid) == 0;
-    copy_access_list(destination->path, fd);
+    copy_attributes(destination->path, fd);
     fchmod(fd, old->st_mode & (same_owner ? 07777 : same_group ? 03777 : 01777));
 }
 

@@ -34,7 +34,7 @@ static const struct {
 
 size_t exif_type_size(unsigned type) {
     static const uint8_t sizes[] = {0, 1, 1, 2, 4, 8, 1, 1, 2, 4, 8, 4, 8};
-    return type < COUNT_OF(sizes) ? sizes[type] : 0;
+    return type < COUNT_OF(sizes) ? sizes[type] : type == EXIF_UTF8;
 }
 
 static bool is_held(const ExifEntry *entry) {

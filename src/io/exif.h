@@ -23,6 +23,7 @@ typedef enum {
     EXIF_SRATIONAL,
     EXIF_FLOAT,
     EXIF_DOUBLE,
+    EXIF_UTF8 = 129, /* EXIF 3's text */
 } ExifType;
 
 enum {

@@ -4,17 +4,29 @@
 
 #include "base/sizes.h"
 #include "io/bytes.h"
+#include "io/colour_label.h"
+#include "io/iptc.h"
 
 enum { ICC_SPACE_AT = 16, ICC_MAGIC_AT = 36, ICC_LEAST_SIZE = 132 };
 
 /* Regions given in pixels of the old image: subject area and subject location. */
 static const uint16_t position_tags[] = {0x9214, 0xa214};
 
+const Chunk *chunk_find(const Chunk *list, const char *name) {
+    while (list && strcmp(list->name, name) != 0)
+        list = list->next;
+    return list;
+}
+
+bool icc_is_sound(Blob icc) {
+    return icc.size >= ICC_LEAST_SIZE && load_be32(icc.data) <= icc.size &&
+           memcmp(icc.data + ICC_MAGIC_AT, "acsp", 4) == 0;
+}
+
 bool icc_fits(Blob icc, Colour colour) {
     static const char *const spaces[] = {
         [COLOUR_GRAY] = "GRAY", [COLOUR_RGB] = "RGB ", [COLOUR_CMYK] = "CMYK"};
-    return colour != COLOUR_BANDS && icc.size >= ICC_LEAST_SIZE && load_be32(icc.data) <= icc.size &&
-           memcmp(icc.data + ICC_MAGIC_AT, "acsp", 4) == 0 &&
+    return colour != COLOUR_BANDS && icc_is_sound(icc) &&
            memcmp(icc.data + ICC_SPACE_AT, spaces[colour], 4) == 0;
 }
 
@@ -101,35 +113,66 @@ static bool correct_exif(Metadata *metadata, const ImageInfo *info, Arena *arena
             !set_number(exif, facts[i], arena, error))
             return false;
     }
-    if (!placement_is_identity(&info->traits.placement))
+    if (!image_is_unmoved(info))
         for (size_t i = 0; i < COUNT_OF(position_tags); i++)
             exif_remove(exif, EXIF_PHOTO, position_tags[i]);
     return true;
 }
 
-static bool carry_descriptions(const Metadata *from, Metadata *to, Arena *arena, Error *error) {
+/* Formats without PNG's text have EXIF's tags for the same purposes. */
+static bool add_captions(const Metadata *from, Exif *exif, Arena *arena, Error *error) {
+    static const uint16_t tags[CAPTION_COUNT] = {[CAPTION_TITLE] = 269,
+                                                 [CAPTION_DESCRIPTION] = 270,
+                                                 [CAPTION_AUTHOR] = 315,
+                                                 [CAPTION_COPYRIGHT] = 33432};
+    for (Caption caption = 0; caption < CAPTION_COUNT; caption++) {
+        Blob text = from->captions[caption];
+        ExifEntry entry = {EXIF_MAIN, tags[caption], EXIF_ASCII, (uint32_t)text.size + 1, text.data};
+        if (text.size && !exif_find(exif, EXIF_MAIN, entry.tag) && !exif_set(exif, entry, arena, error))
+            return false;
+    }
+    return true;
+}
+
+static bool carry_descriptions(const Metadata *from, const Recipient *recipient, Metadata *to, Arena *arena,
+                               Error *error) {
     to->png_text = from->png_text;
     to->comment = from->comment;
     to->exif.big_endian = from->exif.big_endian;
     for (int i = 0; i < from->exif.count; i++)
         if (!exif_set(&to->exif, from->exif.entries[i], arena, error))
             return false;
-    return xmp_carry(from->xmp, &to->xmp, arena, error);
+    return (recipient->holds_png_chunks || add_captions(from, &to->exif, arena, error)) &&
+           iptc_carry(from->iptc, &to->iptc, arena, error) &&
+           xmp_carry(from->xmp, recipient, &to->xmp, arena, error);
 }
 
-bool metadata_carry(const Metadata *from, const ImageInfo *info, bool strip, Metadata *to, Arena *arena,
+static void carry_tiff_fields(const Metadata *from, const Recipient *recipient, Metadata *to) {
+    bool holds = recipient->holds_tiff_fields;
+    to->tiff = from->tiff;
+    to->georeferenced = from->georeferenced && holds;
+    to->calibrated = from->calibrated && holds && recipient->info->traits.fidelity >= VALUES_AVERAGED;
+    if (from->georeferenced && !holds && !recipient->strip)
+        warning(recipient->warnings, "%s: the GeoTIFF tags are dropped; only TIFF holds them",
+                recipient->name);
+    if (from->calibrated && !to->calibrated)
+        warning(recipient->warnings, "%s: dropped the values' scale, offset, units and band names, %s",
+                recipient->name, holds ? "which do not hold for the new values" : "which only TIFF holds");
+}
+
+bool metadata_carry(const Metadata *from, const Recipient *recipient, Metadata *to, Arena *arena,
                     Error *error) {
     *to = (Metadata){0};
     if (from) {
-        to->tiff = from->tiff;
-        to->georeferenced = from->georeferenced;
-        to->resolution = placed_resolution(from->resolution, &info->traits.placement);
-        if (icc_fits(from->icc, info->traits.colour))
-            to->icc = from->icc;
-        if (info->traits.colour != COLOUR_BANDS)
-            to->png_colour = from->png_colour;
-        if (!strip && !carry_descriptions(from, to, arena, error))
+        carry_tiff_fields(from, recipient, to);
+        to->resolution = placed_resolution(from->resolution, &recipient->info->traits.placement);
+        if (!colour_carry(from, recipient, to, arena, error) ||
+            (!recipient->strip && !carry_descriptions(from, recipient, to, arena, error)))
             return false;
     }
-    return correct_exif(to, info, arena, error);
+    return correct_exif(to, recipient->info, arena, error);
+}
+
+bool metadata_means_the_same(const Metadata *a, const Metadata *b) {
+    return a->tiff_meaning == b->tiff_meaning && colour_is_the_same(a, b);
 }

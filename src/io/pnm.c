@@ -147,8 +147,9 @@ static bool begin_run(Sink *sink, PieceLayout *layout, Error *error) {
 static bool begin_file(Sink *sink, Error *error) {
     Shape shape = sink->info.shape;
     char header[64];
-    int size = snprintf(header, sizeof header, "P%d\n%d %d\n%.0f\n", shape.channels == 1 ? 5 : 6, shape.width,
-                        shape.height, sample_white(shape.type));
+    int size = snprintf(
+        header, sizeof header, "P%d\n%d %d\n%.0f\n", shape.channels == 1 ? 5 : 6, shape.width, shape.height,
+        traits_declare_white(&sink->info.traits) ? sink->info.traits.white : sample_white(shape.type));
     output_reserve(sink->output, sink->pixel_bytes);
     return output_append(sink->output, header, (size_t)size, error);
 }

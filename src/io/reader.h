@@ -9,12 +9,18 @@
 typedef struct Reader Reader;
 typedef struct Metadata Metadata;
 
+typedef enum { READ_TO_FILTER, READ_TO_REPLACE, READ_TO_DESCRIBE } ReadPurpose;
+
 typedef struct {
     Limits limits;
     bool salvage; /* accept a truncated file, with a warning */
     int lanes;    /* how many threads may read at once; at least 1 */
     Warnings warnings;
     const struct PngLoops *png_loops; /* NULL leaves every PNG to libpng */
+    ReadPurpose purpose;
+    PaletteUse palettes; /* ImageJ's are a view unless they are indexed */
+    bool strips;         /* notes about the picture are not wanted, so their loss needs no warning */
+    bool along_time;     /* pages that their file gives no axis are time points */
 } ReadOptions;
 
 /* Consecutive pages that share one shape and meaning. Most files are a single run. */

@@ -4,6 +4,8 @@
 #include "base/paths.h"
 #include "base/sizes.h"
 #include "io/codec.h"
+#include "io/colour_label.h"
+#include "io/losses.h"
 
 enum { SNIFFED_BYTES = 256 };
 
@@ -115,9 +117,20 @@ bool source_open(Source *source, const char *path, const ReadOptions *options, E
     if (!choose_decoder(source, error) || !source->decoder->open(source, error))
         return false;
     for (int i = 0; i < source->run_count; i++) {
-        Shape shape = source->runs[i].info.shape;
-        if (!limits_allow_page(&options->limits, source->input.name, shape.width, shape.height, error))
+        ImageInfo *info = &source->runs[i].info;
+        const Metadata *metadata = source->runs[i].metadata;
+        if (!limits_allow_page(&options->limits, source->input.name, info->shape.width, info->shape.height,
+                               error) ||
+            !loss_tell_from_metadata(options, source->input.name, metadata, error))
             return false;
+        info->traits.file_white = info->traits.white;
+        info->traits.gamma = colour_label_gamma(metadata);
+        if (!info->traits.palette)
+            info->traits.palette_use = PALETTE_APPLIED;
+        if (options->along_time && !info->traits.is_volume) {
+            info->shape.frames = info->shape.slices;
+            info->shape.slices = 1;
+        }
     }
     return true;
 }

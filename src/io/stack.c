@@ -4,6 +4,7 @@
 
 #include "base/sizes.h"
 #include "io/codec.h"
+#include "io/losses.h"
 
 typedef struct {
     const char *path;
@@ -15,6 +16,7 @@ typedef struct {
     Member *members;
     int count; /* of those that source_open() was tried on */
     int run_capacity;
+    int slices_each; /* of the last run's parts; 0 if they differ */
     ReadOptions member_options;
     const Member *current; /* the one that `reopened` is */
     Source reopened;
@@ -28,9 +30,39 @@ static bool same_pixels(const Shape *a, const Shape *b) {
 static bool continues(const ImageInfo *run, const ImageInfo *next) {
     const Traits *a = &run->traits, *b = &next->traits;
     return same_pixels(&run->shape, &next->shape) &&
-           run->shape.stack_channels == next->shape.stack_channels && run->shape.frames == 1 &&
-           next->shape.frames == 1 && a->colour == b->colour && a->has_alpha == b->has_alpha &&
-           a->white == b->white && a->orientation == b->orientation;
+           run->shape.stack_channels == next->shape.stack_channels && a->colour == b->colour &&
+           a->has_alpha == b->has_alpha && a->white == b->white && a->orientation == b->orientation &&
+           no_data_equal(a->no_data, b->no_data);
+}
+
+/* Adds the pages as time points if either side has those, and else as slices. False if they do not fit. */
+static bool join(Source *source, Shape *run, Shape next) {
+    Stack *stack = source->state;
+    bool in_time = source->options.along_time || run->frames > 1 || next.frames > 1;
+    if (in_time && stack->slices_each != next.slices)
+        return false;
+    if (in_time) {
+        run->frames = run->frames * run->slices / next.slices + next.frames;
+        run->slices = next.slices;
+    } else {
+        run->slices += next.slices;
+        stack->slices_each = stack->slices_each == next.slices ? next.slices : 0;
+    }
+    return true;
+}
+
+/* A run has the metadata of its first member. */
+static void tell_differences(const Source *source, PageRun *run, const PageRun *next, const char *name) {
+    Traits *traits = &run->info.traits;
+    if (!metadata_means_the_same(run->metadata, next->metadata))
+        loss_tell(&source->options, name, LOSS_OF_CONTENT,
+                  "its colour space, scale or georeference, for that of the stack's earlier pages", NULL);
+    if (palette_equal(traits->palette, next->info.traits.palette))
+        return;
+    if (traits->palette && traits->palette_use != PALETTE_APPLIED)
+        loss_tell(&source->options, name, LOSS_OF_CONTENT, "the stack's palette, since this one differs",
+                  NULL);
+    traits->palette = NULL;
 }
 
 static bool grow_runs(Source *source, Error *error) {
@@ -45,19 +77,20 @@ static bool grow_runs(Source *source, Error *error) {
     return true;
 }
 
-static bool add_run(Source *source, PageRun run, Error *error) {
-    const Stack *stack = source->state;
+static bool add_run(Source *source, PageRun run, const char *name, Error *error) {
+    Stack *stack = source->state;
     run.shared_memory = size_add(run.shared_memory, run.lane_memory);
     run.lane_memory = 0;
     run.sequential = true;
-    if (source->run_count > 0 && continues(&source->runs[source->run_count - 1].info, &run.info)) {
-        PageRun *last = &source->runs[source->run_count - 1];
-        last->info.shape.slices += run.info.shape.slices;
+    PageRun *last = source->run_count > 0 ? &source->runs[source->run_count - 1] : NULL;
+    if (last && continues(&last->info, &run.info) && join(source, &last->info.shape, run.info.shape)) {
+        tell_differences(source, last, &run, name);
         last->info.traits.bilevel &= run.info.traits.bilevel;
         last->shared_memory = size_max(last->shared_memory, run.shared_memory);
         return true;
     }
-    run.first_page = source->run_count > 0 ? source_page_count(source) : 0;
+    stack->slices_each = run.info.shape.slices;
+    run.first_page = last ? source_page_count(source) : 0;
     if (source->run_count == stack->run_capacity && !grow_runs(source, error))
         return false;
     source->runs[source->run_count++] = run;
@@ -75,7 +108,7 @@ static bool add_member(Source *source, const char *path, Error *error) {
     if (source_page_count(&member->source) > MAX_SIDE - member->first_page)
         return fail(error, "%s: the stack is over the limit of 1,000,000 pages", member->source.input.name);
     for (int i = 0; i < member->source.run_count; i++)
-        if (!add_run(source, member->source.runs[i], error))
+        if (!add_run(source, member->source.runs[i], member->source.input.name, error))
             return false;
     if (member->source.can_reopen) {
         source_close(&member->source);

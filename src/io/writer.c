@@ -110,19 +110,24 @@ bool writer_begin_run(Writer *writer, const ImageInfo *info, const Metadata *met
                       Error *error) {
     Sink *sink = &writer->sink;
     sink->info = *info;
+    if (info->traits.palette_use == PALETTE_APPLIED)
+        sink->info.traits.palette = NULL;
     if (writer->target.page_path)
         describe_one_page(sink);
     cmyk_close(&writer->cmyk);
     arena_free(&writer->run_arena);
+    Format format = sink->options.format;
+    const FormatFacts *facts = format_facts(format);
+    Recipient recipient = {
+        sink->name,           &sink->options.warnings, &sink->info,           sink->options.strip,
+        facts->holds_profile, format == FORMAT_PNG,    format == FORMAT_TIFF, format == FORMAT_JPEG,
+        format != FORMAT_CSV};
+    sink->original = metadata;
     if (!check_format_holds(sink, error) ||
-        !metadata_carry(metadata, info, sink->options.strip, &sink->metadata, &writer->run_arena, error))
+        !metadata_carry(metadata, &recipient, &sink->metadata, &writer->run_arena, error))
         return false;
-    const FormatFacts *facts = format_facts(sink->options.format);
     if (info->traits.colour == COLOUR_CMYK && !facts->holds_cmyk && !facts->holds_real_numbers)
         convert_to_rgb(writer);
-    if (sink->metadata.georeferenced && sink->options.format != FORMAT_TIFF && !sink->options.strip)
-        warning(&sink->options.warnings, "%s: the GeoTIFF tags are dropped; only TIFF holds them",
-                sink->name);
     *layout = (PieceLayout){0};
     if (!writer->encoder->begin_run(sink, layout, error))
         return false;

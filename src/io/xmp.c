@@ -1,6 +1,8 @@
 #include "io/metadata.h"
 
+#include <math.h>
 #include <stdio.h>
+#include <stdlib.h>
 #include <string.h>
 
 #include "base/sizes.h"
@@ -20,6 +22,7 @@ static const char *const dropped_properties[] = {
     "Container:Directory",
     "hdrgm:Version",
     "GCamera:MotionPhoto",
+    "Camera:MotionPhoto",
     "GCamera:MicroVideo",
     /* What the new file says for itself. */
     "tiff:Orientation",
@@ -31,6 +34,19 @@ static const char *const dropped_properties[] = {
     "exif:PixelXDimension",
     "exif:PixelYDimension",
 };
+
+/* By axis: the size of the whole sphere, and the start and size of the part that the image shows. */
+enum { PANORAMA_WHOLE, PANORAMA_START, PANORAMA_PART, PANORAMA_SIZES };
+static const char *const panorama_sizes[][PANORAMA_SIZES] = {
+    {"GPano:FullPanoWidthPixels", "GPano:CroppedAreaLeftPixels", "GPano:CroppedAreaImageWidthPixels"},
+    {"GPano:FullPanoHeightPixels", "GPano:CroppedAreaTopPixels", "GPano:CroppedAreaImageHeightPixels"},
+};
+static const char *const panorama_hints[] = {
+    "GPano:LargestValidInteriorRectLeft", "GPano:LargestValidInteriorRectTop",
+    "GPano:LargestValidInteriorRectWidth", "GPano:LargestValidInteriorRectHeight"};
+static const char *const panorama_marks[] = {"GPano:ProjectionType", "GPano:UsePanoramaViewer"};
+/* Faces and the like, placed by shares of the image's size. */
+static const char *const regions[] = {"mwg-rs:Regions", "MP:RegionInfo", "Iptc4xmpExt:ImageRegion"};
 
 #define SPACES " \t\r\n"
 
@@ -89,7 +105,87 @@ static size_t drop_property(char *text, size_t size, const char *name) {
     return kept + (size_t)(end - unmoved);
 }
 
-bool xmp_carry(Blob from, Blob *to, Arena *arena, Error *error) {
+static void drop_all(Blob *xmp, const char *const *names, size_t count) {
+    for (size_t i = 0; i < count; i++)
+        xmp->size = drop_property((char *)xmp->data, xmp->size, names[i]);
+}
+
+/* Just past the quote or bracket before the property's value, or NULL. */
+static const char *find_value(Blob xmp, const char *name) {
+    const char *text = (const char *)xmp.data, *end = text + xmp.size;
+    size_t length = strlen(name);
+    for (const char *at = text; xmp.size && (at = memmem(at, (size_t)(end - at), name, length));
+         at += length) {
+        if (at > text && at[-1] == '<' && is_one_of(at[length], SPACES "/>"))
+            return after_tag(at, end);
+        if (at > text && is_one_of(at[-1], SPACES) && attribute_end(at + length, end))
+            return strpbrk(at, "\"'") + 1;
+    }
+    return NULL;
+}
+
+bool xmp_has(Blob xmp, const char *name) {
+    return find_value(xmp, name);
+}
+
+double xmp_number(Blob xmp, const char *name) {
+    const char *value = find_value(xmp, name);
+    char *end = NULL;
+    double number = value ? strtod(value, &end) : 0;
+    return end != value ? number : NAN;
+}
+
+static bool set_number(Blob *xmp, const char *name, double number, Arena *arena, Error *error) {
+    const char *value = find_value(*xmp, name);
+    if (!value)
+        return true;
+    size_t start = (size_t)(value - (const char *)xmp->data), end = start + strcspn(value, "\"'<");
+    char digits[32];
+    Blob middle = {(unsigned char *)digits, (size_t)snprintf(digits, sizeof digits, "%d", (int)number)};
+    Blob before = {xmp->data, start}, after = {xmp->data + end, xmp->size - end};
+    return blob_join(xmp, before, middle, arena, error) && blob_join(xmp, *xmp, after, arena, error);
+}
+
+/* False if the image no longer lies upright within the sphere. */
+static bool place_panorama(Blob xmp, const ImageInfo *info, Axis axis, double sizes[PANORAMA_SIZES]) {
+    const Placement *placement = &info->traits.placement;
+    const char *const *names = panorama_sizes[axis];
+    double per_stored = xmp_number(xmp, names[PANORAMA_PART]) / placement->stored_size[axis];
+    double per_pixel = per_stored * (axis == AXIS_X ? placement->across[0] : placement->down[1]);
+    double start = fmax(xmp_number(xmp, names[PANORAMA_START]), 0) + placement->origin[axis] * per_stored;
+    sizes[PANORAMA_WHOLE] = round(xmp_number(xmp, names[PANORAMA_WHOLE]) / per_pixel);
+    sizes[PANORAMA_PART] = shape_length(info->shape, axis);
+    double room = sizes[PANORAMA_WHOLE] - sizes[PANORAMA_PART], rounded = round(start / per_pixel);
+    sizes[PANORAMA_START] = fmin(rounded, room);
+    return per_pixel > 0 && rounded >= 0 && room >= 0 && rounded <= room + 1 && room < INT32_MAX / 2;
+}
+
+static bool move_panorama(Blob *xmp, const Recipient *recipient, Arena *arena, Error *error) {
+    double sizes[2][PANORAMA_SIZES];
+    bool fits = place_panorama(*xmp, recipient->info, AXIS_X, sizes[AXIS_X]) &&
+                place_panorama(*xmp, recipient->info, AXIS_Y, sizes[AXIS_Y]);
+    drop_all(xmp, panorama_hints, COUNT_OF(panorama_hints));
+    for (int i = 0; fits && i < 2 * PANORAMA_SIZES; i++)
+        if (!set_number(xmp, panorama_sizes[i % 2][i / 2], sizes[i % 2][i / 2], arena, error))
+            return false;
+    if (fits)
+        return true;
+    drop_all(xmp, panorama_sizes[AXIS_X], PANORAMA_SIZES);
+    drop_all(xmp, panorama_sizes[AXIS_Y], PANORAMA_SIZES);
+    drop_all(xmp, panorama_marks, COUNT_OF(panorama_marks));
+    warning(recipient->warnings, "%s: dropped the panorama's sizes, which do not fit the moved pixels",
+            recipient->name);
+    return true;
+}
+
+static bool is_only_scaled(const ImageInfo *info) {
+    const Placement *placement = &info->traits.placement;
+    return placement->origin[0] == 0 && placement->origin[1] == 0 &&
+           fabs(placement->across[0] * info->shape.width - placement->stored_size[0]) < 0.5 &&
+           fabs(placement->down[1] * info->shape.height - placement->stored_size[1]) < 0.5;
+}
+
+bool xmp_carry(Blob from, const Recipient *recipient, Blob *to, Arena *arena, Error *error) {
     /* Some programs end the packet with a NUL, which PNG's text may not hold. */
     while (from.size > 0 && from.data[from.size - 1] == '\0')
         from.size--;
@@ -98,7 +194,16 @@ bool xmp_carry(Blob from, Blob *to, Arena *arena, Error *error) {
         return true;
     if (!blob_copy(to, from, arena, error))
         return false;
-    for (size_t i = 0; i < COUNT_OF(dropped_properties); i++)
-        to->size = drop_property((char *)to->data, to->size, dropped_properties[i]);
-    return true;
+    drop_all(to, dropped_properties, COUNT_OF(dropped_properties));
+    size_t with_regions = to->size;
+    if (!is_only_scaled(recipient->info))
+        drop_all(to, regions, COUNT_OF(regions));
+    if (to->size < with_regions)
+        warning(recipient->warnings,
+                "%s: dropped XMP's regions, such as faces, which do not fit the moved pixels",
+                recipient->name);
+    bool is_panorama = false;
+    for (int i = 0; i < 2 * PANORAMA_SIZES; i++)
+        is_panorama |= xmp_has(*to, panorama_sizes[i % 2][i / 2]);
+    return !is_panorama || image_is_unmoved(recipient->info) || move_panorama(to, recipient, arena, error);
 }

@@ -1,9 +1,9 @@
 #include "pipeline/cells.h"
 
-#include <float.h>
 #include <math.h>
 #include <string.h>
 
+#include "base/limits.h"
 #include "base/sizes.h"
 
 /* What a spreadsheet saves for a formula that failed looks like a comment. */
@@ -91,7 +91,7 @@ static void evaluate(Cell *cell) {
         cell->kind = CELL_DIVIDES_BY_ZERO;
     } else {
         cell->value /= divisor;
-        cell->kind = fabs(cell->value) <= FLT_MAX ? CELL_NUMBER : CELL_INFINITE;
+        cell->kind = fits_float(cell->value) ? CELL_NUMBER : CELL_INFINITE;
         cell->decimal_mark = holds(cell->text, mark) ? mark : (char)0;
     }
 }

@@ -1,7 +1,6 @@
 /* The text of an expression to its terms. */
 #include "filters/expression.h"
 
-#include <float.h>
 #include <math.h>
 
 #include "base/sizes.h"
@@ -260,7 +259,7 @@ static int parse_primary(Reading *reading) {
     double number;
     if (!take_number(&reading->rest, '.', &number))
         return expected(reading, "a value");
-    if (number > FLT_MAX)
+    if (!fits_float(number))
         return fail_within(reading, (Span){name.at, reading->rest.at},
                            "this number is too large for a float");
     return term_constant(reading->expression, number);

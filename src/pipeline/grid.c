@@ -1,6 +1,5 @@
 #include "pipeline/grid.h"
 
-#include <float.h>
 #include <math.h>
 #include <stdlib.h>
 #include <string.h>
@@ -44,7 +43,7 @@ bool grid_shape(const GridSource *source, Grid *grid, size_t slices, size_t rows
 
 bool grid_check_range(const GridSource *source, const Grid *grid) {
     for (size_t i = 0; i < grid->count; i++)
-        if (fabs(grid->values[i]) > FLT_MAX)
+        if (!isnan(grid->values[i]) && !fits_float(grid->values[i]))
             return fail(source->error, "%s: the value at index %zu is %g, which no float holds", source->name,
                         i, grid->values[i]);
     return true;

@@ -75,7 +75,9 @@ static bool read_pages(const GridSource *source, Reader *reader, Grid *grid) {
 bool grid_from_image(const GridSource *source, Grid *grid) {
     ReadOptions options = *source->options;
     options.lanes = 1;
-    options.salvage = false;
+    options.salvage = options.along_time = false;
+    options.purpose = READ_TO_DESCRIBE;
+    options.palettes = PALETTE_APPLIED;
     Reader *reader = reader_open(source->name, &options, source->error);
     bool read = reader && read_pages(source, reader, grid);
     reader_close(reader);

@@ -31,14 +31,34 @@ static int edit_distance(Span a, Span b) {
     return cost[rows][columns];
 }
 
+/* Whether `typed` is `name` with one letter twice, or with two swapped. */
+static bool is_stumble(Span typed, Span name) {
+    size_t at = 0, length = span_length(name);
+    while (at < length && at < span_length(typed) && same_letter(typed.at + at, name.at + at))
+        at++;
+    if (span_length(typed) == length + 1)
+        return at > 0 && same_letter(typed.at + at, typed.at + at - 1);
+    return span_length(typed) == length && at + 1 < length && same_letter(typed.at + at, name.at + at + 1) &&
+           same_letter(typed.at + at + 1, name.at + at);
+}
+
+/* Short words lie close together, so that another word is likelier than a slip: sinh is not sin. */
+static bool is_plausible(Span typed, Span name, int distance) {
+    size_t shorter = size_min(span_length(typed), span_length(name));
+    bool is_short = span_length(name) < 4;
+    if (distance == 0 || (shorter >= 3 && !is_short && strncasecmp(typed.at, name.at, shorter) == 0))
+        return true;
+    if (distance == 1)
+        return is_stumble(typed, name) ||
+               (!is_short && (same_letter(typed.at, name.at) || span_length(name) > 5));
+    return distance == 2 && shorter >= 6 && same_letter(typed.at, name.at);
+}
+
 bool nearest_offer(Nearest *nearest, Span name) {
-    size_t shorter = size_min(span_length(nearest->typed), span_length(name));
-    size_t longer = size_max(span_length(nearest->typed), span_length(name));
-    if (longer > LONGEST_NAME)
+    if (size_max(span_length(nearest->typed), span_length(name)) > LONGEST_NAME)
         return false;
     int distance = edit_distance(nearest->typed, name);
-    bool one_begins_other = shorter >= 3 && strncasecmp(nearest->typed.at, name.at, shorter) == 0;
-    if (!one_begins_other && distance > (int)(longer + 1) / 3)
+    if (!is_plausible(nearest->typed, name, distance))
         return false;
     if (nearest->best.at && distance >= nearest->distance)
         return false;

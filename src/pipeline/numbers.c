@@ -32,8 +32,8 @@ static bool take_bounded(const Binding *binding, Span *text, bool whole, double 
         return refuse_syntax(binding);
     if (!check_bounds(binding, *number))
         return false;
-    double largest = whole ? LARGEST_INTEGER : FLT_MAX;
-    return fabs(*number) <= largest || refuse(binding, "is over the limit of %g", largest);
+    return (whole ? fabs(*number) <= LARGEST_INTEGER : fits_float(*number)) ||
+           refuse(binding, "is over the limit of %g", whole ? LARGEST_INTEGER : FLT_MAX);
 }
 
 static bool expect_end(const Binding *binding, Span text) {

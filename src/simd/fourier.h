@@ -35,7 +35,8 @@ static inline size_t fourier_scratch_size(const Fourier *fourier) {
 typedef struct {
     /* One slice of a kernel, given as rows with the usual slack, in the form that `correlate` needs. */
     void (*spectrum)(float *plane, void *const *rows, const Fourier *fourier, void *scratch);
-    /* At most two blocks wide. False if a NaN or an overflow spoiled the result, which is then to be redone.
+    /* At most two blocks wide. False if a NaN, a huge sample or an overflow would spoil the result, which is
+     * then to be redone.
      */
     bool (*correlate)(void *const *out, int width, int height, void *const *in, ptrdiff_t slice_step,
                       SampleType type, const Fourier *fourier, void *scratch);

@@ -23,9 +23,15 @@ typedef struct {
     PointLoop *replace;             /* a == k0 ? k1 : a */
     PointLoop *over;                /* a over the level k1, with alpha b * k0 */
     PointLoop *from_srgb, *to_srgb; /* for white at k0 */
-    PointLoop *finite_part;         /* a, or 0 for NaN and infinity */
-    PointLoop *is_infinite;         /* 1 where a is NaN or infinity times k0, else 0 */
-    PointLoop *add_infinities;      /* a, plus infinity where b > 0, minus infinity where c > 0 */
+    PointLoop *moderate_part;       /* a up to a magnitude of k0, else 0 */
+    PointLoop *huge_part;           /* a * k1 where it is finite and beyond k0, else 0 */
+    PointLoop *grade;               /* of a * k0: 2 for NaN and infinity, 1 above k1, else 0 */
+    /* a; plus b * k0 where the grade c or d is 1; plus infinity where c is 2, and minus that where d is */
+    PointLoop *add_extremes;
+    PointLoop *nan_within; /* NaN where a is from k0 to k1, else a */
+    PointLoop *zero_for_nan, *is_number;
+    PointLoop *mean_of_present; /* a / b; NaN where c is, or where b is next to 0 */
+    PointLoop *where_positive;  /* a where b > 0, else NaN */
 } PointLoops;
 
 SIMD_FAMILY(PointLoops, point_loops)

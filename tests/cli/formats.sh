@@ -29,6 +29,35 @@ test_djpeg_has_no_complaint() {
     done
 }
 
+# Files that share a process also share its heap, which shows what a library leaves unset.
+test_a_batch_decodes_as_the_library_does() {
+    need cjpeg djpeg
+    for i in 1 2 3 4 5 6 7 8 9 10 11 12; do
+        noise $((40 + 9 * i)) $((150 - 7 * i)) $((i % 4 ? 3 : 1)) "$i" >in.pnm
+        cjpeg -quality $((40 + 5 * i)) -sample $((1 + i % 2))x$((1 + i / 2 % 2)) -restart $((i % 3)) in.pnm >"$i.jpg"
+        cjpeg -progressive -optimize in.pnm >"p$i.jpg"
+    done
+    for format in pnm png tif; do
+        imfilt -j 2 copy ./*.jpg -O "$format/{/.}.$format"
+        imfilt -j 2 copy "$format"/* -O 'back/{/.}.pnm'
+        for file in ./*.jpg; do
+            djpeg -outfile theirs.pnm "$file"
+            same_bytes "back/${file%.jpg}.pnm" theirs.pnm
+        done
+    done
+}
+
+test_lossless_jpeg_is_read_whole_or_refused() {
+    lossless=$srcdir/tests/fuzz/seeds/reader/lossless.jpg
+    if imfilt copy "$lossless" -o full.png 2>refusal; then
+        imfilt 'thumbnail 6x4' full.png -o wanted.ppm
+        imfilt 'thumbnail 6x4' "$lossless" -o got.ppm
+        same_bytes got.ppm wanted.ppm
+    else
+        holds refusal 'lossless JPEG is not supported'
+    fi
+}
+
 test_every_orientation_comes_out_upright() {
     pgm 3 2 0 50 100 150 200 250 | imfilt copy - -q 100 -o stored.jpg
     # shellcheck disable=SC2046

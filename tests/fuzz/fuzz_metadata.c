@@ -2,6 +2,7 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "io/iptc.h"
 #include "io/metadata.h"
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size);
@@ -9,7 +10,11 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size);
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size) {
     Arena arena = {0};
     Error error = {0};
-    Metadata read = {.icc = {data, size}, .xmp = {data, size}}, carried;
+    Metadata read = {.icc = {data, size},
+                     .xmp = {data, size},
+                     .iptc = photoshop_parse((Blob){data, size}).iptc},
+             carried;
+    read.iptc = read.iptc.size ? read.iptc : (Blob){data, size};
     exif_parse(&read.exif, (Blob){data, size}, &arena, &error);
     read.resolution = metadata_exif_resolution(&read);
 
@@ -18,11 +23,13 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size) {
     placement_move(&info.traits.placement, AXIS_X, 0, 0.3 + (double)(size % 7));
     Blob first = {0}, second = {0};
     Exif again = {0};
-    if (!metadata_carry(&read, &info, false, &carried, &arena, &error) ||
+    if (!metadata_carry(&read,
+                        &(Recipient){"fuzz", .info = &info, .holds_profile = size % 2, .shows_colour = true},
+                        &carried, &arena, &error) ||
         !exif_build(&carried.exif, &first, &arena, &error) || !exif_parse(&again, first, &arena, &error) ||
         !exif_build(&again, &second, &arena, &error))
         abort();
-    if (again.count != carried.exif.count || first.size != second.size || carried.xmp.size > size ||
+    if (again.count != carried.exif.count || first.size != second.size || carried.iptc.size > size ||
         (first.size && memcmp(first.data, second.data, first.size) != 0))
         abort();
     uint32_t whole[2];

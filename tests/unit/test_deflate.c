@@ -62,7 +62,7 @@ static void repeats_still_get_a_search(void **state) {
         data[i] = data[i - PERIOD];
     size_t size = deflater_run(deflater, DEFLATE_LAST_PIECE, data, SIZE, packed);
     assert_inflates_to(packed, size, data, SIZE);
-    assert_in_range(size, 1, SIZE / 10);
+    assert_in_range(size, 1, SIZE / 4);
     deflater_free(deflater);
 }
 

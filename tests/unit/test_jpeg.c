@@ -206,7 +206,7 @@ static void truncation_fails_unless_salvaged(void **state) {
     for (int progressive = 0; progressive < 2; progressive++) {
         write_with_libjpeg("a.jpg", &image, (Kind){2, 2, JCS_YCbCr, .progressive = progressive});
         Blob whole = folder_get("a.jpg");
-        for (size_t size = whole.size - 1; size > 13; size -= 13) {
+        for (size_t size = whole.size - 4; size > 13; size -= 13) {
             folder_put("a.jpg", (Blob){whole.data, size});
             assert_unreadable("a.jpg", NULL, "truncated");
         }

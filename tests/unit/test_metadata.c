@@ -143,10 +143,11 @@ static void xmp_loses_previews_in_any_spelling(void **state) {
         {"<a>about tiff:Orientation tags</a>", "<a>about tiff:Orientation tags</a>"},
         {"<a><xmpGImg:image>AAAA", "<a>"},
     };
+    ImageInfo info = image_info(8, 8, 1, SAMPLE_U8, COLOUR_GRAY, false);
     for (int i = 0; i < 5; i++) {
         Blob got;
-        assert_true(xmp_carry((Blob){(const unsigned char *)cases[i][0], strlen(cases[i][0]) + 1}, &got,
-                              folder_arena(), &(Error){0}));
+        assert_true(xmp_carry((Blob){(const unsigned char *)cases[i][0], strlen(cases[i][0]) + 1},
+                              &(Recipient){.info = &info}, &got, folder_arena(), &(Error){0}));
         assert_string_equal(got.data, cases[i][1]);
         assert_int_equal(got.size, strlen(cases[i][1]));
     }

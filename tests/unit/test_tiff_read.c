@@ -188,7 +188,7 @@ static void palettes(void **state) {
 static double straight_value(const TiffRecipe *recipe, int page, int y, int x, int channel) {
     double full = (1 << recipe->bits) - 1, alpha = plain_value(recipe, page, y, x, 3);
     if (channel == 3)
-        return recipe->bits == 12 ? round(alpha * 65535 / full) : alpha;
+        return alpha;
     return alpha ? fmin(round(plain_value(recipe, page, y, x, channel) * full / alpha), full) : 0;
 }
 

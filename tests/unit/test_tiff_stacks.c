@@ -75,11 +75,11 @@ static void a_hyperstack_keeps_its_axes_and_spacing(void **state) {
     assert_true(tiffs_copy("in.tif", "out.tif", (TiffCopy){.strip = true, .alter = double_the_slices}));
     tiffs_assert_same("in.tif", "out.tif");
     assert_string_equal(description_of("out.tif"), "ImageJ=1.11a\nimages=24\nchannels=2\nslices=3\nframes=4\n"
-                                                   "hyperstack=true\nunit=micron\nspacing=0.25\n");
+                                                   "hyperstack=true\nunit=micron\nspacing=0.25\nmax=9\n");
 }
 
-static void change_white(ImageInfo *info) {
-    info->traits.white = 255;
+static void compute(ImageInfo *info) {
+    traits_compute(&info->traits);
 }
 
 static void value_calibration_stays_while_it_is_true(void **state) {
@@ -88,7 +88,7 @@ static void value_calibration_stays_while_it_is_true(void **state) {
     tiffs_make("in.tif", (TiffRecipe){.pages = 2, .bits = 16, .description = text});
     assert_true(tiffs_copy("in.tif", "out.tif", (TiffCopy){0}));
     assert_string_equal(description_of("out.tif"), text);
-    assert_true(tiffs_copy("in.tif", "out.tif", (TiffCopy){.alter = change_white}));
+    assert_true(tiffs_copy("in.tif", "out.tif", (TiffCopy){.alter = compute}));
     assert_string_equal(description_of("out.tif"), "ImageJ=1.11a\nimages=2\nslices=2\n");
 }
 

@@ -1,7 +1,7 @@
 /* libjpeg decodes from the input's buffer straight into the caller's rows. */
 #include "base/sizes.h"
 #include "io/bytes.h"
-#include "io/jpeg/library.h"
+#include "io/jpeg/segments.h"
 
 /* Real files have about ten. Each costs a pass over the image, however few its bytes. */
 enum { MAX_SCANS = 500, MOST_SHRINK = 8, TABLES_MEMORY = 64 << 10 };
@@ -14,6 +14,9 @@ typedef struct {
     Source *source;
     Metadata metadata;
     bool started, damaged;
+    bool ran_out;   /* the file has ended, and an end marker stands in for the rest */
+    bool saw_zeros; /* just before that */
+    bool finished;  /* all that follows the last coefficient has been looked at */
 } Jpeg;
 
 /* Goes on only under --salvage, and then warns once. */
@@ -33,24 +36,41 @@ static void on_message(j_common_ptr codec, int level) {
         return;
     char message[JMSG_LENGTH_MAX];
     codec->err->format_message(codec, message);
-    note_damage((Jpeg *)codec, message);
+    note_damage((Jpeg *)codec, ((Jpeg *)codec)->ran_out ? CAUSE_TRUNCATED : message);
 }
 
-static void on_progress(j_common_ptr codec) {
-    Jpeg *jpeg = (Jpeg *)codec;
-    if (jpeg->codec.input_scan_number <= MAX_SCANS)
-        return;
-    fail(jpeg->errors.error, "%s: the JPEG is over the limit of %d scans", jpeg->errors.name, MAX_SCANS);
-    jpeg_errors_escape(codec);
+/* Whether the scans so far, with the current one, cover every bit of every coefficient. */
+static bool is_in_last_scan(j_decompress_ptr codec) {
+    if (!jpeg_has_multiple_scans(codec))
+        return true;
+    for (int component = 0; component < codec->num_components; component++) {
+        if (!codec->comp_info[component].quant_table)
+            return false;
+        for (int i = 0; codec->coef_bits && i < DCTSIZE2; i++)
+            if (codec->coef_bits[component][i] != 0)
+                return false;
+    }
+    return true;
+}
+
+/* An unfinished download ends in zeros, which pass for Huffman codes. */
+static bool follows_zeros(const Jpeg *jpeg) {
+    static const unsigned char zeros[16];
+    const unsigned char *next = jpeg->bytes.next_input_byte;
+    return next && !jpeg->ran_out && next - jpeg->source->input.buffer >= (ptrdiff_t)sizeof zeros &&
+           memcmp(next - sizeof zeros, zeros, sizeof zeros) == 0;
 }
 
 static boolean refill(j_decompress_ptr codec) {
     static const JOCTET end_of_image[] = {0xff, JPEG_EOI};
     Jpeg *jpeg = (Jpeg *)codec;
     InputFile *input = &jpeg->source->input;
+    jpeg->saw_zeros = jpeg->ran_out ? jpeg->saw_zeros : follows_zeros(jpeg);
     if (!input_fill(input, 1, jpeg->errors.error))
         jpeg_errors_escape((j_common_ptr)codec);
-    if (input->available == 0)
+    jpeg->ran_out = input->available == 0;
+    /* The Huffman decoder reads ahead, and complains if it really lacks bits. The arithmetic one does not. */
+    if (jpeg->ran_out && (!jpeg->started || codec->arith_code || !is_in_last_scan(codec)))
         note_damage(jpeg, CAUSE_TRUNCATED);
     jpeg->bytes.next_input_byte = input->available ? input->next : end_of_image;
     jpeg->bytes.bytes_in_buffer = input->available ? input->available : sizeof end_of_image;
@@ -67,6 +87,68 @@ static void skip(j_decompress_ptr codec, long count) {
         codec->src->bytes_in_buffer -= step;
         left -= step;
     }
+}
+
+static int next_byte(j_decompress_ptr codec) {
+    if (codec->src->bytes_in_buffer == 0)
+        refill(codec);
+    codec->src->bytes_in_buffer--;
+    return *codec->src->next_input_byte++;
+}
+
+static int next_marker(j_decompress_ptr codec) {
+    for (int previous = 0, byte;; previous = byte)
+        if (byte = next_byte(codec), previous == 0xff && byte != 0 && byte != 0xff)
+            return byte;
+}
+
+static bool reaches_end_marker(Jpeg *jpeg) {
+    j_decompress_ptr codec = &jpeg->codec;
+    for (int marker = codec->unread_marker ? codec->unread_marker : next_marker(codec);;
+         marker = next_marker(codec)) {
+        if (marker == JPEG_COM || (marker >= JPEG_APP0 && marker < JPEG_APP0 + 16)) {
+            int high = next_byte(codec);
+            skip(codec, (high << 8 | next_byte(codec)) - 2);
+        } else if (marker < JPEG_RST0 || marker >= JPEG_RST0 + 8) {
+            return marker == JPEG_EOI && !jpeg->ran_out;
+        }
+    }
+}
+
+/* After the last coefficient. Phones put other data where the end marker belongs, and libjpeg would fail on
+ * it, so the rest is read here and libjpeg is shown the marker. */
+static void finish(Jpeg *jpeg) {
+    j_decompress_ptr codec = &jpeg->codec;
+    bool ended_in_zeros = jpeg->ran_out ? jpeg->saw_zeros : follows_zeros(jpeg);
+    jpeg->finished = true;
+    if (!reaches_end_marker(jpeg)) {
+        if (ended_in_zeros || codec->arith_code)
+            note_damage(jpeg, CAUSE_TRUNCATED);
+        else
+            warning(&jpeg->source->options.warnings,
+                    "%s: the end marker is missing, but the image is complete", jpeg->errors.name);
+    } else if (!jpeg_tell_of_trailer(codec, jpeg->source,
+                                     (Blob){codec->src->next_input_byte, codec->src->bytes_in_buffer},
+                                     jpeg->errors.error)) {
+        jpeg_errors_escape((j_common_ptr)codec);
+    }
+    codec->unread_marker = JPEG_EOI;
+}
+
+static void finish_if_complete(Jpeg *jpeg) {
+    j_decompress_ptr codec = &jpeg->codec;
+    if (!jpeg->finished && !jpeg->damaged && codec->input_iMCU_row == codec->total_iMCU_rows &&
+        is_in_last_scan(codec) && !jpeg_input_complete(codec))
+        finish(jpeg);
+}
+
+static void on_progress(j_common_ptr codec) {
+    Jpeg *jpeg = (Jpeg *)codec;
+    finish_if_complete(jpeg);
+    if (jpeg->codec.input_scan_number <= MAX_SCANS)
+        return;
+    fail(jpeg->errors.error, "%s: the JPEG is over the limit of %d scans", jpeg->errors.name, MAX_SCANS);
+    jpeg_errors_escape(codec);
 }
 
 static void do_nothing(j_decompress_ptr codec) {
@@ -121,8 +203,7 @@ static bool open_jpeg(Source *source, Error *error) {
     jpeg->codec.progress = &jpeg->progress;
     jpeg_keep_metadata(&jpeg->codec);
     jpeg_read_header(&jpeg->codec, TRUE);
-    return jpeg_collect_metadata(&jpeg->codec, &jpeg->metadata, &source->arena, error) &&
-           describe(jpeg, error);
+    return jpeg_collect_metadata(&jpeg->codec, source, &jpeg->metadata, error) && describe(jpeg, error);
 }
 
 static int shrink_jpeg(Source *source, int most) {
@@ -147,9 +228,10 @@ static int shrink_jpeg(Source *source, int most) {
 
 static void read_rows(Jpeg *jpeg, Shape shape, int rows, unsigned char *pixels) {
     j_decompress_ptr codec = &jpeg->codec;
-    if (!jpeg->started)
+    if (!jpeg->started) {
+        jpeg->started = true;
         jpeg_start_decompress(codec);
-    jpeg->started = true;
+    }
     size_t bytes = shape_row_bytes(shape);
     for (int done = 0; done < rows;) {
         JSAMPROW lines[SCANLINE_BATCH];
@@ -162,8 +244,7 @@ static void read_rows(Jpeg *jpeg, Shape shape, int rows, unsigned char *pixels) 
     /* Adobe stores the light that is left, not the ink. */
     if (shape.channels == 4 && codec->saw_Adobe_marker)
         invert_bytes(pixels, bytes * (size_t)rows);
-    if (codec->output_scanline == codec->output_height && !jpeg->damaged)
-        jpeg_finish_decompress(codec);
+    finish_if_complete(jpeg);
 }
 
 static bool read_jpeg(Source *source, int lane, int page, int y, int rows, void *pixels, Error *error) {

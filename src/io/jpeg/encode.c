@@ -5,7 +5,7 @@
 
 #include "base/sizes.h"
 #include "io/bytes.h"
-#include "io/jpeg/library.h"
+#include "io/jpeg/segments.h"
 
 enum {
     LAST_SUBSAMPLED_QUALITY = 90,

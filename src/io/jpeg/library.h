@@ -28,10 +28,3 @@ _Noreturn void jpeg_errors_escape(j_common_ptr codec); /* after a failure was re
 /* Points `lines` at up to SCANLINE_BATCH packed rows, and returns how many. */
 JDIMENSION jpeg_point_at_rows(JSAMPROW lines[SCANLINE_BATCH], unsigned char *pixels, size_t row_bytes,
                               int rows);
-
-/* Before the header is read; it may escape. */
-void jpeg_keep_metadata(j_decompress_ptr codec);
-/* After the header was read; it may escape. */
-bool jpeg_collect_metadata(j_decompress_ptr codec, Metadata *metadata, Arena *arena, Error *error);
-/* The start of a file, up to libjpeg's own tables. */
-bool jpeg_write_start(const Sink *sink, Error *error);

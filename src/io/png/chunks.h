@@ -12,6 +12,7 @@ enum {
 };
 
 #define PNG_SIGNATURE "\x89PNG\r\n\x1a\n"
+#define RAW_PROFILE "Raw profile type "
 #define XMP_KEYWORD "XML:com.adobe.xmp"
 
 bool chunk_is(const void *name, const char *wanted);
@@ -24,8 +25,10 @@ typedef struct {
     size_t unpacked;
 } ChunkCollector;
 
-/* Keeps what it knows, and ignores the rest and the malformed. Fails only when memory runs out. */
+/* Keeps what it knows, ignores the malformed, and tells of the rest. */
 bool chunk_collect(ChunkCollector *collector, const char *name, Blob content, Error *error);
+/* For a chunk after the pixels in a pipe, which comes too late. `start` is some of its content. */
+void chunk_tell_too_late(const Source *source, const char *name, Blob start);
 /* For a seekable file: collects what follows the pixels, whose first chunk starts at `offset`. */
 bool chunk_collect_trailing(ChunkCollector *collector, uint64_t offset, Error *error);
 
@@ -33,5 +36,6 @@ bool chunk_collect_trailing(ChunkCollector *collector, uint64_t offset, Error *e
  * whole size. */
 size_t chunk_frame(unsigned char *chunk, const char *name, size_t content_size);
 bool chunk_write(OutputFile *output, const char *name, Blob content, Error *error);
-/* All that goes between IHDR and the pixels. */
+bool chunk_write_palette(OutputFile *output, const Palette *palette, Error *error);
+/* All that goes between IHDR and the palette or the pixels. */
 bool chunk_write_metadata(OutputFile *output, const Metadata *metadata, Error *error);

@@ -1,15 +1,17 @@
 /* Metadata out of chunks. */
 #include <ctype.h>
+#include <iconv.h>
+#include <stdio.h>
 #include <stdlib.h>
+#include <strings.h>
 
 #include "base/sizes.h"
 #include "io/bytes.h"
 #include "io/deflate.h"
+#include "io/losses.h"
 #include "io/png/chunks.h"
 
 enum { MAX_KEYWORD_SIZE = 79, TAIL_SIZE = 33 << 10 };
-
-#define RAW_PROFILE "Raw profile type "
 
 bool chunk_is(const void *name, const char *wanted) {
     return memcmp(name, wanted, CHUNK_NAME_SIZE) == 0;
@@ -63,7 +65,7 @@ static bool collect_exif(ChunkCollector *collector, Blob content, Error *error) 
 }
 
 /* ImageMagick's and GIMP's way: a line with a name, a line with a length, then lines of hexadecimal. */
-static bool collect_hexadecimal_exif(ChunkCollector *collector, Blob text, Error *error) {
+static Blob from_hexadecimal(Blob text) {
     unsigned char *bytes = (unsigned char *)text.data;
     size_t digits = 0;
     for (size_t i = 0, lines = 0; i < text.size; i++) {
@@ -75,7 +77,25 @@ static bool collect_hexadecimal_exif(ChunkCollector *collector, Blob text, Error
         bytes[digits / 2] = (unsigned char)(digits % 2 ? bytes[digits / 2] << 4 | value : value);
         digits++;
     }
-    return collect_exif(collector, (Blob){bytes, digits / 2}, error);
+    if (text.size)
+        bytes[digits / 2] = 0;
+    return (Blob){bytes, digits / 2};
+}
+
+static bool collect_raw_profile(ChunkCollector *collector, const char *type, Blob content, Error *error) {
+    Metadata *metadata = &collector->metadata;
+    const Source *source = collector->source;
+    if (strcasecmp(type, "exif") == 0 || strcasecmp(type, "APP1") == 0)
+        return collect_exif(collector, content, error);
+    if (strcmp(type, "xmp") == 0 && !metadata->xmp.size)
+        metadata->xmp = content;
+    if ((strcmp(type, "icc") == 0 || strcmp(type, "icm") == 0) && !metadata->icc.size)
+        metadata->icc = content;
+    if ((strcmp(type, "iptc") == 0 || strcmp(type, "8bim") == 0) && !metadata->iptc.size)
+        metadata->iptc = content.size >= 4 && chunk_is(content.data, "8BIM")
+                             ? loss_tell_from_photoshop(&source->options, source->input.name, content)
+                             : content;
+    return true;
 }
 
 /* A copy of the text, given what follows the keyword. Empty if the chunk is malformed. */
@@ -96,6 +116,30 @@ static bool read_text(ChunkCollector *collector, const char *name, Blob rest, Bl
                   : blob_copy(text, rest, &collector->source->arena, error);
 }
 
+static bool latin1_to_utf8(Blob *text, Arena *arena, Error *error) {
+    size_t left = text->size, room = 2 * left;
+    char *from = (char *)text->data, *start = arena_alloc(arena, room + 1, 1), *to = start;
+    iconv_t converter = start ? iconv_open("UTF-8", "ISO-8859-1") : NULL;
+    if (!start || (intptr_t)converter == -1)
+        return fail_memory(error);
+    iconv(converter, &from, &left, &to, &room);
+    iconv_close(converter);
+    *text = (Blob){(unsigned char *)start, (size_t)(to - start)};
+    return true;
+}
+
+/* Where the text of a keyword goes that other formats have a place for, or NULL. */
+static Blob *caption_for(Metadata *metadata, const char *keyword) {
+    static const char *const keywords[CAPTION_COUNT] = {[CAPTION_TITLE] = "Title",
+                                                        [CAPTION_DESCRIPTION] = "Description",
+                                                        [CAPTION_AUTHOR] = "Author",
+                                                        [CAPTION_COPYRIGHT] = "Copyright"};
+    for (Caption caption = 0; caption < CAPTION_COUNT; caption++)
+        if (strcasecmp(keyword, keywords[caption]) == 0)
+            return &metadata->captions[caption];
+    return strcasecmp(keyword, "Comment") == 0 ? &metadata->comment : NULL;
+}
+
 static bool collect_text(ChunkCollector *collector, const char *name, Blob content, Error *error) {
     Blob rest = content, text;
     const char *keyword = take_string(&rest);
@@ -104,12 +148,16 @@ static bool collect_text(ChunkCollector *collector, const char *name, Blob conte
     if (strcmp(keyword, XMP_KEYWORD) == 0)
         return collector->metadata.xmp.size ||
                read_text(collector, name, rest, &collector->metadata.xmp, error);
-    if (strcmp(keyword, RAW_PROFILE "exif") == 0 || strcmp(keyword, RAW_PROFILE "APP1") == 0)
+    /* Raw profiles are never copied as they are, since they may hide previews. */
+    if (strncmp(keyword, RAW_PROFILE, strlen(RAW_PROFILE)) == 0)
         return read_text(collector, name, rest, &text, error) &&
-               collect_hexadecimal_exif(collector, text, error);
-    /* The other raw profiles may hide previews. */
-    return strncmp(keyword, RAW_PROFILE, strlen(RAW_PROFILE)) == 0 ||
-           keep(collector, &collector->metadata.png_text, &collector->last_text, name, content, error);
+               collect_raw_profile(collector, keyword + strlen(RAW_PROFILE), from_hexadecimal(text), error);
+    Blob *caption = caption_for(&collector->metadata, keyword);
+    if (caption && !caption->size &&
+        !(read_text(collector, name, rest, caption, error) &&
+          (chunk_is(name, "iTXt") || latin1_to_utf8(caption, &collector->source->arena, error))))
+        return false;
+    return keep(collector, &collector->metadata.png_text, &collector->last_text, name, content, error);
 }
 
 static bool is_text(const void *name) {
@@ -117,11 +165,55 @@ static bool is_text(const void *name) {
 }
 
 static bool is_new_colour_chunk(const ChunkCollector *collector, const char *name, size_t size) {
-    for (const Chunk *chunk = collector->metadata.png_colour; chunk; chunk = chunk->next)
-        if (chunk_is(name, chunk->name))
-            return false;
-    return (chunk_is(name, "gAMA") && size == 4) || (chunk_is(name, "cHRM") && size == 32) ||
-           (chunk_is(name, "sRGB") && size == 1) || (chunk_is(name, "cICP") && size == 4);
+    static const struct {
+        const char *name;
+        size_t size;
+    } known[] = {{"gAMA", 4}, {"cHRM", 32}, {"sRGB", 1}, {"cICP", 4}, {"mDCV", 24}, {"cLLI", 8}};
+    for (size_t i = 0; i < COUNT_OF(known); i++)
+        if (chunk_is(name, known[i].name))
+            return size == known[i].size && !chunk_find(collector->metadata.png_colour, known[i].name);
+    return false;
+}
+
+static bool is_among(const char *name, const char *names) {
+    for (; *names; names += CHUNK_NAME_SIZE + (names[CHUNK_NAME_SIZE] == ' '))
+        if (chunk_is(name, names))
+            return true;
+    return false;
+}
+
+/* Of an ancillary chunk that was not kept. */
+static void tell_loss(const Source *source, const char *name) {
+    static const char dealt_with[] =
+        "tEXt zTXt iTXt eXIf iCCP pHYs gAMA cHRM sRGB cICP mDCV cLLI tRNS acTL fcTL fdAT";
+    /* Hints for a decoder or a viewer, the old file's date, and previews. */
+    static const char meaningless[] = "bKGD hIST sPLT sBIT tIME iDOT vpAg caNv orNT prVW";
+    if (name[0] < 'a' || is_among(name, dealt_with) || is_among(name, meaningless))
+        return;
+    char what[32];
+    snprintf(what, sizeof what, "its %.4s chunk", name);
+    if (is_among(name, "gmAP gdAT"))
+        loss_tell(&source->options, source->input.name, LOSS_OF_CONTENT, LOST_GAIN_MAP, NULL);
+    else if (chunk_is(name, "pCAL"))
+        loss_tell(&source->options, source->input.name, LOSS_OF_CONTENT, "the values' calibration (pCAL)",
+                  NULL);
+    else
+        loss_tell(&source->options, source->input.name, LOSS_OF_NOTES,
+                  chunk_is(name, "caBX") ? LOST_CREDENTIALS : what, NULL);
+}
+
+void chunk_tell_too_late(const Source *source, const char *name, Blob start) {
+    /* ImageMagick ends every file with these. */
+    bool is_routine =
+        blob_take_prefix(&start, BLOB_OF("date:")) || blob_take_prefix(&start, BLOB_OF("exif:"));
+    if (chunk_is(name, "eXIf"))
+        loss_tell(&source->options, source->input.name, LOSS_OF_CONTENT,
+                  "EXIF that follows the pixels, which cannot be read from a pipe", NULL);
+    else if (is_text(name) && !is_routine)
+        loss_tell(&source->options, source->input.name, LOSS_OF_NOTES,
+                  "text that follows the pixels, which cannot be read from a pipe", NULL);
+    else
+        tell_loss(source, name);
 }
 
 /* Whole pixels a metre cannot say 300 an inch. The figure that was meant is the one that rounds to them. */
@@ -150,9 +242,10 @@ bool chunk_collect(ChunkCollector *collector, const char *name, Blob content, Er
     if (chunk_is(name, "pHYs") && content.size == 9)
         metadata->resolution =
             physical_resolution(load_be32(content.data), load_be32(content.data + 4), content.data[8]);
-    if (chunk_is(name, "acTL"))
-        warning(&collector->source->options.warnings, "%s: an animated PNG is read as its still image",
-                collector->source->input.name);
+    if (chunk_is(name, "acTL") && content.size >= 4 && load_be32(content.data) > 1)
+        return loss_tell(&collector->source->options, collector->source->input.name, LOSS_OF_FRAMES,
+                         "the frames of an animated PNG, which is read as its still image", error);
+    tell_loss(collector->source, name);
     return true;
 }
 
@@ -194,6 +287,7 @@ bool chunk_collect_trailing(ChunkCollector *collector, uint64_t offset, Error *e
         if ((is_text(name) || chunk_is(name, "eXIf")) && size <= MAX_CHUNK_SIZE &&
             !collect_at(collector, name, offset + sizeof head, size, error))
             return false;
+        tell_loss(collector->source, name);
         offset += (uint64_t)size + CHUNK_FRAME_SIZE;
     }
     return !error->failed;

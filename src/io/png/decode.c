@@ -16,7 +16,7 @@ typedef struct {
     Error *error;     /* of the call in progress */
     char cause[256];
     unsigned char last_head[CHUNK_HEAD_SIZE];
-    bool fast, interlaced, started, salvaged;
+    bool gives_indices, fast, interlaced, started, salvaged;
     unsigned char *page; /* when interlaced */
     int rows_done;       /* by libpng, in the call in progress */
 } Png;
@@ -79,18 +79,39 @@ static bool read_header(Png *png) {
     return true;
 }
 
+static Palette *read_palette(const Png *png, Arena *arena) {
+    png_colorp colours = NULL;
+    png_bytep alphas = NULL;
+    int count = 0, alpha_count = 0;
+    png_get_PLTE(png->png, png->header, &colours, &count);
+    png_get_tRNS(png->png, png->header, &alphas, &alpha_count, NULL);
+    Palette *palette = palette_new(arena, count, png_get_bit_depth(png->png, png->header));
+    for (int i = 0; palette && i < count; i++) {
+        const int bytes[] = {colours[i].red, colours[i].green, colours[i].blue,
+                             i < alpha_count ? alphas[i] : UINT8_MAX};
+        for (int channel = 0; channel < 4; channel++)
+            palette->colours[i][channel] = (uint16_t)(bytes[channel] * 257);
+    }
+    return palette;
+}
+
 static bool describe(Source *source, Png *png, Error *error) {
     int depth = png_get_bit_depth(png->png, png->header), kind = png_get_color_type(png->png, png->header);
     bool has_key = png_get_valid(png->png, png->header, PNG_INFO_tRNS);
-    bool has_colour = kind & PNG_COLOR_MASK_COLOR, has_alpha = has_key || kind & PNG_COLOR_MASK_ALPHA;
+    png->gives_indices = kind == PNG_COLOR_TYPE_PALETTE && source->options.palettes != PALETTE_APPLIED;
+    bool has_colour = kind & PNG_COLOR_MASK_COLOR && !png->gives_indices;
+    bool has_alpha = (has_key && !png->gives_indices) || kind & PNG_COLOR_MASK_ALPHA;
     ImageInfo info =
         image_info((int)png_get_image_width(png->png, png->header),
                    (int)png_get_image_height(png->png, png->header), (has_colour ? 3 : 1) + has_alpha,
                    depth == 16 ? SAMPLE_U16 : SAMPLE_U8, has_colour ? COLOUR_RGB : COLOUR_GRAY, has_alpha);
-    info.traits.bilevel = depth == 1 && info.shape.channels == 1;
+    info.traits.bilevel = depth == 1 && info.shape.channels == 1 && !png->gives_indices;
+    info.traits.palette_use = source->options.palettes;
+    if (kind == PNG_COLOR_TYPE_PALETTE && !(info.traits.palette = read_palette(png, &source->arena)))
+        return fail_memory(error);
     png->interlaced = png_get_interlace_type(png->png, png->header) != PNG_INTERLACE_NONE;
-    png->fast = source->options.png_loops && depth >= 8 && !has_key && !png->interlaced &&
-                kind != PNG_COLOR_TYPE_PALETTE;
+    png->fast = source->options.png_loops && depth >= 8 && !png->interlaced &&
+                (png->gives_indices || (!has_key && kind != PNG_COLOR_TYPE_PALETTE));
     PageRun *run = source_single_page(source, info, &png->collector.metadata, error);
     if (!run)
         return false;
@@ -125,7 +146,10 @@ static bool open_png(Source *source, Error *error) {
 /* Returns the number of passes. */
 static int start_libpng(Png *png) {
     png->started = true;
-    png_set_expand(png->png);
+    if (png->gives_indices)
+        png_set_packing(png->png);
+    else
+        png_set_expand(png->png);
     if (!HOST_IS_BIG_ENDIAN)
         png_set_swap(png->png);
     int passes = png_set_interlace_handling(png->png);

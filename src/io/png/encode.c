@@ -7,7 +7,7 @@
 #include "io/png/chunks.h"
 #include "io/png/loops.h"
 
-enum { KIND_COLOUR = 2, KIND_ALPHA = 4, BEST_PIECE_FACTOR = 4 };
+enum { KIND_PALETTE = 1, KIND_COLOUR = 2, KIND_ALPHA = 4, BEST_PIECE_FACTOR = 4 };
 
 typedef struct {
     Deflater *deflater;
@@ -16,7 +16,7 @@ typedef struct {
 
 typedef struct {
     DeflateEffort effort;
-    bool one_bit;
+    int bits;      /* a sample */
     size_t stride; /* of a filtered row */
     size_t filtered_size;
     uint32_t adler; /* of the file's pieces so far */
@@ -33,6 +33,23 @@ static void close_encoder(Sink *sink) {
     sink->state = NULL;
 }
 
+static int bits_of(const ImageInfo *info) {
+    int bits = 1;
+    if (!info->traits.palette)
+        return info->traits.bilevel && info->shape.channels == 1 && info->shape.type == SAMPLE_U8
+                   ? 1
+                   : 8 * (int)sample_size(info->shape.type);
+    while (bits < info->traits.palette->bits)
+        bits *= 2;
+    return bits;
+}
+
+static void pack_indices(uint8_t *to, const uint8_t *row, int width, int bits) {
+    memset(to, 0, (size_t)ceil_div(width * bits, 8));
+    for (int x = 0; x < width; x++)
+        to[x * bits / 8] |= (row[x] & ((1 << bits) - 1)) << (8 - bits - x * bits % 8);
+}
+
 static bool begin_run(Sink *sink, PieceLayout *layout, Error *error) {
     close_encoder(sink);
     PngEncoder *encoder = sink->state =
@@ -44,8 +61,9 @@ static bool begin_run(Sink *sink, PieceLayout *layout, Error *error) {
     encoder->effort = compression == COMPRESSION_NONE   ? DEFLATE_STORE
                       : compression == COMPRESSION_BEST ? DEFLATE_BEST
                                                         : DEFLATE_FAST;
-    encoder->one_bit = sink->info.traits.bilevel && shape.channels == 1 && shape.type == SAMPLE_U8;
-    encoder->stride = 1 + (encoder->one_bit ? (size_t)ceil_div(shape.width, 8) : shape_row_bytes(shape));
+    encoder->bits = bits_of(&sink->info);
+    encoder->stride =
+        1 + (encoder->bits < 8 ? (size_t)ceil_div(shape.width * encoder->bits, 8) : shape_row_bytes(shape));
     /* A piece's first row cannot use the row above, so a piece has several even when they are long. */
     int rows = piece_rows_for(shape_row_bytes(shape), shape_row_bytes(shape) < 1 << 18 ? 16 : 4);
     layout->piece_rows =
@@ -78,9 +96,12 @@ static void filter_row(const Sink *sink, uint8_t *to, const uint8_t *row, bool i
     size_t bytes = encoder->stride - 1;
     int step = shape.channels * (int)sample_size(shape.type);
     *to = ROW_NONE;
-    if (encoder->one_bit) {
+    const Palette *palette = sink->info.traits.palette;
+    if (palette && encoder->bits < 8) {
+        pack_indices(to + 1, row, shape.width, encoder->bits);
+    } else if (encoder->bits == 1) {
         pack_bits(to + 1, row, (size_t)shape.width);
-    } else if (!loops || encoder->effort == DEFLATE_STORE) {
+    } else if (!loops || encoder->effort == DEFLATE_STORE || palette) {
         memcpy(to + 1, row, bytes);
     } else {
         *to = is_first                          ? ROW_SUB
@@ -123,11 +144,15 @@ static bool begin_file(Sink *sink, Error *error) {
     unsigned char header[13] = {0};
     store_be32(header, (uint32_t)shape.width);
     store_be32(header + 4, (uint32_t)shape.height);
-    header[8] = encoder->one_bit ? 1 : shape.type == SAMPLE_U16 ? 16 : 8;
-    header[9] = (shape.channels >= 3 ? KIND_COLOUR : 0) | (sink->info.traits.has_alpha ? KIND_ALPHA : 0);
+    const Palette *palette = sink->info.traits.palette;
+    header[8] = (unsigned char)encoder->bits;
+    header[9] =
+        palette ? KIND_PALETTE | KIND_COLOUR
+                : (shape.channels >= 3 ? KIND_COLOUR : 0) | (sink->info.traits.has_alpha ? KIND_ALPHA : 0);
     return output_append(sink->output, PNG_SIGNATURE, strlen(PNG_SIGNATURE), error) &&
            chunk_write(sink->output, "IHDR", (Blob){header, sizeof header}, error) &&
-           chunk_write_metadata(sink->output, &sink->metadata, error);
+           chunk_write_metadata(sink->output, &sink->metadata, error) &&
+           (!palette || chunk_write_palette(sink->output, palette, error));
 }
 
 static bool append(Sink *sink, const Piece *piece, Error *error) {

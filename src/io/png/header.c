@@ -1,7 +1,10 @@
 /* Metadata into chunks. */
+#include <stdio.h>
+
 #include "base/sizes.h"
 #include "io/bytes.h"
 #include "io/deflate.h"
+#include "io/iptc.h"
 #include "io/png/chunks.h"
 
 size_t chunk_frame(unsigned char *chunk, const char *name, size_t content_size) {
@@ -64,6 +67,47 @@ static bool write_resolution(OutputFile *output, Resolution resolution, Error *e
     return chunk_write(output, "pHYs", (Blob){content, sizeof content}, error);
 }
 
+/* As ImageMagick and ExifTool have it: a name, a length and lines of hexadecimal. */
+static bool write_iptc(OutputFile *output, Blob iptc, Arena *arena, Error *error) {
+    enum { HEAD_ROOM = 32, BYTES_A_LINE = 36 };
+    if (!iptc.size)
+        return true;
+    if (!photoshop_wrap(iptc, &iptc, arena, error))
+        return false;
+    char *text = arena_alloc(arena, HEAD_ROOM + 3 * iptc.size, 1);
+    if (!text)
+        return fail_memory(error);
+    size_t size = (size_t)snprintf(text, HEAD_ROOM, "\niptc\n%8zu", iptc.size);
+    for (size_t i = 0; i < iptc.size; i++)
+        size += (size_t)snprintf(text + size, 4, "%s%02x", i % BYTES_A_LINE ? "" : "\n", iptc.data[i]);
+    text[size++] = '\n';
+    return write_joined(output, "tEXt", BLOB_OF(RAW_PROFILE "iptc\0"), (Blob){(unsigned char *)text, size},
+                        error);
+}
+
+/* A PNG's own comment is among its text. */
+static bool write_text(OutputFile *output, const Metadata *metadata, Error *error) {
+    Blob comment = metadata->comment;
+    comment.size = comment.size ? strnlen((const char *)comment.data, comment.size) : 0;
+    if (metadata->png_text || !comment.size)
+        return write_list(output, metadata->png_text, false, error);
+    return write_joined(output, "iTXt", BLOB_OF("Comment\0\0\0\0\0"), comment, error);
+}
+
+bool chunk_write_palette(OutputFile *output, const Palette *palette, Error *error) {
+    enum { MOST_COLOURS = 256 };
+    unsigned char colours[MOST_COLOURS][3], alphas[MOST_COLOURS];
+    size_t translucent = 0;
+    for (int i = 0; i < palette->count; i++) {
+        for (int channel = 0; channel < 3; channel++)
+            colours[i][channel] = palette_byte(palette, i, channel);
+        alphas[i] = palette_byte(palette, i, 3);
+        translucent = alphas[i] < UINT8_MAX ? (size_t)i + 1 : translucent;
+    }
+    return chunk_write(output, "PLTE", (Blob){*colours, 3 * (size_t)palette->count}, error) &&
+           (!translucent || chunk_write(output, "tRNS", (Blob){alphas, translucent}, error));
+}
+
 bool chunk_write_metadata(OutputFile *output, const Metadata *metadata, Error *error) {
     Arena arena = {0};
     Blob exif;
@@ -74,7 +118,7 @@ bool chunk_write_metadata(OutputFile *output, const Metadata *metadata, Error *e
                    (!exif.size || chunk_write(output, "eXIf", exif, error)) &&
                    (!metadata->xmp.size ||
                     write_joined(output, "iTXt", BLOB_OF(XMP_KEYWORD "\0\0\0\0\0"), metadata->xmp, error)) &&
-                   write_list(output, metadata->png_text, false, error);
+                   write_iptc(output, metadata->iptc, &arena, error) && write_text(output, metadata, error);
     arena_free(&arena);
     return written;
 }

@@ -49,10 +49,10 @@ static bool enter_next_chunk(PngStream *stream, Error *error) {
     if (take(stream, head, sizeof head, error) < sizeof head)
         return false;
     png_stream_enter(stream, head);
-    if (chunk_is(stream->name, "eXIf") && !stream->source->input.seekable)
-        warning(&stream->source->options.warnings,
-                "%s: EXIF that follows the pixels cannot be read from a pipe, and is dropped",
-                stream->source->input.name);
+    InputFile *input = &stream->source->input;
+    if (!input->seekable && !chunk_is(stream->name, "IDAT") &&
+        input_fill(input, size_min(stream->remaining, CHUNK_HEAD_SIZE), error))
+        chunk_tell_too_late(stream->source, stream->name, (Blob){input->next, input->available});
     return true;
 }
 

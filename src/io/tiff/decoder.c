@@ -15,7 +15,9 @@ static bool open_tiff(Source *source, Error *error) {
         return fail_memory(error);
     source->state = state;
     state->shared = (TiffShared){
-        {.input = &source->input, .salvage = source->options.salvage}, &source->options, ATOMIC_FLAG_INIT};
+        {.input = &source->input, .salvage = source->options.salvage, .palettes = source->options.palettes},
+        &source->options,
+        ATOMIC_FLAG_INIT};
     if (!input_make_seekable(&source->input, error) || !tiff_read_header(&state->shared.file, error) ||
         !tiff_survey(&state->shared, &source->arena, &state->survey, error))
         return false;

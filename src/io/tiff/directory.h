@@ -1,6 +1,7 @@
 /* Reading a TIFF's header, directories and field values. Safe from any thread. */
 #pragma once
 
+#include "base/palette.h"
 #include "io/exif.h"
 #include "io/input.h"
 #include "io/tiff/tags.h"
@@ -10,6 +11,7 @@ typedef struct {
     bool big;     /* BigTIFF */
     bool swapped; /* its byte order is not this machine's */
     bool salvage;
+    PaletteUse palettes;
     uint64_t first_directory;
 } TiffFile;
 

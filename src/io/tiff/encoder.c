@@ -16,11 +16,23 @@ typedef struct {
     Deflater *deflaters[]; /* one a lane, made when first used */
 } State;
 
+/* ImageJ opens nothing in Group 4. */
 static int default_scheme(const Sink *sink, bool bilevel) {
     int own = sink->metadata.tiff ? sink->metadata.tiff->scheme : SCHEME_DEFLATE;
     bool is_kept = own == SCHEME_NONE || own == SCHEME_LZW || own == SCHEME_PACKBITS || own == SCHEME_ZSTD ||
                    own == SCHEME_LZMA;
-    return bilevel ? SCHEME_G4 : is_kept ? own : SCHEME_DEFLATE;
+    return bilevel ? (tiff_is_for_imagej(sink) ? SCHEME_NONE : SCHEME_G4) : is_kept ? own : SCHEME_DEFLATE;
+}
+
+static bool predicts(const Sink *sink, TiffStorage storage) {
+    Shape shape = sink->info.shape;
+    /* Many programs cannot read the predictor of floats, and indices gain nothing by one. */
+    if (storage.scheme == SCHEME_NONE || storage.scheme == SCHEME_PACKBITS || storage.bilevel ||
+        shape.type == SAMPLE_F32 || sink->info.traits.palette)
+        return false;
+    /* ImageJ refuses it on deep colour, and before 1.53v ignores it under deflate, in silence. */
+    return !(shape.type != SAMPLE_U8 && shape.channels >= 3) &&
+           !(storage.scheme == SCHEME_DEFLATE && tiff_is_for_imagej(sink));
 }
 
 static TiffStorage choose_storage(const Sink *sink) {
@@ -33,11 +45,10 @@ static TiffStorage choose_storage(const Sink *sink) {
     Compression asked = sink->options.compression;
     TiffStorage storage = {.bilevel =
                                sink->info.traits.bilevel && shape.channels == 1 && shape.type == SAMPLE_U8};
+    storage.white_at_0 =
+        storage.bilevel && !tiff_is_for_imagej(sink); /* ImageJ takes the bits for the values */
     storage.scheme = asked == COMPRESSION_DEFAULT ? default_scheme(sink, storage.bilevel) : schemes[asked];
-    /* Floats go without, since many programs cannot read their predictor. */
-    bool predicts = storage.scheme != SCHEME_NONE && storage.scheme != SCHEME_PACKBITS && !storage.bilevel &&
-                    shape.type != SAMPLE_F32;
-    storage.predictor = predicts ? PREDICT_FROM_LEFT : PREDICT_NOTHING;
+    storage.predictor = predicts(sink, storage) ? PREDICT_FROM_LEFT : PREDICT_NOTHING;
     storage.strip_rows = int_min(shape.height, piece_rows_for(shape_row_bytes(shape), 1));
     return storage;
 }
@@ -97,7 +108,7 @@ static bool encode(Sink *sink, int lane, Piece *piece, Error *error) {
     Shape shape = sink->info.shape;
     size_t pitch = shape_row_bytes(shape), stored = stored_row_bytes(shape, storage);
     unsigned char *pixels = piece->pixels, *packed = storage.scheme == SCHEME_NONE ? piece->encoded : pixels;
-    if (storage.bilevel) /* as faxes have it, a set bit is black */
+    if (storage.white_at_0)
         invert_bytes(pixels, piece->rows * pitch);
     for (int y = 0; y < piece->rows && storage.bilevel; y++)
         pack_bits(packed + y * stored, pixels + y * pitch, shape.width);

@@ -4,6 +4,8 @@
 
 #include "base/sizes.h"
 #include "io/deflate.h"
+#include "io/losses.h"
+#include "io/tiff/gdal.h"
 
 /* Larger EXIF values are private data, such as maker notes. */
 enum { MAX_EXIF_VALUE_BYTES = 64 << 10 };
@@ -18,6 +20,7 @@ static const TypedTag descriptive_tags[] = {
     {TAG_DESCRIPTION, EXIF_ASCII},
     {271, EXIF_ASCII}, /* Make */
     {272, EXIF_ASCII}, /* Model */
+    {TAG_PAGE_NAME, EXIF_ASCII},
     {TAG_SOFTWARE, EXIF_ASCII},
     {306, EXIF_ASCII},    /* DateTime */
     {315, EXIF_ASCII},    /* Artist */
@@ -35,15 +38,17 @@ static const TypedTag descriptive_tags[] = {
 };
 
 static const TypedTag geo_tags[] = {
-    {TAG_GEO_SCALE, EXIF_DOUBLE},   {TAG_GEO_TIEPOINTS, EXIF_DOUBLE},    {TAG_GEO_MATRIX, EXIF_DOUBLE},
-    {TAG_GEO_KEYS, EXIF_SHORT},     {TAG_GEO_NUMBERS, EXIF_DOUBLE},      {TAG_GEO_TEXT, EXIF_ASCII},
-    {TAG_GDAL_NO_DATA, EXIF_ASCII}, {TAG_GEO_CAMERA_MODEL, EXIF_DOUBLE},
+    {TAG_GEO_SCALE, EXIF_DOUBLE},        {TAG_GEO_TIEPOINTS, EXIF_DOUBLE}, {TAG_GEO_MATRIX, EXIF_DOUBLE},
+    {TAG_GEO_KEYS, EXIF_SHORT},          {TAG_GEO_NUMBERS, EXIF_DOUBLE},   {TAG_GEO_TEXT, EXIF_ASCII},
+    {TAG_GEO_CAMERA_MODEL, EXIF_DOUBLE},
 };
 _Static_assert(COUNT_OF(geo_tags) == COUNT_OF((TiffFields){0}.geo), "room for each tag");
 
 bool tiff_is_descriptive(const ExifEntry *entry) {
     for (size_t i = 0; i < COUNT_OF(descriptive_tags); i++)
-        if (descriptive_tags[i].tag == entry->tag && descriptive_tags[i].type == entry->type)
+        if (descriptive_tags[i].tag == entry->tag &&
+            (descriptive_tags[i].type == entry->type ||
+             (descriptive_tags[i].type == EXIF_ASCII && exif_type_size(entry->type) == 1)))
             return entry->tag != TAG_DESCRIPTION || !entry->values ||
                    !description_is_structural(entry->values);
     return false;
@@ -59,19 +64,29 @@ static uint32_t add_to_checksum(uint32_t checksum, const TiffDirectory *director
     return checksum_crc(checksum, start, size);
 }
 
-TiffSignature tiff_signature(const TiffDirectory *directory) {
-    uint32_t resolution = add_to_checksum(0, directory, TAG_X_RESOLUTION), geo = 0;
+static uint32_t checksum_of_meaning(const TiffDirectory *directory) {
+    uint32_t checksum = add_to_checksum(0, directory, TAG_GDAL_METADATA);
     for (size_t i = 0; i < COUNT_OF(geo_tags); i++)
-        geo = add_to_checksum(geo, directory, geo_tags[i].tag);
-    return (TiffSignature){{add_to_checksum(resolution, directory, TAG_Y_RESOLUTION),
-                            add_to_checksum(0, directory, TAG_ICC), geo}};
+        checksum = add_to_checksum(checksum, directory, geo_tags[i].tag);
+    return checksum;
+}
+
+TiffSignature tiff_signature(const TiffDirectory *directory, const TiffPage *page) {
+    bool keeps_palette = page->gives_indices && directory->file->palettes != PALETTE_VIEW;
+    return (TiffSignature){
+        add_to_checksum(add_to_checksum(0, directory, TAG_X_RESOLUTION), directory, TAG_Y_RESOLUTION),
+        add_to_checksum(0, directory, TAG_ICC), checksum_of_meaning(directory),
+        keeps_palette ? add_to_checksum(1, directory, TAG_COLOUR_MAP) : 0,
+        add_to_checksum(add_to_checksum(0, directory, TAG_DESCRIPTION), directory, TAG_PAGE_NAME)};
+}
+
+static bool part_continues(uint32_t run, uint32_t page) {
+    return !page || page == run;
 }
 
 bool tiff_signature_continues(TiffSignature run, TiffSignature page) {
-    for (size_t i = 0; i < COUNT_OF(run.parts); i++)
-        if (page.parts[i] && page.parts[i] != run.parts[i])
-            return false;
-    return true;
+    return part_continues(run.resolution, page.resolution) && part_continues(run.profile, page.profile) &&
+           part_continues(run.meaning, page.meaning) && run.palette == page.palette;
 }
 
 bool tiff_load_entry(const TiffFieldReader *reader, const TiffEntry *entry, Arena *arena, void **values,
@@ -177,12 +192,70 @@ static bool load_georeference(const TiffFieldReader *reader, const TiffDirectory
         }
         if (!tiff_load_entry(reader, entry, reader->arena, &values, error))
             return false;
-        metadata->georeferenced |= entry->tag != TAG_GDAL_NO_DATA;
+        metadata->georeferenced = true;
         if (values)
             fields->geo[fields->geo_count++] =
                 (ExifEntry){EXIF_MAIN, entry->tag, entry->type, entry->count, values};
     }
     return true;
+}
+
+/* As the file has them: IPTC's bytes are often declared as 32-bit numbers. */
+static bool load_bytes(const TiffFieldReader *reader, const TiffEntry *entry, Blob *blob, Error *error) {
+    TiffEntry bytes = entry ? *entry : (TiffEntry){0};
+    bytes.count = tiff_entry_bytes(&bytes);
+    bytes.type = EXIF_BYTE;
+    return load_blob(reader, entry ? &bytes : NULL, blob, error);
+}
+
+static bool load_iptc(const TiffFieldReader *reader, const TiffDirectory *directory, Blob *iptc,
+                      Error *error) {
+    Blob resources;
+    if (!load_bytes(reader, tiff_find(directory, TAG_IPTC), iptc, error) ||
+        !load_bytes(reader, tiff_find(directory, TAG_PHOTOSHOP), &resources, error))
+        return false;
+    Blob wrapped = loss_tell_from_photoshop(reader->shared->options, directory->file->input->name, resources);
+    *iptc = iptc->size ? *iptc : wrapped;
+    return true;
+}
+
+static bool load_gdal(const TiffFieldReader *reader, const TiffDirectory *directory, Metadata *metadata,
+                      TiffFields *fields, Error *error) {
+    Blob xml;
+    if (!load_bytes(reader, tiff_find(directory, TAG_GDAL_METADATA), &xml, error))
+        return false;
+    fields->gdal = (const char *)xml.data;
+    metadata->calibrated = fields->gdal && gdal_calibrates(fields->gdal);
+    metadata->tiff_meaning = checksum_of_meaning(directory);
+    return true;
+}
+
+static bool load_extras(const TiffFieldReader *reader, const TiffDirectory *directory, ImagejExtras *extras,
+                        Error *error) {
+    const TiffEntry *entry = tiff_find(directory, TAG_IMAGEJ_SIZES);
+    Blob sizes;
+    if (!entry || entry->type != EXIF_LONG)
+        return true;
+    if (!load_blob(reader, entry, &sizes, error) ||
+        !load_bytes(reader, tiff_find(directory, TAG_IMAGEJ_EXTRAS), &extras->parts, error))
+        return false;
+    extras->sizes = (const uint32_t *)sizes.data;
+    extras->part_count = sizes.size / sizeof *extras->sizes;
+    extras->big_endian = directory->file->swapped != HOST_IS_BIG_ENDIAN;
+    return true;
+}
+
+bool tiff_is_metadata(const TiffEntry *entry) {
+    static const uint16_t others[] = {TAG_XMP,          TAG_IPTC,         TAG_PHOTOSHOP,     TAG_EXIF_LINK,
+                                      TAG_GPS_LINK,     TAG_ICC,          TAG_GDAL_METADATA, TAG_GDAL_NO_DATA,
+                                      TAG_IMAGEJ_SIZES, TAG_IMAGEJ_EXTRAS};
+    for (size_t i = 0; i < COUNT_OF(geo_tags); i++)
+        if (geo_tags[i].tag == entry->tag)
+            return true;
+    for (size_t i = 0; i < COUNT_OF(others); i++)
+        if (others[i] == entry->tag)
+            return true;
+    return tiff_is_descriptive(&(ExifEntry){EXIF_MAIN, entry->tag, entry->type});
 }
 
 bool tiff_read_metadata(TiffFieldReader *reader, const TiffDirectory *directory, const TiffPage *page,
@@ -196,5 +269,8 @@ bool tiff_read_metadata(TiffFieldReader *reader, const TiffDirectory *directory,
            load_exif_entries(reader, directory, EXIF_MAIN, &metadata->exif, error) &&
            load_linked(reader, directory, EXIF_PHOTO, &metadata->exif, error) &&
            load_linked(reader, directory, EXIF_GPS, &metadata->exif, error) &&
+           load_iptc(reader, directory, &metadata->iptc, error) &&
+           load_gdal(reader, directory, metadata, fields, error) &&
+           load_extras(reader, directory, &fields->extras, error) &&
            load_georeference(reader, directory, metadata, fields, error);
 }

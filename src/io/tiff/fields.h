@@ -2,6 +2,7 @@
 #pragma once
 
 #include "io/metadata.h"
+#include "io/tiff/imagej_extras.h"
 #include "io/tiff/lane.h"
 #include "io/tiff/stack.h"
 
@@ -11,19 +12,22 @@ typedef struct TiffFields {
     int samples, photometric, alpha; /* as in TiffPage */
     Calibration calibration;
     int geo_count;
-    ExifEntry geo[8]; /* GeoTIFF's tags, as stored */
+    ExifEntry geo[7]; /* GeoTIFF's tags, as stored */
+    const char *gdal; /* its metadata, or NULL */
+    ImagejExtras extras;
 } TiffFields;
 
 /* Whether an entry of the main directory says something of the picture that filtering leaves true. */
 bool tiff_is_descriptive(const ExifEntry *entry);
 
-/* Checksums of the metadata that is true of single pages: resolution, profile and georeference. Each is 0
- * where the page has none. */
+/* Checksums of the metadata that is true of single pages: resolution, profile, georeference with GDAL's
+ * metadata, and a palette that is not applied. Each is 0 where the page has none. */
 typedef struct {
-    uint32_t parts[3];
+    uint32_t resolution, profile, meaning, palette;
+    uint32_t captions; /* these alone do not end a run */
 } TiffSignature;
 
-TiffSignature tiff_signature(const TiffDirectory *directory);
+TiffSignature tiff_signature(const TiffDirectory *directory, const TiffPage *page);
 bool tiff_signature_continues(TiffSignature run, TiffSignature page);
 
 /* Start from {shared, arena}. */
@@ -36,6 +40,9 @@ typedef struct {
 
 bool tiff_read_metadata(TiffFieldReader *reader, const TiffDirectory *directory, const TiffPage *page,
                         Metadata *metadata, TiffFields *fields, Error *error);
+bool tiff_is_metadata(const TiffEntry *entry); /* that tiff_read_metadata() reads */
+/* Tells of the tags that mean something, and that nothing reads. */
+void tiff_tell_losses(const TiffShared *shared, const TiffDirectory *directory, const TiffPage *page);
 /* A tag's values and a NUL in `arena`; NULL when absent, or lost from a file that is being salvaged. */
 bool tiff_load_entry(const TiffFieldReader *reader, const TiffEntry *entry, Arena *arena, void **values,
                      Error *error);

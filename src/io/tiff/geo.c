@@ -69,42 +69,29 @@ static bool add_moved_matrix(TiffContainer *container, double m[MATRIX_VALUES], 
 static bool add_moved_tiepoints(TiffContainer *container, const ExifEntry *tiepoints, const Placement *map,
                                 Error *error) {
     uint32_t count = tiepoints->count - tiepoints->count % TIEPOINT_VALUES;
-    double determinant = map->across[0] * map->down[1] - map->across[1] * map->down[0];
     Buffer copy = {0};
     if (!buffer_append(&copy, tiepoints->values, count * sizeof(double), error))
         return false;
     double *values = copy.data;
-    for (double *tie = values; tie < values + count; tie += TIEPOINT_VALUES) {
-        double x = tie[0] - map->origin[0], y = tie[1] - map->origin[1];
-        tie[0] = (x * map->down[1] - y * map->down[0]) / determinant;
-        tie[1] = (y * map->across[0] - x * map->across[1]) / determinant;
-    }
+    for (double *tie = values; tie < values + count; tie += TIEPOINT_VALUES)
+        placement_find(map, tie, tie);
     bool done = add_doubles(container, TAG_GEO_TIEPOINTS, values, count, error);
     free(values);
     return done;
 }
 
-/* Why a tag cannot be kept, or NULL. */
-static const char *objection(uint16_t tag, const ImageInfo *info, bool moved) {
-    if (tag == TAG_GEO_CAMERA_MODEL && moved)
-        return "camera model (RPC), which does not fit the moved pixels";
-    if (tag == TAG_GDAL_NO_DATA && info->shape.type != info->traits.file_type &&
-        info->shape.type != SAMPLE_F32)
-        return "no-data value, which does not fit the new sample type";
-    return NULL;
-}
-
 bool tiff_add_georeference(TiffContainer *container, const TiffFields *fields, const ImageInfo *info,
                            const Warnings *warnings, Error *error) {
     Placement map = raster_map(fields, info->traits.placement);
-    bool moved = !placement_is_identity(&map);
+    bool moved = map.origin[0] != 0 || map.origin[1] != 0 || map.across[0] != 1 || map.down[1] != 1;
     for (int i = 0; i < fields->geo_count; i++) {
         uint16_t tag = fields->geo[i].tag;
         bool is_rewritten =
             moved && (tag == TAG_GEO_SCALE || tag == TAG_GEO_TIEPOINTS || tag == TAG_GEO_MATRIX);
-        const char *dropped = objection(tag, info, moved);
-        if (dropped)
-            warning(warnings, "%s: dropped the GeoTIFF %s", output_name(container->output), dropped);
+        if (moved && tag == TAG_GEO_CAMERA_MODEL)
+            warning(warnings,
+                    "%s: dropped the GeoTIFF camera model (RPC), which does not fit the moved pixels",
+                    output_name(container->output));
         else if (!is_rewritten && !tiff_container_add_field(container, ON_EVERY_PAGE, fields->geo[i], error))
             return false;
     }

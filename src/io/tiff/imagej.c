@@ -59,7 +59,22 @@ static void copy_value_function(const char *description, char function[VALUE_FUN
     }
 }
 
-Stack imagej_parse(const char *description, int samples, double white) {
+/* The fastest axis first, as in order=zct. */
+static void set_strides(const char *description, Stack *stack) {
+    static const char letters[] = "czt";
+    const char *order = value_of(description, "order");
+    order += strspn(order, "xy");
+    if (strspn(order, letters) != STACK_AXIS_COUNT || order[0] == order[1] || order[0] == order[2] ||
+        order[1] == order[2])
+        order = letters;
+    for (int i = 0, stride = 1; i < STACK_AXIS_COUNT; i++) {
+        ptrdiff_t axis = strchr(letters, order[i]) - letters;
+        stack->strides[axis] = stride;
+        stride *= stack->lengths[axis];
+    }
+}
+
+Stack imagej_parse(const char *description, int samples) {
     Stack stack = {0};
     Calibration *calibration = &stack.calibration;
     for (int axis = 0; axis < AXIS_COUNT; axis++)
@@ -67,7 +82,10 @@ Stack imagej_parse(const char *description, int samples, double white) {
     copy_name(description, "tunit", calibration->time_unit);
     copy_name(description, "mode", calibration->mode);
     copy_value_function(description, calibration->value_function);
-    calibration->white = white;
+    calibration->display_range[0] = number_of(description, "min");
+    calibration->display_range[1] = number_of(description, "max");
+    calibration->origin[AXIS_X] = number_of(description, "xorigin");
+    calibration->origin[AXIS_Y] = number_of(description, "yorigin");
     calibration->slice_spacing = number_of(description, "spacing");
     calibration->frame_interval = number_of(description, "finterval");
 
@@ -84,9 +102,7 @@ Stack imagej_parse(const char *description, int samples, double white) {
         stack.lengths[STACK_CHANNEL] = stack.lengths[STACK_FRAME] = 1; /* as ImageJ reads it */
         stack.lengths[STACK_SLICE] = stack.pages;
     }
-    stack.strides[STACK_CHANNEL] = 1;
-    stack.strides[STACK_SLICE] = stack.lengths[STACK_CHANNEL];
-    stack.strides[STACK_FRAME] = stack.lengths[STACK_CHANNEL] * stack.lengths[STACK_SLICE];
+    set_strides(description, &stack);
     return stack;
 }
 
@@ -111,7 +127,17 @@ static void add_units(char *text, const Calibration *calibration, bool transpose
     add_name(text, unit_keys[AXIS_Z], swapped && !z[0] ? x : z);
 }
 
-void imagej_describe(const ImageInfo *info, const Calibration *calibration, char text[IMAGEJ_TEXT_SIZE]) {
+static void add_origin(char *text, const double origin[2], const Placement *placement) {
+    if (origin[AXIS_X] == 0 && origin[AXIS_Y] == 0)
+        return;
+    double at[2];
+    placement_find(placement, origin, at);
+    add_number(text, "xorigin", at[AXIS_X]);
+    add_number(text, "yorigin", at[AXIS_Y]);
+}
+
+void imagej_describe(const ImageInfo *info, const Calibration *calibration, bool calibrated,
+                     char text[IMAGEJ_TEXT_SIZE]) {
     Shape shape = info->shape;
     const Placement *placement = &info->traits.placement;
     int lengths[STACK_AXIS_COUNT] = {shape.stack_channels, shape.slices, shape.frames}, axes = 0;
@@ -125,13 +151,21 @@ void imagej_describe(const ImageInfo *info, const Calibration *calibration, char
     add_name(text, "hyperstack", axes > 1 ? "true" : "");
     add_name(text, "mode", shape.stack_channels > 1 ? calibration->mode : "");
     add_units(text, calibration, placement_is_transposed(placement));
+    add_origin(text, calibration->origin, placement);
+    double density = placement->density[AXIS_Z];
+    double along_z = info->traits.folded_slices ? 1 : density,
+           along_time = info->traits.folded_slices ? density : 1;
     /* With a unit, ImageJ leaves out a spacing of 1. */
     double spacing = calibration->slice_spacing;
-    if (spacing == 0 && calibration->units[AXIS_X][0] && placement->density[AXIS_Z] != 1)
+    if (spacing == 0 && calibration->units[AXIS_X][0] && along_z != 1)
         spacing = 1;
-    add_number(text, "spacing", spacing / placement->density[AXIS_Z]);
-    add_number(text, "finterval", calibration->frame_interval);
+    add_number(text, "spacing", spacing / along_z);
+    add_number(text, "finterval", calibration->frame_interval / along_time);
     add_name(text, "tunit", calibration->time_unit);
-    if (calibration->white == info->traits.white)
+    if (info->traits.fidelity >= VALUES_AVERAGED) {
+        add_number(text, "min", calibration->display_range[0]);
+        add_number(text, "max", calibration->display_range[1]);
+    }
+    if (calibrated)
         snprintf(text + strlen(text), IMAGEJ_TEXT_SIZE - strlen(text), "%s", calibration->value_function);
 }

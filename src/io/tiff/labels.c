@@ -4,6 +4,7 @@
 #include <stdio.h>
 
 #include "io/bytes.h"
+#include "io/tiff/gdal.h"
 #include "io/tiff/geo.h"
 
 /* Adding goes on after a failure, which sticks in `error` and is looked at once. */
@@ -11,6 +12,7 @@ typedef struct {
     TiffContainer *container;
     const ImageInfo *info;
     const Metadata *metadata;
+    const Metadata *original;
     const TiffFields *source; /* empty unless the input was a TIFF */
     Error *error;
 } Labeller;
@@ -50,7 +52,26 @@ static void add_fraction(const Labeller *to, uint16_t tag, double value) {
     add(to, ON_EVERY_PAGE, tag, EXIF_RATIONAL, 1, parts);
 }
 
-static void add_channels(const Labeller *to, bool bilevel) {
+/* ImageJ puts its table beside deeper samples too, which stay gray to other programs. */
+static int add_palette(const Labeller *to) {
+    const Palette *palette = to->info->traits.palette;
+    SampleType type = to->info->shape.type;
+    bool is_view = to->info->traits.palette_use == PALETTE_VIEW;
+    if (palette->inverts && type == SAMPLE_U8)
+        return PHOTO_WHITE_AT_0;
+    size_t count = is_view || type == SAMPLE_U8 ? 1 << 8 : 1 << 16;
+    Buffer map = {0};
+    if (buffer_reserve(&map, 3 * count * sizeof(uint16_t), to->error)) {
+        for (size_t i = 0; i < 3 * count; i++)
+            ((uint16_t *)map.data)[i] =
+                i % count < (size_t)palette->count ? palette->colours[i % count][i / count] : 0;
+        add(to, ON_EVERY_PAGE, TAG_COLOUR_MAP, EXIF_SHORT, 3 * count, map.data);
+    }
+    free(map.data);
+    return is_view && type != SAMPLE_U8 ? PHOTO_BLACK_AT_0 : PHOTO_PALETTE;
+}
+
+static void add_channels(const Labeller *to, bool white_at_0) {
     const Traits *traits = &to->info->traits;
     int channels = to->info->shape.channels, alpha = traits->has_alpha ? channels - 1 : -1;
     int kind = traits->colour == COLOUR_RGB    ? PHOTO_RGB
@@ -62,8 +83,15 @@ static void add_channels(const Labeller *to, bool bilevel) {
             kind = to->source->photometric;
         alpha = traits->has_alpha ? alpha : to->source->alpha;
     }
+    Blob icc = to->metadata->icc;
+    if (traits->colour == COLOUR_BANDS && kind != PHOTO_BLACK_AT_0 &&
+        icc_fits(to->original->icc, kind == PHOTO_RGB ? COLOUR_RGB : COLOUR_CMYK))
+        icc = to->original->icc;
+    add(to, ON_EVERY_PAGE, TAG_ICC, EXIF_UNDEFINED, icc.size, icc.data);
+    if (traits->palette)
+        kind = add_palette(to);
     int colours = kind == PHOTO_RGB ? 3 : kind == PHOTO_INKS ? 4 : 1;
-    add_short(to, TAG_PHOTOMETRIC, bilevel ? PHOTO_WHITE_AT_0 : kind);
+    add_short(to, TAG_PHOTOMETRIC, white_at_0 ? PHOTO_WHITE_AT_0 : kind);
     add_short(to, TAG_SAMPLES, channels);
     if (channels > colours)
         add_shorts(to, TAG_EXTRA_SAMPLES, channels - colours, EXTRA_DATA, alpha - colours);
@@ -84,7 +112,7 @@ static void add_layout(const Labeller *to, TiffStorage storage) {
         add_short(to, TAG_PREDICTOR, storage.predictor);
     if (to->info->traits.orientation != 1)
         add_short(to, TAG_ORIENTATION, to->info->traits.orientation);
-    add_channels(to, storage.bilevel);
+    add_channels(to, storage.white_at_0);
 }
 
 static void add_resolution(const Labeller *to) {
@@ -98,24 +126,58 @@ static void add_resolution(const Labeller *to) {
 
 static bool add_white(const Labeller *to) {
     char text[64];
-    if (to->info->shape.type != SAMPLE_F32)
+    if (to->info->shape.type != SAMPLE_F32 && !traits_declare_white(&to->info->traits))
         return false;
     snprintf(text, sizeof text, "imfilt white=%.15g", to->info->traits.white);
     add(to, ON_EVERY_PAGE, TAG_SOFTWARE, EXIF_ASCII, strlen(text) + 1, text);
     return true;
 }
 
-static bool add_stack_description(const Labeller *to, int file_pages) {
-    Shape shape = to->info->shape;
+static bool is_stack(const ImageInfo *info, int file_pages) {
+    return (info->traits.is_volume && file_pages > 1) || info->shape.stack_channels * info->shape.frames > 1;
+}
+
+bool tiff_is_for_imagej(const Sink *sink) {
+    return is_stack(&sink->info, sink->pages) ||
+           (sink->metadata.tiff && sink->metadata.tiff->calibration.describes_stack);
+}
+
+static bool add_stack_description(const Labeller *to, const Sink *sink) {
     const Calibration *calibration = &to->source->calibration;
-    bool is_stack = (to->info->traits.is_volume && file_pages > 1) || shape.stack_channels * shape.frames > 1;
-    bool is_calibrated = calibration->units[AXIS_X][0] || calibration->slice_spacing != 0;
-    if (shape_pages(shape) != file_pages || !(is_stack || is_calibrated))
+    bool is_needed = is_stack(to->info, sink->pages) || calibration->units[AXIS_X][0] ||
+                     calibration->slice_spacing != 0 || calibration->value_function[0] ||
+                     to->source->extras.part_count ||
+                     (to->info->traits.palette && to->info->traits.palette_use == PALETTE_VIEW);
+    if (shape_pages(to->info->shape) != sink->pages || !is_needed)
         return false;
     char text[IMAGEJ_TEXT_SIZE];
-    imagej_describe(to->info, calibration, text);
+    imagej_describe(to->info, calibration, to->metadata->calibrated, text);
     add(to, ON_FIRST_PAGE, TAG_DESCRIPTION, EXIF_ASCII, strlen(text) + 1, text);
+    Recipient recipient = {sink->name, &sink->options.warnings, to->info, sink->options.strip};
+    imagej_add_extras(to->container, &to->source->extras, &recipient, to->error);
     return true;
+}
+
+static void add_gdal_fields(const Labeller *to, bool strip) {
+    char value[32];
+    NoData no_data = to->info->traits.no_data;
+    snprintf(value, sizeof value, "%.17g", isnan(no_data.value) ? NAN : no_data.value);
+    if (no_data.exists)
+        add(to, ON_EVERY_PAGE, TAG_GDAL_NO_DATA, EXIF_ASCII, strlen(value) + 1, value);
+    Buffer xml = {0};
+    if (to->source->gdal && gdal_describe(to->source->gdal, to->info,
+                                          (GdalKept){to->metadata->calibrated, !strip}, &xml, to->error))
+        add(to, ON_EVERY_PAGE, TAG_GDAL_METADATA, EXIF_ASCII, xml.size, xml.data);
+    free(xml.data);
+}
+
+/* TIFF has no comment, but its description is used as one. */
+static void add_comment(const Labeller *to) {
+    Blob comment = to->metadata->comment;
+    if (comment.size && !exif_find(&to->metadata->exif, EXIF_MAIN, TAG_DESCRIPTION) &&
+        !description_is_structural((const char *)comment.data))
+        add(to, ON_FIRST_PAGE, TAG_DESCRIPTION, EXIF_ASCII, strlen((const char *)comment.data) + 1,
+            comment.data);
 }
 
 /* A comment in UTF-16 has the byte order of the file that holds it. */
@@ -129,6 +191,8 @@ static void add_exif_entry(const Labeller *to, ExifEntry entry) {
         swap_bytes((char *)swapped.data + sizeof marker, entry.count - sizeof marker, 2);
         entry.values = swapped.data;
     }
+    /* TIFF's readers do not know EXIF 3's type, and take UTF-8 as it is. */
+    entry.type = entry.type == EXIF_UTF8 ? EXIF_ASCII : entry.type;
     tiff_container_add_field(to->container, ON_FIRST_PAGE, entry, to->error);
     free(swapped.data);
 }
@@ -142,12 +206,17 @@ static bool is_superseded(const ExifEntry *entry, bool has_white, bool has_descr
 bool tiff_add_labels(TiffContainer *container, const Sink *sink, TiffStorage storage, Error *error) {
     static const TiffFields no_fields;
     const Metadata *metadata = &sink->metadata;
-    Labeller to = {container, &sink->info, metadata, metadata->tiff ? metadata->tiff : &no_fields, error};
+    Labeller to = {
+        container, &sink->info, metadata, sink->original, metadata->tiff ? metadata->tiff : &no_fields,
+        error};
     add_layout(&to, storage);
     add_resolution(&to);
-    add(&to, ON_EVERY_PAGE, TAG_ICC, EXIF_UNDEFINED, metadata->icc.size, metadata->icc.data);
+    add(&to, ON_FIRST_PAGE, TAG_IPTC, EXIF_UNDEFINED, metadata->iptc.size, metadata->iptc.data);
+    add_gdal_fields(&to, sink->options.strip);
     add(&to, ON_FIRST_PAGE, TAG_XMP, EXIF_BYTE, metadata->xmp.size, metadata->xmp.data);
-    bool has_white = add_white(&to), has_description = add_stack_description(&to, sink->pages);
+    bool has_white = add_white(&to), has_description = add_stack_description(&to, sink);
+    if (!has_description)
+        add_comment(&to);
     for (int i = 0; i < metadata->exif.count && !error->failed; i++) {
         const ExifEntry *entry = &metadata->exif.entries[i];
         if (entry->directory == EXIF_MAIN

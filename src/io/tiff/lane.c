@@ -15,7 +15,9 @@ struct TiffLane {
     TiffPage page; /* its directory is 0 until one is loaded */
     TiffTable table;
     Buffer cursors; /* one, or one for each plane of a streamed page */
-    Buffer scratch, restored_row, palette;
+    Buffer scratch, restored_row;
+    Arena page_arena;
+    const Palette *palette; /* if it is applied */
     Error damage;
 };
 
@@ -49,7 +51,7 @@ void tiff_lane_free(TiffLane *lane) {
     free(lane->cursors.data);
     free(lane->scratch.data);
     free(lane->restored_row.data);
-    free(lane->palette.data);
+    arena_free(&lane->page_arena);
     free(lane);
 }
 
@@ -68,7 +70,7 @@ static int rows_at_once(const TiffPage *page) {
 
 size_t tiff_lane_memory(const TiffPage *page) {
     size_t scratch = decodes_in_place(page) ? 0 : (rows_at_once(page) + 1) * page->row_bytes;
-    size_t palette = page->photometric == PHOTO_PALETTE ? (size_t)4 << page->bits : 0;
+    size_t palette = page->photometric == PHOTO_PALETTE ? (size_t)16 << page->bits : 0;
     return size_add(sizeof(TiffLane) + scratch + palette,
                     size_mul(cursor_count(page), tiff_cursor_memory(page)));
 }
@@ -81,9 +83,9 @@ static bool make_room(TiffLane *lane, const TiffPage *page, Error *error) {
     while (lane->cursors.size < cursor_count(page) * sizeof(TiffCursor))
         if (!buffer_append(&lane->cursors, &(TiffCursor){0}, sizeof(TiffCursor), error))
             return false;
+    arena_free(&lane->page_arena);
     if (page->photometric == PHOTO_PALETTE &&
-        !(buffer_reserve(&lane->palette, (size_t)4 << page->bits, error) &&
-          tiff_load_palette(file, page, lane->palette.data, error)))
+        !tiff_load_palette(file, page, &lane->page_arena, &lane->palette, error))
         return false;
     return decodes_in_place(page) ||
            (buffer_reserve(&lane->scratch, rows_at_once(page) * page->row_bytes, error) &&
@@ -146,7 +148,7 @@ static void deliver_row(TiffLane *lane, int plane, unsigned char *row, int width
         row = restored;
     }
     if (row != pixels)
-        tiff_unpack(page, lane->palette.data, plane, row, width, pixels);
+        tiff_unpack(page, lane->palette, plane, row, width, pixels);
 }
 
 /* Rows `y` to `end - 1` of one column of one plane's blocks. `pixels` is the start of row `y`. */
@@ -167,11 +169,16 @@ static bool read_column(TiffLane *lane, int plane, int column, int y, int end, u
                          .first = first,
                          .rows = int_min(most, page->block_rows - first)};
         unsigned char *decoded = in_place ? pixels : lane->scratch.data;
-        if (!tiff_locate_block(part.file, page, &lane->table, part.block, &part.extent, error) ||
-            (page->decoding == DECODE_RAW && !page->tiled && !join_strips(lane, &part, most, error)) ||
-            !decode(lane, &part, plane, decoded, error))
+        if (!tiff_locate_block(part.file, page, &lane->table, part.block, &part.extent, error))
             return false;
-        for (int i = 0; i < part.rows && !in_place; i++)
+        bool is_absent = !part.extent.position && !part.extent.size && page->decoding != DECODE_LIBRARY_RGB;
+        if (!is_absent &&
+            ((page->decoding == DECODE_RAW && !page->tiled && !join_strips(lane, &part, most, error)) ||
+             !decode(lane, &part, plane, decoded, error)))
+            return false;
+        for (int i = 0; i < part.rows && is_absent; i++)
+            tiff_unpack_absent(page, lane->palette, plane, width, pixels + i * pitch);
+        for (int i = 0; i < part.rows && !is_absent && !in_place; i++)
             deliver_row(lane, plane, decoded + i * page->row_bytes, width, pixels + i * pitch);
         y += part.rows;
         pixels += part.rows * pitch;

@@ -8,44 +8,14 @@
 #include <string.h>
 
 #include "base/sizes.h"
-
-#define SPACE " \t\r\n"
+#include "io/tiff/xml.h"
 
 static const char axis_letters[STACK_AXIS_COUNT] = {'C', 'Z', 'T'};
-
-/* Returns where the next such element's attributes start, whatever its namespace, or NULL. */
-static const char *next_element(const char *text, const char *name) {
-    while ((text = strchr(text, '<'))) {
-        size_t length = strcspn(++text, SPACE "/<>"), wanted = strlen(name);
-        text += length;
-        if (length >= wanted && strncmp(text - wanted, name, wanted) == 0 &&
-            (length == wanted || *(text - wanted - 1) == ':'))
-            return text;
-    }
-    return NULL;
-}
-
-/* The value runs to its quote; "" when absent. */
-static const char *attribute(const char *element, const char *name) {
-    for (;;) {
-        element += strspn(element, SPACE);
-        size_t length = strcspn(element, SPACE "=<>");
-        const char *quote = element + length + strspn(element + length, SPACE "=");
-        if (*quote != '"' && *quote != '\'')
-            return "";
-        if (length == strlen(name) && strncmp(element, name, length) == 0)
-            return quote + 1;
-        element = strchr(quote + 1, *quote);
-        if (!element)
-            return "";
-        element++;
-    }
-}
 
 static double number(const char *element, const char *stem, char letter, double otherwise) {
     char name[32];
     snprintf(name, sizeof name, "%s%c", stem, letter);
-    const char *text = attribute(element, name);
+    const char *text = xml_attribute(element, name);
     double value = *text ? strtod(text, NULL) : otherwise;
     return isfinite(value) && value >= 0 ? value : otherwise;
 }
@@ -74,21 +44,21 @@ static Calibration read_calibration(const char *pixels) {
     };
     for (int axis = 0; axis < AXIS_COUNT && calibration.pixel_size[0] + calibration.slice_spacing > 0;
          axis++) {
-        copy_unit(attribute(pixels, unit_names[axis]), "um", calibration.units[axis]);
+        copy_unit(xml_attribute(pixels, unit_names[axis]), "um", calibration.units[axis]);
         if (axis > 0 && strcmp(calibration.units[axis], calibration.units[AXIS_X]) == 0)
             calibration.units[axis][0] = 0;
     }
     if (calibration.frame_interval > 0)
-        copy_unit(attribute(pixels, "TimeIncrementUnit"), "sec", calibration.time_unit);
+        copy_unit(xml_attribute(pixels, "TimeIncrementUnit"), "sec", calibration.time_unit);
     return calibration;
 }
 
 bool ome_describes(const char *description) {
-    return next_element(description, "OME");
+    return xml_next_element(description, "OME");
 }
 
 static bool read_axes(const char *pixels, int samples, int pages, Stack *stack) {
-    const char *order = attribute(pixels, "DimensionOrder");
+    const char *order = xml_attribute(pixels, "DimensionOrder");
     if (strncmp(order, "XY", 2) != 0)
         return false;
     double product = 1;
@@ -108,7 +78,7 @@ static bool read_axes(const char *pixels, int samples, int pages, Stack *stack) 
 
 /* TiffData elements may put any plane in any directory. */
 static bool planes_are_in_order(const char *pixels, const Stack *stack) {
-    for (const char *data = pixels; (data = next_element(data, "TiffData"));) {
+    for (const char *data = pixels; (data = xml_next_element(data, "TiffData"));) {
         double page = 0;
         for (int axis = 0; axis < STACK_AXIS_COUNT; axis++)
             page += number(data, "First", axis_letters[axis], 0) * stack->strides[axis];
@@ -120,11 +90,11 @@ static bool planes_are_in_order(const char *pixels, const Stack *stack) {
 
 bool ome_parse(const char *description, Shape shape, int pages, const char *name, Stack *stack,
                Error *error) {
-    const char *pixels = next_element(description, "Pixels"), *problem = NULL;
+    const char *pixels = xml_next_element(description, "Pixels"), *problem = NULL;
     *stack = (Stack){0};
     if (!pixels)
         problem = "keeps its description in another file";
-    else if (next_element(pixels, "Pixels"))
+    else if (xml_next_element(pixels, "Pixels"))
         problem = "holds several images";
     else if (number(pixels, "Size", 'X', 0) != shape.width || number(pixels, "Size", 'Y', 0) != shape.height)
         problem = "describes pages of another size";

@@ -8,6 +8,7 @@
 
 #include "base/sizes.h"
 #include "io/tiff/library.h"
+#include "io/tiff/samples.h"
 
 /* Larger compressed strips are decoded a few rows at a time, which only one thread can do. */
 enum { MAX_WHOLE_STRIP_BYTES = 4 << 20 };
@@ -107,7 +108,26 @@ static bool describe_palette(const TiffDirectory *directory, TiffPage *page, Err
     if (!map || map->type != EXIF_SHORT || map->count < 3U << page->bits)
         return tiff_fail_corrupt(directory->file, "the palette is missing or short", error);
     page->colour_map = *map;
+    PaletteUse use = directory->file->palettes;
+    bool is_plain =
+        page->number == NUMBER_UNSIGNED && !page->premultiplied && (page->samples == 1 || page->bits == 8);
+    if (use == PALETTE_INDEXED && !is_plain)
+        return tiff_fail_unsupported(directory->file, "such a palette, under --indexed,", error);
+    page->gives_indices = is_plain && use != PALETTE_APPLIED && (use != PALETTE_VIEW || page->bits == 8);
+    page->photometric = page->gives_indices ? PHOTO_BLACK_AT_0 : PHOTO_PALETTE;
     return true;
+}
+
+/* ImageJ stores an inverted table as "white at 0", and puts one of 256 colours beside deeper samples. */
+static void describe_view(const TiffDirectory *directory, TiffPage *page) {
+    const TiffEntry *map = tiff_find(directory, TAG_COLOUR_MAP);
+    if (page->photometric == PHOTO_WHITE_AT_0 && page->bits == 8) {
+        page->photometric = PHOTO_BLACK_AT_0;
+        page->gives_indices = true;
+    } else if (page->photometric == PHOTO_BLACK_AT_0 && page->bits >= 8 && map && map->type == EXIF_SHORT &&
+               map->count == 3 << 8) {
+        page->colour_map = *map;
+    }
 }
 
 static bool describe_colour(const TiffDirectory *directory, TiffPage *page, Error *error) {
@@ -125,15 +145,34 @@ static bool describe_colour(const TiffDirectory *directory, TiffPage *page, Erro
     if (kind == PHOTO_YCBCR && (page->samples != 3 || page->bits != 8 || page->number != NUMBER_UNSIGNED))
         return tiff_fail_unsupported(directory->file, "YCbCr other than three channels of 8 bits", error);
     find_alpha(directory, page, error);
+    if (directory->file->palettes == PALETTE_VIEW && page->samples == 1)
+        describe_view(directory, page);
     return kind != PHOTO_PALETTE || describe_palette(directory, page, error);
 }
 
-static double recorded_white(const TiffDirectory *directory) {
+static double recorded_white(const TiffDirectory *directory, double otherwise) {
     char software[128];
     tiff_text_start(directory, TAG_SOFTWARE, software, sizeof software);
     const char *at = strstr(software, "white=");
-    double white = at && (at == software || at[-1] == ' ') ? strtod(at + strlen("white="), NULL) : 1;
-    return isfinite(white) && white > 0 ? white : 1;
+    double white = at && (at == software || at[-1] == ' ') ? strtod(at + strlen("white="), NULL) : 0;
+    return isfinite(white) && white > 0 ? white : otherwise;
+}
+
+static double white_of(const TiffDirectory *directory, const TiffPage *page) {
+    SampleType type = page->info.shape.type;
+    double largest = ldexp(1, page->bits - (page->number == NUMBER_SIGNED)) - 1;
+    if (page->number == NUMBER_FLOAT)
+        return recorded_white(directory, 1);
+    if (type == SAMPLE_U16 && !page->gives_indices)
+        return fmin(recorded_white(directory, largest), largest);
+    return type == SAMPLE_F32 ? largest : sample_white(type);
+}
+
+static NoData read_no_data(const TiffDirectory *directory) {
+    char text[64], *end;
+    tiff_text_start(directory, TAG_GDAL_NO_DATA, text, sizeof text);
+    float value = strtof(text, &end);
+    return (NoData){end != text, value};
 }
 
 static SampleType delivered_type(const TiffPage *page) {
@@ -154,13 +193,14 @@ static void describe_image(const TiffDirectory *directory, TiffPage *page, int w
                                                                : COLOUR_GRAY;
     page->info = image_info(width, height, channels, delivered_type(page), colour, has_alpha);
     Traits *traits = &page->info.traits;
-    traits->bilevel = page->bits == 1 && channels == 1 && page->number == NUMBER_UNSIGNED;
+    traits->bilevel =
+        page->bits == 1 && channels == 1 && page->number == NUMBER_UNSIGNED && !page->gives_indices;
     int orientation = small_integer(directory, TAG_ORIENTATION, 1, error);
     traits->orientation = orientation >= 1 && orientation <= 8 ? orientation : 1;
-    if (page->number == NUMBER_FLOAT)
-        traits->white = recorded_white(directory);
-    else if (page->bits > 16)
-        traits->white = ldexp(1, page->bits - (page->number == NUMBER_SIGNED)) - 1;
+    traits->white = white_of(directory, page);
+    traits->palette_use = page->photometric == PHOTO_PALETTE ? PALETTE_APPLIED : directory->file->palettes;
+    page->no_data = read_no_data(directory);
+    traits->no_data = tiff_delivered_no_data(page);
 }
 
 uint64_t tiff_block_count(const TiffPage *page) {
@@ -192,7 +232,8 @@ static bool describe_blocks(const TiffDirectory *directory, TiffPage *page, Erro
         return tiff_fail_corrupt(file, "strips or tiles are missing", error);
     page->offsets = *offsets;
     /* The size of a lone uncompressed strip is often wrong, and never needed. */
-    if (sizes && (page->scheme != SCHEME_NONE || tiff_block_count(page) > 1))
+    if (sizes && (page->scheme != SCHEME_NONE || tiff_block_count(page) > 1 ||
+                  !tiff_integer(directory, offsets->tag, 1, error)))
         page->sizes = *sizes;
     return true;
 }

@@ -25,6 +25,8 @@ typedef struct {
     int colours;               /* the samples before the extra ones */
     int alpha;                 /* which sample, or -1 */
     bool premultiplied;
+    bool gives_indices; /* into a palette, which `photometric` then leaves unsaid */
+    NoData no_data;     /* as stored */
 
     bool tiled;
     int planes; /* 1, or `samples` when each is stored apart */

@@ -22,20 +22,35 @@ static unsigned char narrow_to_byte(uint64_t value, int bits) {
     return (value * 255 + largest / 2) / largest;
 }
 
-bool tiff_load_palette(const TiffFile *file, const TiffPage *page, unsigned char *palette, Error *error) {
-    size_t count = (size_t)1 << page->bits;
+static bool read_colour_map(const TiffFile *file, const TiffPage *page, Palette *palette, Error *error) {
+    size_t count = (size_t)palette->count;
     uint16_t *map = malloc(3 * count * sizeof *map);
     if (!map)
         return fail_memory(error);
     bool done = tiff_read_values(file, &page->colour_map, 0, 3 * count, map, error);
     /* Some writers store 0..255 where 0..65535 belongs. */
-    int bits = 8;
+    int scale = 257;
     for (size_t i = 0; done && i < 3 * count; i++)
-        bits = map[i] > 255 ? 16 : bits;
+        scale = map[i] > 255 ? 1 : scale;
     for (size_t i = 0; done && i < 3 * count; i++)
-        palette[i % count * 4 + i / count] = narrow_to_byte(map[i], bits);
+        palette->colours[i % count][i / count] = (uint16_t)(map[i] * scale);
     free(map);
     return done;
+}
+
+bool tiff_load_palette(const TiffFile *file, const TiffPage *page, Arena *arena, const Palette **palette,
+                       Error *error) {
+    *palette = NULL;
+    if (!page->colour_map.count && !page->gives_indices)
+        return true;
+    int bits = page->photometric == PHOTO_PALETTE || page->gives_indices ? page->bits : 8;
+    Palette *made = palette_new(arena, 1 << bits, bits);
+    if (!(*palette = made))
+        return fail_memory(error);
+    made->inverts = !page->colour_map.count;
+    for (int i = 0; made->inverts && i < 3 * made->count; i++)
+        made->colours[i / 3][i % 3] = (uint16_t)(UINT16_MAX - i / 3 * 257);
+    return made->inverts || read_colour_map(file, page, made, error);
 }
 
 /* Sizes that machines have are in native order; all others are packed from the highest bit down. */
@@ -59,7 +74,7 @@ static inline uint64_t stored_bits(const unsigned char *row, size_t index, int b
 /* Floats of 32 bits never come here. */
 static inline double stored_value(const TiffPage *page, uint64_t stored) {
     if (page->number == NUMBER_UNSIGNED)
-        return page->bits < 8 ? narrow_to_byte(stored, page->bits) : (double)stored;
+        return page->bits < 8 && !page->gives_indices ? narrow_to_byte(stored, page->bits) : (double)stored;
     if (page->number == NUMBER_SIGNED)
         return (double)((int64_t)(stored << (64 - page->bits)) >> (64 - page->bits));
     if (page->bits < 64)
@@ -79,11 +94,14 @@ static inline void put_sample(void *samples, size_t index, SampleType type, doub
         ((uint16_t *)samples)[index] = (int)value;
 }
 
-static void unpack_palette(const TiffPage *page, const unsigned char *palette, int plane,
-                           const unsigned char *from, int width, unsigned char *to) {
+static void unpack_palette(const TiffPage *page, const Palette *palette, int plane, const unsigned char *from,
+                           int width, unsigned char *to) {
     size_t step = page->samples / page->planes, channels = page->info.shape.channels;
-    for (int x = 0; plane == 0 && x < width; x++)
-        memcpy(to + x * channels, palette + 4 * stored_bits(from, x * step, page->bits), 3);
+    for (int x = 0; plane == 0 && x < width; x++) {
+        int index = (int)stored_bits(from, x * step, page->bits);
+        for (int channel = 0; channel < 3; channel++)
+            to[x * channels + channel] = palette_byte(palette, index, channel);
+    }
     for (int x = 0; plane + step == 2 && x < width; x++)
         to[x * channels + 3] = narrow_to_byte(stored_bits(from, x * step + step - 1, page->bits), page->bits);
 }
@@ -107,7 +125,7 @@ static inline void scatter(const unsigned char *from, size_t count, size_t unit,
         memcpy(to + i * step * unit, from + i * unit, unit);
 }
 
-void tiff_unpack(const TiffPage *page, const unsigned char *palette, int plane, const unsigned char *from,
+void tiff_unpack(const TiffPage *page, const Palette *palette, int plane, const unsigned char *from,
                  int width, void *pixels) {
     SampleType type = page->info.shape.type;
     size_t count = (size_t)width * (page->samples / page->planes), unit = sample_size(type);
@@ -130,12 +148,51 @@ void tiff_unpack(const TiffPage *page, const unsigned char *palette, int plane, 
         scatter(from, count, 4, step, to);
 }
 
-/* The delivered value of a sample at its largest: under white for 12 bits in 16, say. */
+/* As tiff_unpack() would leave it. False if no sample can have it. */
+static bool unpacked_no_data(const TiffPage *page, double *value) {
+    *value = page->no_data.value;
+    bool is_stretched = page->bits < 8 && page->number == NUMBER_UNSIGNED && !page->gives_indices;
+    if (!page->no_data.exists || !sample_holds(page->info.shape.type, *value) ||
+        (is_stretched && *value >= 1 << page->bits))
+        return false;
+    *value = is_stretched ? narrow_to_byte((uint64_t)*value, page->bits) : *value;
+    return true;
+}
+
+void tiff_unpack_absent(const TiffPage *page, const Palette *palette, int plane, int width, void *pixels) {
+    Shape shape = page->info.shape;
+    double value;
+    if (!unpacked_no_data(page, &value))
+        value = 0;
+    bool is_palette = page->photometric == PHOTO_PALETTE;
+    int index = sample_holds(SAMPLE_U16, page->no_data.value) ? (int)page->no_data.value : 0;
+    for (int channel = 0; channel < shape.channels; channel++) {
+        int own_plane = page->planes == 1 ? 0 : is_palette ? channel / 3 : channel;
+        double filling = is_palette && channel < 3 ? palette_byte(palette, index, channel) : value;
+        for (size_t x = 0; own_plane == plane && x < (size_t)width; x++)
+            put_sample(pixels, x * shape.channels + channel, shape.type, filling);
+    }
+}
+
+/* The delivered value of a sample at its largest: under white for 12 signed bits in 16, say. */
 static double full_scale(const TiffPage *page) {
     SampleType type = page->info.shape.type;
-    if (type == SAMPLE_U8 || type == SAMPLE_F32)
+    if (type != SAMPLE_S16)
         return page->info.traits.white;
     return fmax(ldexp(1, page->bits - (page->number == NUMBER_SIGNED)) - 1, 1);
+}
+
+static double inverted(const TiffPage *page, double value) {
+    return (page->number == NUMBER_SIGNED ? -1 : full_scale(page)) - value;
+}
+
+NoData tiff_delivered_no_data(const TiffPage *page) {
+    double value;
+    if (page->photometric == PHOTO_PALETTE)
+        return (NoData){0};
+    if (!unpacked_no_data(page, &value))
+        return page->no_data;
+    return (NoData){true, (float)(page->photometric == PHOTO_WHITE_AT_0 ? inverted(page, value) : value)};
 }
 
 static void invert_gray(const TiffPage *page, void *pixels, size_t count) {
@@ -144,9 +201,8 @@ static void invert_gray(const TiffPage *page, void *pixels, size_t count) {
         invert_bytes(pixels, count);
         return;
     }
-    double top = page->number == NUMBER_SIGNED ? -1 : full_scale(page);
     for (size_t i = 0; i < count * shape.channels; i += shape.channels)
-        put_sample(pixels, i, shape.type, top - sample_at(pixels, i, shape.type));
+        put_sample(pixels, i, shape.type, inverted(page, sample_at(pixels, i, shape.type)));
 }
 
 static double rescale(double value, double to, double from, SampleType type) {

@@ -4,7 +4,7 @@
 #include "base/error.h"
 #include "base/image.h"
 
-enum { UNIT_NAME_SIZE = 24, VALUE_FUNCTION_SIZE = 448, IMAGEJ_TEXT_SIZE = 1024 };
+enum { UNIT_NAME_SIZE = 24, VALUE_FUNCTION_SIZE = 448, IMAGEJ_TEXT_SIZE = 2048 };
 
 /* Zero and empty where nothing is known. */
 typedef struct {
@@ -16,7 +16,9 @@ typedef struct {
     char mode[UNIT_NAME_SIZE]; /* how ImageJ displays channels */
     /* ImageJ's function from stored to physical values, such as Hounsfield units, as its own lines. */
     char value_function[VALUE_FUNCTION_SIZE];
-    double white; /* of the values that it takes */
+    double display_range[2];
+    double origin[2];     /* of physical coordinates, in pixels */
+    bool describes_stack; /* the file is one of ImageJ's or OME's */
 } Calibration;
 
 typedef enum { STACK_CHANNEL, STACK_SLICE, STACK_FRAME, STACK_AXIS_COUNT } StackAxis;
@@ -30,8 +32,10 @@ typedef struct {
 
 bool imagej_describes(const char *description);
 /* `samples` is the count in a pixel. */
-Stack imagej_parse(const char *description, int samples, double white);
-void imagej_describe(const ImageInfo *info, const Calibration *calibration, char text[IMAGEJ_TEXT_SIZE]);
+Stack imagej_parse(const char *description, int samples);
+/* The value function is written only if `calibrated`. */
+void imagej_describe(const ImageInfo *info, const Calibration *calibration, bool calibrated,
+                     char text[IMAGEJ_TEXT_SIZE]);
 
 bool ome_describes(const char *description);
 /* `shape` is the first page's. Refuses a file whose axes would be misread. */

@@ -1,6 +1,8 @@
 #include "io/tiff/survey.h"
 
+#include "io/losses.h"
 #include "io/tiff/fields.h"
+#include "io/tiff/samples.h"
 #include "io/tiff/table.h"
 
 typedef struct {
@@ -10,7 +12,7 @@ typedef struct {
     TiffFieldReader field_reader;
     bool takes_previews;
     bool cut_short; /* the walk ended at damage, which is being salvaged */
-    bool saw_mask, saw_wide_samples;
+    bool saw_mask, saw_wide_samples, saw_later_captions;
     TiffSignature signature; /* of the last run */
 
     TiffPage first_page;
@@ -29,7 +31,10 @@ static PageRun *last_run(const TiffSurvey *survey) {
 
 TiffAddress tiff_page_address(const TiffSurvey *survey, int page) {
     const uint64_t *positions = survey->directories.data;
-    return (TiffAddress){positions[survey->page_step ? 0 : page], size_mul(survey->page_step, page)};
+    int stored = survey->stack.pages ? 0 : page;
+    for (int axis = 0; survey->stack.pages && axis < STACK_AXIS_COUNT; page /= survey->stack.lengths[axis++])
+        stored += page % survey->stack.lengths[axis] * survey->stack.strides[axis];
+    return (TiffAddress){positions[survey->page_step ? 0 : stored], size_mul(survey->page_step, stored)};
 }
 
 static bool fail_too_many_pages(const Walk *walk, Error *error) {
@@ -47,7 +52,8 @@ static bool same_kind(const ImageInfo *a, const ImageInfo *b) {
            a->shape.channels == b->shape.channels && a->shape.type == b->shape.type &&
            a->traits.colour == b->traits.colour && a->traits.has_alpha == b->traits.has_alpha &&
            a->traits.bilevel == b->traits.bilevel && a->traits.white == b->traits.white &&
-           a->traits.orientation == b->traits.orientation;
+           a->traits.orientation == b->traits.orientation &&
+           (!b->traits.no_data.exists || no_data_equal(a->traits.no_data, b->traits.no_data));
 }
 
 static bool begin_run(Walk *walk, const TiffDirectory *directory, const TiffPage *page, Error *error) {
@@ -64,8 +70,10 @@ static bool begin_run(Walk *walk, const TiffDirectory *directory, const TiffPage
         walk->first_metadata = &about->metadata;
         walk->first_fields = &about->fields;
     }
+    tiff_tell_losses(walk->shared, directory, page);
     return tiff_read_metadata(&walk->field_reader, directory, page, &about->metadata, &about->fields,
                               error) &&
+           tiff_load_palette(walk->file, page, walk->field_reader.arena, &run.info.traits.palette, error) &&
            buffer_append(&walk->survey->runs, &run, sizeof run, error);
 }
 
@@ -91,13 +99,14 @@ static bool add_page(Walk *walk, const TiffDirectory *directory, Error *error) {
         (!tiff_file_holds(walk->file, extent.position, extent.size) && !tolerate_truncation(walk, error)))
         return false;
     walk->saw_wide_samples |= page.bits > (page.number == NUMBER_FLOAT ? 32 : 24);
-    TiffSignature signature = tiff_signature(directory);
+    TiffSignature signature = tiff_signature(directory, &page);
     const PageRun *run = last_run(walk->survey);
     if (!run || !same_kind(&run->info, &page.info) || !tiff_signature_continues(walk->signature, signature)) {
         walk->signature = signature;
         if (!begin_run(walk, directory, &page, error))
             return false;
     }
+    walk->saw_later_captions |= signature.captions && signature.captions != walk->signature.captions;
     extend_run(last_run(walk->survey), &page);
     return buffer_append(&walk->survey->directories, &directory->position, sizeof(uint64_t), error);
 }
@@ -157,22 +166,7 @@ static bool find_hidden_pages(Walk *walk, int pages, bool *found, Error *error) 
     return tiff_file_holds(walk->file, extent.position, whole) || tolerate_truncation(walk, error);
 }
 
-static bool put_in_imagej_order(TiffSurvey *survey, const Stack *stack, Error *error) {
-    Buffer ordered = {.size = survey->directories.size};
-    if (!buffer_reserve(&ordered, ordered.size, error))
-        return false;
-    for (int page = 0; page < stack->pages; page++) {
-        int stored = 0;
-        for (int axis = 0, rest = page; axis < STACK_AXIS_COUNT; rest /= stack->lengths[axis++])
-            stored += rest % stack->lengths[axis] * stack->strides[axis];
-        ((uint64_t *)ordered.data)[page] = ((const uint64_t *)survey->directories.data)[stored];
-    }
-    free(survey->directories.data);
-    survey->directories = ordered;
-    return true;
-}
-
-static bool adopt_stack(Walk *walk, const Stack *stack, Error *error) {
+static void adopt_stack(Walk *walk, const Stack *stack) {
     ImageInfo *info = &last_run(walk->survey)->info;
     info->shape.stack_channels = stack->lengths[STACK_CHANNEL];
     info->shape.slices = stack->lengths[STACK_SLICE];
@@ -184,7 +178,15 @@ static bool adopt_stack(Walk *walk, const Stack *stack, Error *error) {
         walk->first_metadata->resolution = (Resolution){1 / size[0], 1 / size[1], UNIT_NONE};
     else if (stack->calibration.units[AXIS_X][0] && walk->first_metadata->resolution.x == 0)
         walk->first_metadata->resolution = (Resolution){1, 1, UNIT_NONE};
-    return walk->survey->page_step || put_in_imagej_order(walk->survey, stack, error);
+    walk->survey->stack = *stack;
+    walk->first_fields->calibration.describes_stack = true;
+    walk->first_metadata->calibrated |= stack->calibration.value_function[0] != 0;
+    ImagejExtras *extras = &walk->first_fields->extras;
+    extras->shape = info->shape;
+    for (int axis = 0, stride = 1; axis < STACK_AXIS_COUNT; stride *= stack->lengths[axis++])
+        extras->reordered |= stack->lengths[axis] > 1 && stack->strides[axis] != stride;
+    if (info->shape.stack_channels > 1 && imagej_has_channel_tables(extras))
+        info->traits.palette = NULL; /* it is only one channel's */
 }
 
 static bool apply_description(Walk *walk, const char *description, int metamorph_planes, Error *error) {
@@ -193,7 +195,7 @@ static bool apply_description(Walk *walk, const char *description, int metamorph
     bool is_uniform = walk->survey->runs.size == sizeof(PageRun), fits = false;
     Stack stack = {metamorph_planes, {1, metamorph_planes, 1}, {1, 1, 1}};
     if (imagej_describes(description)) {
-        stack = imagej_parse(description, walk->first_page.samples, walk->first_page.info.traits.white);
+        stack = imagej_parse(description, walk->first_page.samples);
     } else if (ome_describes(description)) {
         Shape stored = walk->first_page.info.shape;
         stored.channels = walk->first_page.samples;
@@ -203,16 +205,22 @@ static bool apply_description(Walk *walk, const char *description, int metamorph
         return tiff_fail_unsupported(walk->file, "one directory for a whole array (tifffile's truncate=True)",
                                      error);
     }
+    bool says_only_layout =
+        imagej_describes(description) || description[0] == '{' || strncmp(description, "shape=", 6) == 0;
+    if (description_is_structural(description) && !says_only_layout)
+        loss_tell(walk->shared->options, name, LOSS_OF_NOTES,
+                  "the microscope's description, but for axes and spacing", NULL);
     if (!stack.pages)
         return true;
     if (stack.pages > pages && (pages == 1 || (walk->cut_short && is_uniform)) &&
         !find_hidden_pages(walk, stack.pages, &fits, error))
         return false;
     if (fits || (stack.pages == pages && is_uniform))
-        return adopt_stack(walk, &stack, error);
-    warning(&walk->shared->options->warnings,
-            "%s: ignored a description of a stack of %d that does not fit the file's pages", name,
-            stack.pages);
+        adopt_stack(walk, &stack);
+    else
+        warning(&walk->shared->options->warnings,
+                "%s: ignored a description of a stack of %d that does not fit the file's pages", name,
+                stack.pages);
     return true;
 }
 
@@ -232,7 +240,17 @@ static bool read_description(Walk *walk, Error *error) {
     return done;
 }
 
+static bool is_from_imagej(const TiffFile *file) {
+    TiffDirectory directory;
+    char start[16] = "";
+    if (tiff_read_directory(file, file->first_directory, &directory, &(Error){0}))
+        tiff_text_start(&directory, TAG_DESCRIPTION, start, sizeof start);
+    return imagej_describes(start);
+}
+
 bool tiff_survey(TiffShared *shared, Arena *arena, TiffSurvey *survey, Error *error) {
+    if (shared->file.palettes != PALETTE_INDEXED && is_from_imagej(&shared->file))
+        shared->file.palettes = PALETTE_VIEW;
     Walk walk = {survey, shared, &shared->file, {shared, arena}};
     const char *name = shared->file.input->name;
     if (!walk_directories(&walk, error))
@@ -245,6 +263,9 @@ bool tiff_survey(TiffShared *shared, Arena *arena, TiffSurvey *survey, Error *er
         return tiff_fail_unsupported(walk.file, "only a transparency mask", error);
     if (walk.saw_mask)
         warning(&shared->options->warnings, "%s: ignored a transparency mask that is stored as a page", name);
+    if (walk.saw_later_captions && shared->file.palettes != PALETTE_VIEW)
+        loss_tell(shared->options, name, LOSS_OF_NOTES, "the descriptions and names of its later pages",
+                  NULL);
     if (walk.saw_wide_samples)
         warning(&shared->options->warnings,
                 "%s: 32-bit integers and 64-bit samples are read as float32, which keeps 7 digits", name);

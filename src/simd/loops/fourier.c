@@ -1,5 +1,6 @@
 #include "simd/fourier.h"
 
+#include "base/limits.h"
 #include "base/sizes.h"
 #include "simd/loops/transpose.h"
 
@@ -184,12 +185,23 @@ static void filter_rows(Complex *plane, Complex *rows, Complex *totals, int slic
     }
 }
 
+static bool is_moderate(void *const *in, int width, int height) {
+    Ints beyond = {0};
+    for (int y = 0; y < height; y++)
+        for (int x = 0; x < width; x += LANES)
+            beyond |= ~(absolute(load_masked(in[y], x, width, SAMPLE_F32)) <= LARGEST_MODERATE);
+    return !any_lane(beyond);
+}
+
 static bool correlate(void *const *out, int width, int height, void *const *in, ptrdiff_t slice_step,
                       SampleType type, const Fourier *fourier, void *scratch) {
     const int shift = fourier->block_width;
     Complex *rows = scratch, *plane = rows + fourier->width;
     Complex *totals = column_strip(plane, fourier, fourier->width);
     for (int slice = 0; slice < fourier->kernel[AXIS_Z]; slice++) {
+        if (type == SAMPLE_F32 && !is_moderate(in + slice * slice_step, width + fourier->kernel[AXIS_X] - 1,
+                                               height + fourier->kernel[AXIS_Y] - 1))
+            return false;
         transform_columns(plane, in + slice * slice_step, shift, width + fourier->kernel[AXIS_X] - 1,
                           height + fourier->kernel[AXIS_Y] - 1, type, fourier);
         filter_rows(plane, rows, totals, slice, fourier);

@@ -1,58 +1,12 @@
-/* Metadata in JPEG's marker segments. Those not named here, with their previews and extra images, are
- * left behind. */
+/* Metadata into marker segments. */
 #include <math.h>
-#include <stdlib.h>
 
 #include "base/sizes.h"
 #include "io/bytes.h"
-#include "io/jpeg/library.h"
+#include "io/iptc.h"
+#include "io/jpeg/segments.h"
 
-enum { APP_EXIF = JPEG_APP0 + 1, APP_ICC = JPEG_APP0 + 2, MAX_SEGMENT_SIZE = 65533, MAX_ICC_SEGMENTS = 255 };
-enum { JFIF_NO_UNIT, JFIF_INCH, JFIF_CENTIMETRE };
-
-#define XMP_PREFIX "http://ns.adobe.com/xap/1.0/\0"
-
-void jpeg_keep_metadata(j_decompress_ptr codec) {
-    jpeg_save_markers(codec, APP_EXIF, MAX_SEGMENT_SIZE);
-    jpeg_save_markers(codec, APP_ICC, MAX_SEGMENT_SIZE);
-    jpeg_save_markers(codec, JPEG_COM, MAX_SEGMENT_SIZE);
-}
-
-static Resolution choose_resolution(j_decompress_ptr codec, const Metadata *metadata) {
-    Resolution jfif = {codec->X_density, codec->Y_density, UNIT_NONE};
-    if (!codec->saw_JFIF_marker || jfif.x == 0 || jfif.y == 0)
-        return metadata_exif_resolution(metadata);
-    if (codec->density_unit == JFIF_INCH || codec->density_unit == JFIF_CENTIMETRE)
-        jfif.unit = codec->density_unit == JFIF_INCH ? UNIT_INCH : UNIT_CENTIMETRE;
-    return jfif.unit == UNIT_NONE && jfif.x == jfif.y ? metadata_exif_resolution(metadata) : jfif;
-}
-
-static bool collect_segment(jpeg_saved_marker_ptr segment, Metadata *metadata, Arena *arena, Error *error) {
-    Blob content = {segment->data, segment->data_length};
-    if (segment->marker == JPEG_COM && !metadata->comment.size)
-        return blob_copy(&metadata->comment, content, arena, error);
-    if (segment->marker != APP_EXIF)
-        return true;
-    if (!metadata->exif.count && blob_take_prefix(&content, BLOB_OF(EXIF_PREFIX)))
-        return exif_parse(&metadata->exif, content, arena, error);
-    if (!metadata->xmp.size && blob_take_prefix(&content, BLOB_OF(XMP_PREFIX)))
-        return blob_copy(&metadata->xmp, content, arena, error);
-    return true;
-}
-
-bool jpeg_collect_metadata(j_decompress_ptr codec, Metadata *metadata, Arena *arena, Error *error) {
-    for (jpeg_saved_marker_ptr segment = codec->marker_list; segment; segment = segment->next)
-        if (!collect_segment(segment, metadata, arena, error))
-            return false;
-    metadata->resolution = choose_resolution(codec, metadata);
-    JOCTET *profile;
-    unsigned size;
-    if (!jpeg_read_icc_profile(codec, &profile, &size))
-        return true;
-    bool copied = blob_copy(&metadata->icc, (Blob){profile, size}, arena, error);
-    free(profile);
-    return copied;
-}
+enum { MAX_ICC_SEGMENTS = 255 };
 
 static bool write_segment(const Sink *sink, int marker, const char *what, Blob prefix, Blob content,
                           Error *error) {
@@ -109,12 +63,14 @@ static bool write_profile(const Sink *sink, Blob icc, Error *error) {
 bool jpeg_write_start(const Sink *sink, Error *error) {
     const Metadata *metadata = &sink->metadata;
     Arena arena = {0};
-    Blob exif;
+    Blob exif, resources;
     bool written = output_append(sink->output, "\xff\xd8", 2, error) && write_jfif(sink, error) &&
                    exif_build(&metadata->exif, &exif, &arena, error) &&
                    write_segment(sink, APP_EXIF, "EXIF", BLOB_OF(EXIF_PREFIX), exif, error) &&
                    write_segment(sink, APP_EXIF, "XMP", BLOB_OF(XMP_PREFIX), metadata->xmp, error) &&
                    write_profile(sink, metadata->icc, error) &&
+                   photoshop_wrap(metadata->iptc, &resources, &arena, error) &&
+                   write_segment(sink, APP_PHOTOSHOP, "IPTC", BLOB_OF(PHOTOSHOP_PREFIX), resources, error) &&
                    write_segment(sink, JPEG_COM, "comment", (Blob){0}, metadata->comment, error);
     arena_free(&arena);
     return written;

@@ -1,7 +1,6 @@
-/* project and page. */
 #include "base/sizes.h"
 #include "filters/alpha.h"
-#include "filters/move.h"
+#include "filters/no_data.h"
 #include "filters/pointwise.h"
 #include "simd/convolve.h"
 #include "simd/extremes.h"
@@ -55,6 +54,10 @@ static Node *projected(Graph *graph, Node *node, Projection projection) {
     return pointwise_affine(graph, node, share, 0);
 }
 
+static Node *summed(void *graph, Node *node) {
+    return projected(graph, node, PROJECT_SUM);
+}
+
 static Image build_project(Build *build, const Stage *stage, Image image) {
     static const AlphaMode alpha_modes[] = {ALPHA_CHANNEL, ALPHA_CHANNEL, ALPHA_WEIGHTED, ALPHA_KEEP};
     Projection projection = (Projection)stage_arg(stage, "method")->choice;
@@ -62,40 +65,17 @@ static Image build_project(Build *build, const Stage *stage, Image image) {
     AlphaSplit split = alpha_split(build, NULL, image, alpha_modes[projection]);
     if (split.alpha)
         split.alpha = projected(&build->graph, split.alpha, PROJECT_MAX);
-    image.node = alpha_join(build, &split, projected(&build->graph, split.data, projection), NULL);
+    Graph *graph = &build->graph;
+    Node *result = !build->no_data.exists || projection < PROJECT_MEAN
+                       ? projected(graph, split.data, projection)
+                   : projection == PROJECT_MEAN ? no_data_mean(graph, split.data, summed, graph, NULL)
+                                                : no_data_sum(graph, split.data, summed, graph);
+    image.node = alpha_join(build, &split, result, NULL);
+    if (projection == PROJECT_MEAN)
+        traits_lower(&image.traits, VALUES_AVERAGED);
+    if (projection == PROJECT_SUM)
+        traits_compute(&image.traits);
     image.traits.bilevel &= projection < PROJECT_MEAN;
-    return image;
-}
-
-/* Whole time points, or whole slices of one, are still a hyperstack. Anything else is loose pages. */
-static bool regroup(Shape *picked, Shape all, int first) {
-    int count = picked->slices, channels = all.stack_channels, frame = channels * all.slices;
-    bool whole_frames = first % frame == 0 && count % frame == 0;
-    if (!whole_frames && (first % channels != 0 || count % channels != 0 || first % frame + count > frame))
-        return false;
-    picked->stack_channels = channels;
-    picked->slices = whole_frames ? all.slices : count / channels;
-    picked->frames = whole_frames ? count / frame : 1;
-    return true;
-}
-
-static Image build_page(Build *build, const Stage *stage, Image image) {
-    const Arg *range = stage_arg(stage, "range");
-    Shape shape = image.node->shape;
-    int first = (int)range->axes[0], last = (int)range->highs[0];
-    int start = build->is_partial ? build->first_page : 0,
-        total = build->is_partial ? build->total_pages : shape_pages(shape);
-    if (last >= total)
-        graph_fail(&build->graph, "there is no page %d: the image has %d, counted from 0", last, total);
-    int from = int_max(first, start), count = int_min(last + 1, start + shape_pages(shape)) - from;
-    if (count <= 0)
-        build_drop_run(build);
-    build->first_page = from - first;
-    build->total_pages = last - first + 1;
-    if (count < shape_pages(shape)) {
-        image.node = move_pages(&build->graph, image.node, from - start, count);
-        image.traits.is_volume &= regroup(&image.node->shape, shape, from - start);
-    }
     return image;
 }
 
@@ -103,25 +83,13 @@ const Filter project_filter = {
     .name = "project",
     .summary = "Combine all slices into one",
     .details = "Holds only a few slices at a time. A hyperstack gives one page for each channel and time "
-               "point. max and min skip NaN. With alpha, mean weights by it, and sum keeps the greatest. A "
+               "point. max and min skip NaN, and with --nodata all do. With alpha, mean weights by it, and "
+               "sum keeps the greatest. A "
                "sum usually needs -d float.",
     .example = "project max",
     .params = (const Param[]){{"method", PARAM_CHOICE, .positional = true, .required = true,
                                .choices = "max|min|mean|sum", .help = "What to take along z."},
                               {0}},
-    .selects = true,
+    .fidelity = VALUES_SELECTED,
     .build = build_project,
-};
-
-const Filter page_filter = {
-    .name = "page",
-    .summary = "Keep one page, or a range of pages",
-    .details = "Pages count as the file stores them: in a hyperstack, channels first, then slices, then time "
-               "points. They may differ in size. It is an error to ask for one past the last.",
-    .example = "page 0",
-    .params = (const Param[]){{"range", PARAM_RANGE, .positional = true, .required = true, .max = MAX_SIDE,
-                               .help = "The first and the last to keep, counted from 0."},
-                              {0}},
-    .selects = true,
-    .build = build_page,
 };

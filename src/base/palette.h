@@ -1,0 +1,32 @@
+/* A table of colours that samples index. */
+#pragma once
+
+#include <stdbool.h>
+#include <stdint.h>
+
+#include "base/arena.h"
+
+/* What the samples of an image with a palette are. */
+typedef enum {
+    PALETTE_APPLIED,  /* its colours */
+    PALETTE_INDEXED,  /* its indices, as gray values */
+    PALETTE_RETAINED, /* its indices, standing for its colours in a format that cannot hold it */
+    PALETTE_VIEW,     /* values that it only displays, as ImageJ's lookup table does */
+} PaletteUse;
+
+typedef struct {
+    int count;
+    int bits;              /* of an index, as stored */
+    bool inverts;          /* it is TIFF's "white at 0", and no table */
+    uint16_t colours[][4]; /* red, green, blue and alpha, up to 65535 */
+} Palette;
+
+/* Opaque and black. NULL when memory runs out. */
+Palette *palette_new(Arena *arena, int count, int bits);
+bool palette_has_alpha(const Palette *palette);
+bool palette_is_gray(const Palette *palette);
+bool palette_equal(const Palette *a, const Palette *b); /* either may be NULL */
+
+static inline uint8_t palette_byte(const Palette *palette, int index, int channel) {
+    return index < palette->count ? (uint8_t)((palette->colours[index][channel] + 128) / 257) : 0;
+}
