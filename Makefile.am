@@ -81,7 +81,12 @@ EXTRA_DIST = LICENSE README.md bootstrap docs samples man/imfilt.1.in tests/cli 
 product_sources = \
 	src/base/arena.c \
 	src/base/arena.h \
-	src/base/clock.h \
+	src/base/blob.c \
+	src/base/blob.h \
+	src/base/buffer.h \
+	src/base/bytes.c \
+	src/base/bytes.h \
+	src/base/choices.h \
 	src/base/error.c \
 	src/base/error.h \
 	src/base/hash.h \
@@ -95,41 +100,38 @@ product_sources = \
 	src/base/palette.h \
 	src/base/paths.h \
 	src/base/samples.h \
-	src/base/signal_lock.h \
 	src/base/sizes.h \
-	src/cli/batch.c \
-	src/cli/batch.h \
-	src/cli/budget.c \
-	src/cli/budget.h \
-	src/cli/clipping.c \
-	src/cli/clipping.h \
-	src/cli/collisions.c \
-	src/cli/collisions.h \
-	src/cli/completions.c \
-	src/cli/depfile.c \
-	src/cli/depfile.h \
+	src/base/text.c \
+	src/base/text.h \
+	src/cli/batch/batch.c \
+	src/cli/batch/batch.h \
+	src/cli/batch/collisions.c \
+	src/cli/batch/collisions.h \
+	src/cli/batch/jobs.c \
+	src/cli/batch/jobs.h \
+	src/cli/batch/names.c \
+	src/cli/batch/names.h \
 	src/cli/escape.c \
 	src/cli/escape.h \
 	src/cli/explain.c \
 	src/cli/explain.h \
-	src/cli/generate.h \
-	src/cli/help.c \
-	src/cli/help.h \
+	src/cli/help/completions.c \
+	src/cli/help/generate.h \
+	src/cli/help/help.c \
+	src/cli/help/help.h \
+	src/cli/help/man.c \
+	src/cli/help/wording.c \
+	src/cli/help/wording.h \
 	src/cli/info.c \
 	src/cli/info.h \
 	src/cli/inputs.c \
 	src/cli/inputs.h \
-	src/cli/job.c \
-	src/cli/job.h \
-	src/cli/jobserver.c \
-	src/cli/jobserver.h \
-	src/cli/machine.c \
-	src/cli/machine.h \
-	src/cli/make_rules.c \
-	src/cli/make_rules.h \
-	src/cli/man.c \
-	src/cli/names.c \
-	src/cli/names.h \
+	src/cli/make/depfile.c \
+	src/cli/make/depfile.h \
+	src/cli/make/jobserver.c \
+	src/cli/make/jobserver.h \
+	src/cli/make/rules.c \
+	src/cli/make/rules.h \
 	src/cli/option_table.c \
 	src/cli/option_table.h \
 	src/cli/options.c \
@@ -138,10 +140,6 @@ product_sources = \
 	src/cli/progress.h \
 	src/cli/report.c \
 	src/cli/report.h \
-	src/cli/tasks.c \
-	src/cli/tasks.h \
-	src/cli/wording.c \
-	src/cli/wording.h \
 	src/engine/buffers.c \
 	src/engine/buffers.h \
 	src/engine/compute.c \
@@ -156,220 +154,210 @@ product_sources = \
 	src/engine/range.c \
 	src/engine/range.h \
 	src/engine/scheduler.c \
-	src/engine/threads.c \
 	src/engine/tiling.c \
 	src/engine/transfer.c \
 	src/engine/worker.h \
 	src/engine/workspace.c \
-	src/filters/alpha.c \
-	src/filters/alpha.h \
-	src/filters/arithmetic.c \
-	src/filters/blur.c \
-	src/filters/build.c \
-	src/filters/build.h \
-	src/filters/canny.c \
-	src/filters/channels.c \
-	src/filters/colour.c \
-	src/filters/colour.h \
-	src/filters/convlayer.c \
-	src/filters/copy.c \
-	src/filters/deconvolve.c \
-	src/filters/direct.c \
-	src/filters/direct.h \
-	src/filters/edges.c \
-	src/filters/edges.h \
-	src/filters/expr.c \
-	src/filters/expression.c \
-	src/filters/expression.h \
-	src/filters/extremes.c \
-	src/filters/extremes.h \
-	src/filters/filter.h \
-	src/filters/formula.c \
-	src/filters/formula.h \
-	src/filters/formula_tile.c \
-	src/filters/formula_tile.h \
-	src/filters/fourier.c \
-	src/filters/fourier.h \
-	src/filters/gabor.c \
-	src/filters/gaussian.c \
-	src/filters/geometry.c \
-	src/filters/hyperstack.c \
-	src/filters/hyperstack.h \
-	src/filters/kernel.c \
-	src/filters/layer_geometry.c \
-	src/filters/layer_geometry.h \
-	src/filters/layer_mix.c \
-	src/filters/layer_mix.h \
-	src/filters/linear.c \
-	src/filters/linear.h \
-	src/filters/lookup.c \
-	src/filters/lookup.h \
-	src/filters/morphology.c \
-	src/filters/move.c \
-	src/filters/move.h \
-	src/filters/narrow.c \
-	src/filters/narrow.h \
-	src/filters/no_data.c \
-	src/filters/no_data.h \
-	src/filters/output.c \
-	src/filters/page.c \
-	src/filters/per_sample.c \
-	src/filters/per_sample.h \
-	src/filters/pointwise.c \
-	src/filters/pointwise.h \
-	src/filters/program.c \
-	src/filters/program.h \
-	src/filters/project.c \
-	src/filters/rank.c \
-	src/filters/rank.h \
-	src/filters/rank_large.c \
-	src/filters/rank_small.c \
-	src/filters/rank_sort.c \
-	src/filters/rank_sort.h \
+	src/filters/edges/canny.c \
+	src/filters/edges/sobel.c \
+	src/filters/edges/sobel.h \
+	src/filters/files/copy.c \
+	src/filters/files/save.c \
+	src/filters/formula/expr.c \
+	src/filters/formula/stencil.c \
+	src/filters/geometry/canvas.c \
+	src/filters/geometry/page.c \
+	src/filters/geometry/project.c \
+	src/filters/geometry/resize.c \
+	src/filters/linear/convlayer.c \
+	src/filters/linear/convlayer_geometry.c \
+	src/filters/linear/convlayer_geometry.h \
+	src/filters/linear/deconvolve.c \
+	src/filters/linear/gabor.c \
+	src/filters/linear/gaussian.c \
+	src/filters/linear/kernel.c \
+	src/filters/linear/unsharp.c \
+	src/filters/morphology/morphology.c \
+	src/filters/morphology/rank.c \
 	src/filters/registry.c \
-	src/filters/resample.c \
-	src/filters/resample.h \
-	src/filters/resize.c \
-	src/filters/save.c \
-	src/filters/statistics.c \
-	src/filters/statistics.h \
-	src/filters/stencil.c \
-	src/filters/threshold.c \
-	src/filters/tone.c \
-	src/filters/unsharp.c \
-	src/filters/window.c \
-	src/filters/window.h \
-	src/io/blob.c \
-	src/io/blob.h \
-	src/io/bytes.c \
-	src/io/bytes.h \
-	src/io/cmyk.c \
-	src/io/cmyk.h \
-	src/io/codec.h \
-	src/io/colour_label.c \
-	src/io/colour_label.h \
-	src/io/csv.c \
-	src/io/deflate.c \
-	src/io/deflate.h \
-	src/io/deflate_runs.c \
-	src/io/deflate_runs.h \
-	src/io/descriptor.c \
-	src/io/descriptor.h \
-	src/io/destination.c \
-	src/io/destination.h \
-	src/io/exif.c \
-	src/io/exif.h \
-	src/io/exif_blob.c \
-	src/io/format.c \
-	src/io/format.h \
-	src/io/inflate.c \
-	src/io/input.c \
-	src/io/input.h \
-	src/io/iptc.c \
-	src/io/iptc.h \
-	src/io/jpeg/collect.c \
-	src/io/jpeg/decode.c \
-	src/io/jpeg/encode.c \
-	src/io/jpeg/header.c \
-	src/io/jpeg/library.c \
-	src/io/jpeg/library.h \
-	src/io/jpeg/segments.h \
-	src/io/losses.c \
-	src/io/losses.h \
-	src/io/metadata.c \
-	src/io/metadata.h \
-	src/io/output.c \
-	src/io/output.h \
-	src/io/png/chunks.h \
-	src/io/png/collect.c \
-	src/io/png/decode.c \
-	src/io/png/encode.c \
-	src/io/png/header.c \
-	src/io/png/loops.h \
-	src/io/png/stream.c \
-	src/io/png/stream.h \
-	src/io/pnm.c \
-	src/io/profile.c \
-	src/io/profile.h \
-	src/io/reader.c \
-	src/io/reader.h \
-	src/io/source.c \
-	src/io/stack.c \
-	src/io/temporary.c \
-	src/io/temporary.h \
-	src/io/tiff/buffer.h \
-	src/io/tiff/container.c \
-	src/io/tiff/container.h \
-	src/io/tiff/cursor.c \
-	src/io/tiff/cursor.h \
-	src/io/tiff/decoder.c \
-	src/io/tiff/directory.c \
-	src/io/tiff/directory.h \
-	src/io/tiff/dropped.c \
-	src/io/tiff/encoder.c \
-	src/io/tiff/fields.c \
-	src/io/tiff/fields.h \
-	src/io/tiff/gdal.c \
-	src/io/tiff/gdal.h \
-	src/io/tiff/geo.c \
-	src/io/tiff/geo.h \
-	src/io/tiff/imagej.c \
-	src/io/tiff/imagej_extras.c \
-	src/io/tiff/imagej_extras.h \
-	src/io/tiff/labels.c \
-	src/io/tiff/labels.h \
-	src/io/tiff/lane.c \
-	src/io/tiff/lane.h \
-	src/io/tiff/library.c \
-	src/io/tiff/library.h \
-	src/io/tiff/loader.c \
-	src/io/tiff/loader.h \
-	src/io/tiff/ome.c \
-	src/io/tiff/page.c \
-	src/io/tiff/page.h \
-	src/io/tiff/predictor.c \
-	src/io/tiff/predictor.h \
-	src/io/tiff/samples.c \
-	src/io/tiff/samples.h \
-	src/io/tiff/stack.h \
-	src/io/tiff/survey.c \
-	src/io/tiff/survey.h \
-	src/io/tiff/table.c \
-	src/io/tiff/table.h \
-	src/io/tiff/tags.h \
-	src/io/tiff/xml.c \
-	src/io/tiff/xml.h \
-	src/io/writer.c \
-	src/io/writer.h \
-	src/io/xmp.c \
+	src/filters/tone/arithmetic.c \
+	src/filters/tone/channels.c \
+	src/filters/tone/threshold.c \
+	src/filters/tone/tone.c \
+	src/formats/codec.h \
+	src/formats/csv.c \
+	src/formats/deflate/deflate.c \
+	src/formats/deflate/deflate.h \
+	src/formats/deflate/inflate.c \
+	src/formats/deflate/runs.c \
+	src/formats/deflate/runs.h \
+	src/formats/format.c \
+	src/formats/format.h \
+	src/formats/jpeg/collect.c \
+	src/formats/jpeg/decode.c \
+	src/formats/jpeg/encode.c \
+	src/formats/jpeg/header.c \
+	src/formats/jpeg/library.c \
+	src/formats/jpeg/library.h \
+	src/formats/jpeg/segments.h \
+	src/formats/losses.c \
+	src/formats/losses.h \
+	src/formats/png/chunks.h \
+	src/formats/png/collect.c \
+	src/formats/png/decode.c \
+	src/formats/png/encode.c \
+	src/formats/png/header.c \
+	src/formats/png/loops.h \
+	src/formats/png/stream.c \
+	src/formats/png/stream.h \
+	src/formats/pnm.c \
+	src/formats/reader.c \
+	src/formats/reader.h \
+	src/formats/source.c \
+	src/formats/stack.c \
+	src/formats/tiff/blocks.c \
+	src/formats/tiff/blocks.h \
+	src/formats/tiff/container.c \
+	src/formats/tiff/container.h \
+	src/formats/tiff/cursor.c \
+	src/formats/tiff/cursor.h \
+	src/formats/tiff/decode.c \
+	src/formats/tiff/directory.c \
+	src/formats/tiff/directory.h \
+	src/formats/tiff/dropped.c \
+	src/formats/tiff/encode.c \
+	src/formats/tiff/fields.c \
+	src/formats/tiff/fields.h \
+	src/formats/tiff/gdal.c \
+	src/formats/tiff/gdal.h \
+	src/formats/tiff/geo.c \
+	src/formats/tiff/geo.h \
+	src/formats/tiff/imagej.c \
+	src/formats/tiff/imagej_extras.c \
+	src/formats/tiff/imagej_extras.h \
+	src/formats/tiff/labels.c \
+	src/formats/tiff/labels.h \
+	src/formats/tiff/lane.c \
+	src/formats/tiff/lane.h \
+	src/formats/tiff/library.c \
+	src/formats/tiff/library.h \
+	src/formats/tiff/loader.c \
+	src/formats/tiff/loader.h \
+	src/formats/tiff/ome.c \
+	src/formats/tiff/page.c \
+	src/formats/tiff/page.h \
+	src/formats/tiff/predictor.c \
+	src/formats/tiff/predictor.h \
+	src/formats/tiff/samples.c \
+	src/formats/tiff/samples.h \
+	src/formats/tiff/stack.h \
+	src/formats/tiff/survey.c \
+	src/formats/tiff/survey.h \
+	src/formats/tiff/tags.h \
+	src/formats/writer.c \
+	src/formats/writer.h \
+	src/kernels/cells.c \
+	src/kernels/cells.h \
+	src/kernels/census.c \
+	src/kernels/census.h \
+	src/kernels/grid.c \
+	src/kernels/grid.h \
+	src/kernels/image.c \
+	src/kernels/npy.c \
+	src/kernels/rows.c \
+	src/kernels/rows.h \
+	src/kernels/text.c \
+	src/metadata/cmyk.c \
+	src/metadata/cmyk.h \
+	src/metadata/colour_label.c \
+	src/metadata/colour_label.h \
+	src/metadata/exif.c \
+	src/metadata/exif.h \
+	src/metadata/exif_blob.c \
+	src/metadata/iptc.c \
+	src/metadata/iptc.h \
+	src/metadata/metadata.c \
+	src/metadata/metadata.h \
+	src/metadata/profile.c \
+	src/metadata/profile.h \
+	src/metadata/xml.c \
+	src/metadata/xml.h \
+	src/metadata/xmp.c \
+	src/nodes/formula/compile.c \
+	src/nodes/formula/compile.h \
+	src/nodes/formula/formula.c \
+	src/nodes/formula/formula.h \
+	src/nodes/formula/interpret.c \
+	src/nodes/formula/interpret.h \
+	src/nodes/formula/terms.c \
+	src/nodes/formula/terms.h \
+	src/nodes/linear/direct.c \
+	src/nodes/linear/direct.h \
+	src/nodes/linear/fourier.c \
+	src/nodes/linear/fourier.h \
+	src/nodes/linear/gaussian.c \
+	src/nodes/linear/layer_mix.c \
+	src/nodes/linear/layer_mix.h \
+	src/nodes/linear/linear.c \
+	src/nodes/linear/linear.h \
+	src/nodes/linear/resample.c \
+	src/nodes/linear/resample.h \
+	src/nodes/lookup.c \
+	src/nodes/lookup.h \
+	src/nodes/move.c \
+	src/nodes/move.h \
+	src/nodes/narrow.c \
+	src/nodes/narrow.h \
+	src/nodes/no_data.c \
+	src/nodes/no_data.h \
+	src/nodes/per_sample.c \
+	src/nodes/per_sample.h \
+	src/nodes/pointwise.c \
+	src/nodes/pointwise.h \
+	src/nodes/rank/extremes.c \
+	src/nodes/rank/extremes.h \
+	src/nodes/rank/large.c \
+	src/nodes/rank/rank.h \
+	src/nodes/rank/small.c \
+	src/nodes/rank/sort.c \
+	src/nodes/rank/sort.h \
+	src/nodes/statistics.c \
+	src/nodes/statistics.h \
+	src/os/clock.h \
+	src/os/descriptor.c \
+	src/os/descriptor.h \
+	src/os/destination.c \
+	src/os/destination.h \
+	src/os/input_file.c \
+	src/os/input_file.h \
+	src/os/machine.c \
+	src/os/machine.h \
+	src/os/output_file.c \
+	src/os/output_file.h \
+	src/os/signal_lock.h \
+	src/os/temporary.c \
+	src/os/temporary.h \
+	src/os/threads.c \
 	src/pipeline/arguments.c \
-	src/pipeline/cells.c \
-	src/pipeline/cells.h \
-	src/pipeline/census.c \
-	src/pipeline/census.h \
-	src/pipeline/choices.h \
-	src/pipeline/expression.c \
 	src/pipeline/files.c \
+	src/pipeline/formula_text.c \
 	src/pipeline/grammar.c \
-	src/pipeline/grid.c \
-	src/pipeline/grid.h \
-	src/pipeline/grid_image.c \
-	src/pipeline/grid_npy.c \
-	src/pipeline/grid_text.c \
 	src/pipeline/nearest.c \
 	src/pipeline/nearest.h \
 	src/pipeline/numbers.c \
 	src/pipeline/parser.h \
 	src/pipeline/pipeline.c \
 	src/pipeline/pipeline.h \
-	src/pipeline/table.c \
-	src/pipeline/table.h \
-	src/pipeline/text.c \
-	src/pipeline/text.h \
 	src/pipeline/tokens.c \
 	src/pipeline/tokens.h \
 	src/pipeline/values.c \
 	src/pipeline/windows.c \
+	src/run/advice.c \
+	src/run/advice.h \
+	src/run/budget.c \
+	src/run/budget.h \
+	src/run/job.c \
+	src/run/job.h \
 	src/simd/convolve.h \
 	src/simd/extremes.h \
 	src/simd/formula.h \
@@ -383,7 +371,19 @@ product_sources = \
 	src/simd/selection.h \
 	src/simd/sliding.h \
 	src/simd/steps.h \
-	src/simd/symmetric.h
+	src/simd/symmetric.h \
+	src/stage/alpha.c \
+	src/stage/alpha.h \
+	src/stage/build.c \
+	src/stage/build.h \
+	src/stage/colour.c \
+	src/stage/colour.h \
+	src/stage/filter.h \
+	src/stage/hyperstack.c \
+	src/stage/hyperstack.h \
+	src/stage/result.c \
+	src/stage/window.c \
+	src/stage/window.h
 
 loop_sources = \
 	src/simd/loops/columns.h \

@@ -7,7 +7,7 @@
 #include "base/sizes.h"
 #include "cli/escape.h"
 #include "cli/info.h"
-#include "filters/window.h"
+#include "stage/window.h"
 
 enum { LABEL_COLUMNS = 40, SHOWN_SIDE = 9 };
 
@@ -16,17 +16,17 @@ typedef struct {
     const Build *build;
     const Plan *plan;
     const Timings *timings;
-} Table;
+} Listing;
 
-typedef void StageRow(const Table *table, const Stage *stage, int depth);
+typedef void StageRow(const Listing *listing, const Stage *stage, int depth);
 
 /* In the order of the text, branches indented below their stage. */
-static void each_stage(const Table *table, const Chain *chain, int depth, StageRow *row) {
+static void each_stage(const Listing *listing, const Chain *chain, int depth, StageRow *row) {
     for (const Stage *stage = chain->stages; stage < chain->stages + chain->count; stage++) {
-        row(table, stage, depth);
+        row(listing, stage, depth);
         for (int i = 0; i < stage->arg_count; i++)
             if (stage->args[i].branch)
-                each_stage(table, stage->args[i].branch, depth + 1, row);
+                each_stage(listing, stage->args[i].branch, depth + 1, row);
     }
 }
 
@@ -117,11 +117,11 @@ static void put_array(const Arg *arg) {
     puts(")");
 }
 
-static void explain_stage(const Table *table, const Stage *stage, int depth) {
-    const StageResult *result = table->build->results;
+static void explain_stage(const Listing *listing, const Stage *stage, int depth) {
+    const StageShape *result = listing->build->shapes;
     while (result && result->stage != stage)
         result = result->next;
-    put_label(stdout, table->pipeline, stage, depth);
+    put_label(stdout, listing->pipeline, stage, depth);
     if (result)
         put_shape(result->shape);
     puts(result ? "" : "not reached");
@@ -130,7 +130,7 @@ static void explain_stage(const Table *table, const Stage *stage, int depth) {
             put_kernel(arg);
         else if (arg->array)
             put_array(arg);
-    put_algorithms(table->build, table->plan, stage->index, "      algorithm: ");
+    put_algorithms(listing->build, listing->plan, stage->index, "      algorithm: ");
 }
 
 void explain_input(const char *file, const Reader *reader, int run, const Shape *stored) {
@@ -146,11 +146,11 @@ void explain_input(const char *file, const Reader *reader, int run, const Shape 
 }
 
 void explain_stages(const Pipeline *pipeline, const Build *build, const Plan *plan) {
-    each_stage(&(Table){pipeline, build, plan}, &pipeline->chain, 0, explain_stage);
+    each_stage(&(Listing){pipeline, build, plan}, &pipeline->chain, 0, explain_stage);
     put_algorithms(build, plan, 0, "  conversions: ");
 }
 
-void explain_output(const char *name, const Output *output) {
+void explain_output(const char *name, const Result *output) {
     fputs("  output: ", stdout);
     if (name) {
         put_safely(stdout, name);
@@ -165,9 +165,9 @@ void explain_memory(const Plan *plan, int threads) {
            threads, threads == 1 ? "" : "s");
 }
 
-static void time_stage(const Table *table, const Stage *stage, int depth) {
-    put_label(stderr, table->pipeline, stage, depth);
-    fprintf(stderr, "%10.1f ms\n", 1000 * table->timings->stages[stage->index]);
+static void time_stage(const Listing *listing, const Stage *stage, int depth) {
+    put_label(stderr, listing->pipeline, stage, depth);
+    fprintf(stderr, "%10.1f ms\n", 1000 * listing->timings->stages[stage->index]);
 }
 
 static void put_time(const char *label, double seconds) {
@@ -178,7 +178,7 @@ void explain_timings(const Pipeline *pipeline, const Timings *timings, double el
     fprintf(stderr, "imfilt: %.1f ms in all with %d thread%s; summed over threads:\n", 1000 * elapsed,
             threads, threads == 1 ? "" : "s");
     put_time("decoding", timings->decoding);
-    each_stage(&(Table){pipeline, .timings = timings}, &pipeline->chain, 0, time_stage);
+    each_stage(&(Listing){pipeline, .timings = timings}, &pipeline->chain, 0, time_stage);
     put_time("converting samples", timings->stages[0]);
     put_time("encoding", timings->encoding);
     fflush(stderr);

@@ -9,11 +9,11 @@
 #endif
 
 #include "base/sizes.h"
-#include "cli/batch.h"
-#include "cli/help.h"
+#include "cli/batch/batch.h"
+#include "cli/help/help.h"
 #include "cli/info.h"
-#include "cli/jobserver.h"
-#include "io/output.h"
+#include "cli/make/jobserver.h"
+#include "os/output_file.h"
 
 static void clean_up_and_die(int number) {
 
@@ -78,12 +78,12 @@ static bool read_pipeline(Pipeline *pipeline, const Options *options) {
 static Status filter_inputs(const Options *options, const Pipeline *pipeline) {
     Error error = {0};
     Inputs inputs = {0};
-    Tasks tasks = {0};
+    Jobs jobs = {0};
     bool ready = options_agree(options, &error) &&
                  inputs_gather(&inputs, options, !options->given[OPTION_FILE], &error) &&
-                 tasks_init(&tasks, options, pipeline, &inputs, &error);
-    Status status = ready ? batch_run(&tasks) : refuse(&error);
-    tasks_free(&tasks);
+                 jobs_init(&jobs, options, pipeline, &inputs, &error);
+    Status status = ready ? batch_run(&jobs) : refuse(&error);
+    jobs_free(&jobs);
     inputs_free(&inputs);
     return status;
 }

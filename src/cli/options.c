@@ -9,8 +9,8 @@
 #include <strings.h>
 
 #include "base/sizes.h"
-#include "cli/machine.h"
 #include "cli/report.h"
+#include "os/machine.h"
 #include "pipeline/nearest.h"
 #include "pipeline/pipeline.h"
 #include "simd/level.h"

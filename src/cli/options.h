@@ -2,7 +2,7 @@
 #pragma once
 
 #include "cli/option_table.h"
-#include "filters/build.h"
+#include "stage/build.h"
 
 enum { MAX_THREADS = 1024 };
 

@@ -5,9 +5,9 @@
 #include <sys/ioctl.h>
 #include <unistd.h>
 
-#include "base/clock.h"
 #include "base/sizes.h"
 #include "cli/report.h"
+#include "os/clock.h"
 
 enum { BAR_COLUMNS = 30, TIME_COLUMNS = 15, LINE_SIZE = 128 };
 

@@ -1,6 +1,6 @@
 /* Takes tiles through a group's steps. */
-#include "base/clock.h"
 #include "engine/worker.h"
+#include "os/clock.h"
 
 static Tile output_tile(const TileSite *site, int index, char *band) {
     const Group *group = site->group;

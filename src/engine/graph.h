@@ -8,8 +8,8 @@
 #include "base/error.h"
 #include "base/image.h"
 #include "base/limits.h"
-#include "io/reader.h"
-#include "io/writer.h"
+#include "formats/reader.h"
+#include "formats/writer.h"
 
 typedef struct Node Node;
 

@@ -2,9 +2,9 @@
 #include <pthread.h>
 #include <stdlib.h>
 
-#include "base/clock.h"
 #include "engine/buffers.h"
 #include "engine/worker.h"
+#include "os/clock.h"
 
 typedef struct {
     int inputs_done; /* the first so many are known to be */

@@ -1,4 +1,4 @@
-#include "filters/filter.h"
+#include "stage/filter.h"
 
 /* Each is the `const Filter NAME_filter` of a file in this folder. */
 // clang-format off

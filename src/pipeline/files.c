@@ -6,7 +6,7 @@
 #include <unistd.h>
 
 #include "base/sizes.h"
-#include "pipeline/grid.h"
+#include "kernels/grid.h"
 #include "pipeline/nearest.h"
 #include "pipeline/parser.h"
 

@@ -1,7 +1,7 @@
 /* What a mistyped name most likely meant. */
 #pragma once
 
-#include "pipeline/choices.h"
+#include "base/choices.h"
 
 /* Start from {.typed = ...} and offer every candidate. */
 typedef struct {

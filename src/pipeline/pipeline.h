@@ -1,7 +1,7 @@
 /* Pipeline text to checked stages. */
 #pragma once
 
-#include "filters/filter.h"
+#include "stage/filter.h"
 
 typedef struct {
     Arena arena;

@@ -1,7 +1,7 @@
 /* The words and punctuation of a pipeline. */
 #pragma once
 
-#include "pipeline/text.h"
+#include "base/text.h"
 
 typedef enum {
     TOKEN_END,

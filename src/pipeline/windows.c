@@ -1,7 +1,7 @@
 /* Windows that are written as a size or a named shape. */
 #include <math.h>
 
-#include "pipeline/grid.h"
+#include "kernels/grid.h"
 #include "pipeline/nearest.h"
 #include "pipeline/parser.h"
 

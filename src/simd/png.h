@@ -1,7 +1,7 @@
 /* PNG's row filters. The table's type belongs to io, which may not include simd: its caller hands it over. */
 #pragma once
 
-#include "io/png/loops.h"
+#include "formats/png/loops.h"
 #include "simd/level.h"
 
 SIMD_FAMILY(PngLoops, png_loops)

@@ -3,9 +3,9 @@
 #include <string.h>
 
 #include "base/sizes.h"
-#include "filters/build.h"
 #include "pipeline/pipeline.h"
 #include "simd/level.h"
+#include "stage/build.h"
 #include "support/grids.h"
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size);

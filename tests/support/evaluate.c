@@ -89,7 +89,7 @@ typedef struct {
 
 static void attach_writers(void *context) {
     Run *run = context;
-    for (const Output *output = run->build.outputs; output; output = output->next) {
+    for (const Result *output = run->build.results; output; output = output->next) {
         WriteOptions options = raster_write_options(output->format);
         options.lanes = run->threads;
         options.compression = output->format == FORMAT_TIFF ? COMPRESSION_NONE : COMPRESSION_DEFAULT;

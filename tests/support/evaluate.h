@@ -2,7 +2,7 @@
  * folder: use RUN_PICTURE_TESTS. */
 #pragma once
 
-#include "filters/build.h"
+#include "stage/build.h"
 #include "support/folder.h"
 #include "support/pictures.h"
 

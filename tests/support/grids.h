@@ -1,7 +1,7 @@
 /* Reading kernels from memory, for tests and fuzz targets. */
 #pragma once
 
-#include "pipeline/grid.h"
+#include "kernels/grid.h"
 
 typedef struct {
     Arena arena;

@@ -3,8 +3,8 @@
 #include <stdlib.h>
 #include <zlib.h>
 
+#include "base/bytes.h"
 #include "base/sizes.h"
-#include "io/bytes.h"
 
 static unsigned char *extend(PngFile *file, size_t size) {
     unsigned char *data = realloc(file->data, file->size + size);

@@ -1,7 +1,7 @@
 /* PNG files put together by hand, so that they can be of any kind, and wrong in any way. */
 #pragma once
 
-#include "io/blob.h"
+#include "base/blob.h"
 
 typedef struct {
     unsigned char *data; /* to free() */

@@ -1,9 +1,9 @@
 /* Whole pages in memory, taken through the readers and writers as the engine would take them. */
 #pragma once
 
-#include "io/metadata.h"
-#include "io/reader.h"
-#include "io/writer.h"
+#include "formats/reader.h"
+#include "formats/writer.h"
+#include "metadata/metadata.h"
 
 typedef struct {
     ImageInfo info;

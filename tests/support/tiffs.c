@@ -5,7 +5,7 @@
 #include <string.h>
 
 #include "base/sizes.h"
-#include "io/writer.h"
+#include "formats/writer.h"
 
 enum { LANES = 3, SPARE_BYTES = 64 };
 

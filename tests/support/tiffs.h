@@ -4,9 +4,9 @@
 #include <setjmp.h>
 
 #include "base/samples.h"
-#include "io/metadata.h"
-#include "io/reader.h"
-#include "io/tiff/tags.h"
+#include "formats/reader.h"
+#include "formats/tiff/tags.h"
+#include "metadata/metadata.h"
 
 /* Last, since it has a macro called fail. */
 #include <cmocka.h>

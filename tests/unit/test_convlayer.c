@@ -6,7 +6,7 @@
 #include <string.h>
 
 #include "base/sizes.h"
-#include "filters/layer_geometry.h"
+#include "filters/linear/convlayer_geometry.h"
 #include "support/definitions.h"
 
 typedef enum { INPUT, KERNEL, OUTPUT, PART_COUNT } Part;

@@ -1,6 +1,6 @@
 /* Our own deflate blocks, as zlib reads them. */
-#include "io/deflate.h"
-#include "io/deflate_runs.h"
+#include "formats/deflate/deflate.h"
+#include "formats/deflate/runs.h"
 
 #include "support/evaluate.h"
 

@@ -19,7 +19,7 @@ typedef struct {
 
 static void compute_naively(const Build *build, void *context) {
     Expectation *expectation = context;
-    const Output *output = build->outputs;
+    const Result *output = build->results;
     while (output->next)
         output = output->next;
     expectation->wanted = contract_compute(&build->graph, output->node, expectation->source);

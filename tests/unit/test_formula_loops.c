@@ -8,7 +8,7 @@
 #include <stdlib.h>
 
 #include "base/sizes.h"
-#include "filters/expression.h"
+#include "nodes/formula/terms.h"
 
 #include <cmocka.h> /* last, since it makes fail() a macro */
 

@@ -7,7 +7,7 @@
 #include <string.h>
 
 #include "base/sizes.h"
-#include "pipeline/census.h"
+#include "kernels/census.h"
 #include "support/grids.h"
 
 #include <cmocka.h> /* last, since it makes fail() a macro */

@@ -11,7 +11,7 @@
 #include <string.h>
 #include <sys/stat.h>
 
-#include "cli/machine.h"
+#include "os/machine.h"
 #include "support/folder.h"
 
 static const char root[] = ".";

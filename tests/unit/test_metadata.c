@@ -1,6 +1,6 @@
 #include "support/image_files.h"
 
-#include "io/bytes.h"
+#include "base/bytes.h"
 
 enum { TAG_MAKE = 0x010f, TAG_LATITUDE = 2, TAG_MAKER_NOTE = 0x927c };
 

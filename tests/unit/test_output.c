@@ -12,8 +12,8 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
-#include "io/input.h"
-#include "io/output.h"
+#include "os/input_file.h"
+#include "os/output_file.h"
 
 static bool named_temporaries;
 

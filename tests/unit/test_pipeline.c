@@ -4,7 +4,7 @@
 #include <sys/stat.h>
 
 #include "base/sizes.h"
-#include "filters/expression.h"
+#include "nodes/formula/terms.h"
 #include "pipeline/pipeline.h"
 #include "support/evaluate.h"
 #include "support/grids.h"
@@ -232,7 +232,7 @@ static void constants_fold_with_c_precedence(void **state) {
     };
     for (size_t i = 0; i < COUNT_OF(cases); i++) {
         assert_true(parse(cases[i].text));
-        const Expression *expression = arg_of(0, "expression")->expression;
+        const Terms *expression = arg_of(0, "expression")->expression;
         const Term *root = &expression->terms[expression->root];
         if (root->kind != TERM_CONSTANT || root->value != cases[i].value)
             fail_msg("%s gave %g", cases[i].text, root->value);

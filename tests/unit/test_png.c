@@ -2,7 +2,7 @@
 
 #include <stdlib.h>
 
-#include "io/bytes.h"
+#include "base/bytes.h"
 #include "support/png_files.h"
 
 enum { GRAY = 0, RGB = 2, PALETTE = 3 };

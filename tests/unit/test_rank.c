@@ -6,7 +6,7 @@
 #include <string.h>
 
 #include "base/sizes.h"
-#include "filters/rank.h"
+#include "nodes/rank/rank.h"
 #include "support/definitions.h"
 
 static int nan_last(const void *first, const void *second) {

@@ -5,7 +5,7 @@
 #include <unistd.h>
 
 #include "base/sizes.h"
-#include "io/tiff/directory.h"
+#include "formats/tiff/directory.h"
 #include "support/folder.h"
 #include "support/tiffs.h"
 

@@ -4,7 +4,7 @@
 #include <tiffio.h>
 
 #include "base/sizes.h"
-#include "io/tiff/container.h"
+#include "formats/tiff/container.h"
 #include "support/folder.h"
 #include "support/tiffs.h"
 

@@ -1,0 +1,178 @@
+#include "cli/batch/batch.h"
+
+#include <stdatomic.h>
+#include <string.h>
+
+#include "base/sizes.h"
+#include "cli/batch/collisions.h"
+#include "cli/explain.h"
+#include "cli/make/depfile.h"
+#include "cli/make/jobserver.h"
+#include "cli/progress.h"
+#include "os/clock.h"
+#include "run/job.h"
+
+typedef struct {
+    const Jobs *jobs;
+    int *queue; /* of jobs */
+    int count;
+    atomic_int next, failures;
+    int wanted_threads, threads, most_threads;
+    atomic_bool regroup; /* make has tokens to spare, so the workers stop and start again with more */
+    Budget budget;
+    Progress progress;
+    Timings *timings; /* one for each worker, or NULL */
+} Batch;
+
+static void report_failure(const Jobs *jobs, int job, const Error *error) {
+    bool names_a_file = strstr(error->message, ": ") != NULL;
+    if (names_a_file || error->has_place)
+        report_in_pipeline(error, jobs->pipeline, jobs->options->text[OPTION_FILE]);
+    else
+        report("%s: %s", job_input(jobs, job), error->message);
+}
+
+/* False when no job is left. */
+static bool run_next(Batch *batch, int worker, int threads, bool alone) {
+    int position = atomic_fetch_add(&batch->next, 1);
+    if (position >= batch->count)
+        return false;
+    int job = batch->queue[position];
+    RunSettings options = {
+        threads,
+        &batch->budget,
+        {.timings = batch->timings ? &batch->timings[worker] : NULL, .context = &batch->progress}};
+    if (alone && batch->progress.enabled)
+        options.run.progress = progress_within_file;
+    Error error = {0};
+    double started = clock_seconds();
+    if (!job_run(batch->jobs, job, &options, &error)) {
+        report_failure(batch->jobs, job, &error);
+        batch->failures++;
+    } else if (batch->timings && batch->count > 1) {
+        report("%s: %.1f ms", job_input(batch->jobs, job), 1000 * (clock_seconds() - started));
+    }
+    progress_file_done(&batch->progress);
+    return true;
+}
+
+static void work_on_files(void *context, int worker) {
+    Batch *batch = context;
+    while (!batch->regroup && run_next(batch, worker, 1, false))
+        if (batch->threads < batch->wanted_threads && jobserver_has_spare())
+            batch->regroup = true;
+    if (!batch->regroup)
+        jobserver_return_one();
+}
+
+static int threads_available(const Batch *batch) {
+    bool shared = jobserver_state() == JOBSERVER_JOINED && !batch->jobs->options->given[OPTION_EXPLAIN];
+    return shared ? 1 + jobserver_take(batch->wanted_threads - 1) : batch->wanted_threads;
+}
+
+/* Whole files need no coordination and their decoders run side by side, so they get the threads as long as
+ * they keep over half of them busy. */
+static void run_queue(Batch *batch) {
+    bool in_order = batch->jobs->options->given[OPTION_EXPLAIN];
+    while (batch->next < batch->count) {
+        int left = batch->count - batch->next;
+        batch->threads = threads_available(batch);
+        batch->most_threads = int_max(batch->most_threads, batch->threads);
+        batch->regroup = false;
+        if (!in_order && batch->threads > 1 && left > batch->threads / 2)
+            engine_run_threads(int_min(batch->threads, left), work_on_files, batch);
+        else
+            run_next(batch, 0, batch->threads, true);
+    }
+    jobserver_return_all();
+}
+
+static bool allocate(Batch *batch, Arena *arena) {
+    const Jobs *jobs = batch->jobs;
+    batch->queue = arena_alloc(arena, (size_t)jobs->count, sizeof *batch->queue);
+    if (!batch->queue || !jobs->options->given[OPTION_VERBOSE] || jobs->options->given[OPTION_EXPLAIN])
+        return batch->queue != NULL;
+    batch->timings = arena_alloc(arena, (size_t)batch->wanted_threads, sizeof *batch->timings);
+    for (int i = 0; batch->timings && i < batch->wanted_threads; i++)
+        if (!(batch->timings[i].stages =
+                  arena_alloc(arena, (size_t)jobs->pipeline->stage_count + 1, sizeof(double))))
+            return false;
+    return batch->timings != NULL;
+}
+
+static void fill_queue(Batch *batch) {
+    const Jobs *jobs = batch->jobs;
+    const Options *options = jobs->options;
+    for (int job = 0; job < jobs->count; job++) {
+        if (!in_shard(options, job))
+            continue;
+        if (!options->given[OPTION_UPDATE] || !job_is_fresh(jobs, job))
+            batch->queue[batch->count++] = job;
+        else if (options->given[OPTION_VERBOSE] || options->given[OPTION_EXPLAIN])
+            report("%s: up to date", job_input(jobs, job));
+    }
+}
+
+static void report_timings(const Batch *batch) {
+    const Pipeline *pipeline = batch->jobs->pipeline;
+    Timings *sum = batch->timings;
+    for (const Timings *part = sum + 1; part < sum + batch->wanted_threads; part++) {
+        sum->decoding += part->decoding;
+        sum->encoding += part->encoding;
+        for (int stage = 0; stage <= pipeline->stage_count; stage++)
+            sum->stages[stage] += part->stages[stage];
+    }
+    explain_timings(pipeline, sum, clock_seconds() - batch->progress.started, batch->most_threads);
+}
+
+/* Where make withholds its jobserver it counts this process as one job, so one thread is its due. */
+static int wanted_threads(const Options *options) {
+    if (jobserver_state() != JOBSERVER_WITHHELD || options->given[OPTION_THREADS])
+        return options->threads;
+    if (options->given[OPTION_VERBOSE])
+        report("make keeps its jobserver from this recipe; start the line with + to use idle job slots");
+    return 1;
+}
+
+static bool prepare(Batch *batch, Arena *arena, Error *error) {
+    const Jobs *jobs = batch->jobs;
+    for (int job = 0; jobs->pages && job < jobs->count; job++)
+        job_count_pages(jobs, job);
+    if (!refuse_collisions(jobs, error) ||
+        (jobs->options->given[OPTION_DEPFILE] && !depfile_check(jobs, error)))
+        return false;
+    if (!allocate(batch, arena))
+        return fail_memory(error);
+    fill_queue(batch);
+    return true;
+}
+
+static bool run_and_sum_up(Batch *batch, Error *error) {
+    const Options *options = batch->jobs->options;
+    bool explaining = options->given[OPTION_EXPLAIN];
+    progress_start(&batch->progress, explaining ? PROGRESS_NEVER : options->progress, batch->count);
+    run_queue(batch);
+    progress_end(&batch->progress);
+    if (batch->timings && batch->failures < batch->count)
+        report_timings(batch);
+    if (batch->failures && batch->jobs->count > 1)
+        report("%d of %d file%s failed", batch->failures, batch->count, batch->count == 1 ? "" : "s");
+    if (options->given[OPTION_DEPFILE] && !explaining && !depfile_write(batch->jobs, error))
+        return false;
+    return batch->failures == 0;
+}
+
+Status batch_run(const Jobs *jobs) {
+    Batch batch = {.jobs = jobs,
+                   .wanted_threads = wanted_threads(jobs->options),
+                   .budget = BUDGET_OF(jobs->options->build.limits.memory)};
+    Arena arena = {0};
+    Error error = {0};
+    Status status = STATUS_BAD_COMMAND;
+    if (prepare(&batch, &arena, &error))
+        status = run_and_sum_up(&batch, &error) ? STATUS_DONE : STATUS_FILE_FAILED;
+    if (error.failed)
+        report("%s", error.message);
+    arena_free(&arena);
+    return status;
+}

@@ -1,0 +1,55 @@
+/* What a command asks for. A job is one input, or with --stack all of them. Each job has the same slots
+ * to write: one for every `save`, and last the main output. Names are made when needed and never kept. */
+#pragma once
+
+#include "cli/inputs.h"
+#include "pipeline/pipeline.h"
+
+typedef enum { NAMING_NONE, NAMING_FILE, NAMING_DIRECTORY, NAMING_TEMPLATE, NAMING_IN_PLACE } Naming;
+
+typedef struct {
+    const Options *options;
+    const Pipeline *pipeline;
+    const Inputs *inputs;
+    int count;
+    int slot_count;
+    Naming naming; /* of the main output */
+    int *pages;    /* by job, then slot; NULL unless some slot is a file per page */
+} Jobs;
+
+/* Refuses outputs that cannot be named or have no format. Needs jobs_free() whatever the result. */
+bool jobs_init(Jobs *jobs, const Options *options, const Pipeline *pipeline, const Inputs *inputs,
+               Error *error);
+void jobs_free(Jobs *jobs);
+
+static inline int main_slot(const Jobs *jobs) {
+    return jobs->slot_count - 1;
+}
+
+static inline const char *job_input(const Jobs *jobs, int job) {
+    return jobs->inputs->names[job];
+}
+
+bool slot_is_paged(const Jobs *jobs, int slot);
+/* For free(); NULL, with `error` set, when memory runs out. */
+char *job_output(const Jobs *jobs, int job, int slot, int page, Error *error);
+/* The main output's format; false if it is to be the input's. */
+bool job_format(const Jobs *jobs, const char *output, Format *format);
+
+/* One file that a job writes. Start from {.job = ...}. */
+typedef struct {
+    int job, slot, page;
+    char *name;
+} OutputCursor;
+
+/* Moves to the next file. False after the last, or with `error` set. A caller that stops early frees `name`.
+ */
+bool job_next_output(const Jobs *jobs, OutputCursor *cursor, Error *error);
+
+/* The files that every job reads: the script, then the pipeline's own. NULL past the last. */
+const char *shared_source(const Jobs *jobs, int index);
+/* The files that a job's outputs are made from: its inputs, then the shared ones. NULL past the last. */
+const char *job_source(const Jobs *jobs, int job, int index);
+
+/* Whether every output of the job is newer than all its sources. */
+bool job_is_fresh(const Jobs *jobs, int job);

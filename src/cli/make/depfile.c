@@ -1,0 +1,49 @@
+#include "cli/make/depfile.h"
+
+#include "cli/batch/names.h"
+#include "cli/make/rules.h"
+
+static void put_rule(Rules *rules, const Jobs *jobs, int job, const char *output) {
+    rules_target(rules, output);
+    const char *source;
+    for (int i = 0; (source = job_source(jobs, job, i)); i++)
+        if (!is_standard_stream(source) && strcmp(source, output) != 0)
+            rules_prerequisite(rules, source);
+    rules_end_line(rules);
+}
+
+/* These let make go on when a file has been deleted. As with gcc, a rule's first source gets none. */
+static void put_phony_targets(Rules *rules, const Jobs *jobs) {
+    const char *source;
+    for (int i = !jobs->options->given[OPTION_STACK]; jobs->count && (source = job_source(jobs, 0, i)); i++)
+        if (!is_standard_stream(source)) {
+            rules_end_line(rules);
+            rules_target(rules, source);
+            rules_end_line(rules);
+        }
+}
+
+static bool put_rules(const Jobs *jobs, const char *path, Error *error) {
+    Rules rules;
+    if (!rules_open(&rules, path, error))
+        return false;
+    for (int job = 0; job < jobs->count && !error->failed; job++) {
+        OutputCursor output = {.job = job};
+        while (in_shard(jobs->options, job) && job_next_output(jobs, &output, error))
+            if (!is_standard_stream(output.name))
+                put_rule(&rules, jobs, job, output.name);
+    }
+    put_phony_targets(&rules, jobs);
+    return rules_close(&rules);
+}
+
+bool depfile_check(const Jobs *jobs, Error *error) {
+    const char *output = jobs->options->text[OPTION_OUTPUT];
+    if (output && is_standard_stream(output))
+        return fail(error, "--depfile needs an output with a name, not -o -");
+    return put_rules(jobs, NULL, error);
+}
+
+bool depfile_write(const Jobs *jobs, Error *error) {
+    return put_rules(jobs, jobs->options->text[OPTION_DEPFILE], error);
+}

@@ -1,0 +1,73 @@
+/* sobel and laplacian. */
+#include "filters/edges/sobel.h"
+
+#include "nodes/linear/linear.h"
+#include "nodes/pointwise.h"
+#include "stage/alpha.h"
+
+Node *sobel_along(Graph *graph, Node *node, const Footprint *footprint, Axis axis) {
+    static const double weights[][9] = {{-1, 0, 1, -2, 0, 2, -1, 0, 1}, {-1, -2, -1, 0, 0, 0, 1, 2, 1}};
+    return linear_kernel(graph, node, footprint, weights[axis]);
+}
+
+Node *sobel_length(Graph *graph, Node *across, Node *down) {
+    Node *length =
+        pointwise(graph, "magnitude", point_loops()->hypotenuse, across, down, (PointConstants){0});
+    length->finite = across->finite && down->finite;
+    length->cost = 12;
+    return length;
+}
+
+static bool prepare_derivative(Stage *stage, Arena *arena, Error *error) {
+    (void)arena;
+    const Arg *alpha = stage_arg(stage, "alpha");
+    return !alpha->given || alpha->choice != ALPHA_WEIGHTED ||
+           fail_at(error, alpha->place,
+                   "%s: weights that sum to 0 cannot average by alpha; `flatten` first instead",
+                   stage->filter->name);
+}
+
+static Image build_derivative(Build *build, const Stage *stage, Image image) {
+    static const double laplacian[] = {0, 1, 0, 1, -4, 1, 0, 1, 0};
+    Graph *graph = &build->graph;
+    Kernel window = kernel_box(3, 3, 1);
+    Footprint footprint = footprint_of(build, stage, &window, false, &image);
+    AlphaSplit split = alpha_split(build, stage, image, ALPHA_KEEP);
+    const Arg *part = stage_arg(stage, "part");
+    Node *result;
+    if (!part) {
+        result = linear_kernel(graph, split.data, &footprint, laplacian);
+    } else if (part->choice <= AXIS_Y) {
+        result = sobel_along(graph, split.data, &footprint, (Axis)part->choice);
+    } else {
+        Node *across = sobel_along(graph, split.data, &footprint, AXIS_X);
+        result = sobel_length(graph, across, sobel_along(graph, split.data, &footprint, AXIS_Y));
+    }
+    image.node = alpha_join(build, &split, result, &footprint);
+    return image;
+}
+
+const Filter sobel_filter = {
+    .name = "sobel",
+    .summary = "Gradient by the Sobel operator",
+    .details = "The unscaled pair: x is [-1 0 1; -2 0 2; -1 0 1], positive where values rise to the right, "
+               "and y is positive where they rise downwards. Keep negative results with -d float or -d s16.",
+    .example = "gray | sobel | normalize",
+    .params = (const Param[]){{"part", PARAM_CHOICE, .fallback = "magnitude", .choices = "x|y|magnitude",
+                               .help = "One component, or the gradient's length."},
+                              EDGE_PARAM,
+                              ALPHA_PARAM,
+                              {0}},
+    .prepare = prepare_derivative,
+    .build = build_derivative,
+};
+
+const Filter laplacian_filter = {
+    .name = "laplacian",
+    .summary = "Sum of the second derivatives",
+    .details = "The kernel [0 1 0; 1 -4 1; 0 1 0]. Keep negative results with -d float or -d s16.",
+    .example = "laplacian | add 50%",
+    .params = (const Param[]){EDGE_PARAM, ALPHA_PARAM, {0}},
+    .prepare = prepare_derivative,
+    .build = build_derivative,
+};

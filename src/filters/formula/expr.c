@@ -1,0 +1,206 @@
+/* expr: a formula of the sample, its neighbours and other images. */
+#include <string.h>
+
+#include "base/sizes.h"
+#include "nodes/formula/formula.h"
+#include "stage/alpha.h"
+
+/* Neighbours in one slice share an input while they fit a box this large. Farther ones get their own, so
+ * that what lies between them is never fetched. */
+static const int shared_extent[AXIS_COUNT] = {128, 16, 1};
+
+typedef struct {
+    Node *node;           /* the image's, or NULL */
+    const Image *operand; /* otherwise */
+    int low[AXIS_COUNT], high[AXIS_COUNT];
+} Patch;
+
+typedef struct {
+    Build *build;
+    const Stage *stage;
+    Image in;
+    AlphaSplit split;
+    Formula formula;
+    Tap *taps;      /* their places are offsets from the pixel until connect_inputs() */
+    Patch *patches; /* one for each input */
+    int tap_count, patch_count;
+    Kernel window; /* the box around all neighbours */
+} Expr;
+
+static bool patch_takes(const Patch *patch, const Node *node, const int at[AXIS_COUNT]) {
+    for (int axis = 0; axis < AXIS_COUNT; axis++)
+        if (int_max(patch->high[axis], at[axis]) - int_min(patch->low[axis], at[axis]) >= shared_extent[axis])
+            return false;
+    return patch->node == node;
+}
+
+static int add_tap(Expr *expr, Tap tap) {
+    int index = 0;
+    while (index < expr->tap_count && memcmp(&expr->taps[index], &tap, sizeof tap) != 0)
+        index++;
+    expr->taps[index] = tap;
+    expr->tap_count = int_max(expr->tap_count, index + 1);
+    return term_leaf(&expr->formula.terms, TERM_TAP, index);
+}
+
+static int tap_image(Expr *expr, Node *node, Tap tap) {
+    while (tap.input < expr->patch_count && !patch_takes(&expr->patches[tap.input], node, tap.at))
+        tap.input++;
+    Patch *patch = &expr->patches[tap.input];
+    Kernel *window = &expr->window;
+    for (int axis = 0; axis < AXIS_COUNT; axis++) {
+        int at = tap.at[axis], ahead = window->size[axis] - window->anchor[axis];
+        patch->low[axis] = patch->node ? int_min(patch->low[axis], at) : at;
+        patch->high[axis] = patch->node ? int_max(patch->high[axis], at) : at;
+        window->anchor[axis] = int_max(window->anchor[axis], -at);
+        window->size[axis] = window->anchor[axis] + int_max(ahead, at + 1);
+    }
+    expr->patch_count += !patch->node;
+    patch->node = node;
+    return add_tap(expr, tap);
+}
+
+static int tap_neighbour(Expr *expr, const Term *term) {
+    Tap tap = {.channel = OWN_CHANNEL};
+    for (int axis = 0; axis < AXIS_COUNT; axis++) {
+        const Term *offset = &expr->formula.terms.terms[term->args[axis]];
+        if (!term_is_offset(offset))
+            graph_fail(&expr->build->graph, BAD_OFFSET);
+        tap.at[axis] = (int)offset->value;
+    }
+    expr->window.is_3d |= term->index == AXIS_COUNT;
+    return tap_image(expr, expr->split.data, tap);
+}
+
+/* A kept alpha is not in the data, but may be read all the same. */
+static int tap_channel(Expr *expr, int channel) {
+    int channels = expr->in.node->shape.channels;
+    if (channel >= channels)
+        graph_fail(&expr->build->graph, "there is no v%d: the image has %d channel%s, counted from v0",
+                   channel, channels, channels == 1 ? "" : "s");
+    Node *node = channel < expr->split.data->shape.channels ? expr->split.data : expr->in.node;
+    return tap_image(expr, node, (Tap){.channel = channel});
+}
+
+static int tap_operand(Expr *expr, const Arg *arg) {
+    if (!arg->path && !arg->branch)
+        return term_constant(&expr->formula.terms, arg_level(arg, expr->in.traits.white));
+    Image operand = build_operand(expr->build, arg, expr->in);
+    operand.node = alpha_split(expr->build, expr->stage, operand, ALPHA_KEEP).data;
+    expr->patches[expr->patch_count].operand = graph_copy(&expr->build->graph, &operand, sizeof operand);
+    return add_tap(expr, (Tap){expr->patch_count++, .channel = OWN_CHANNEL});
+}
+
+static int substitute(void *context, const Term *term) {
+    Expr *expr = context;
+    switch (term->kind) {
+    case TERM_NEIGHBOUR:
+        return tap_neighbour(expr, term);
+    case TERM_CHANNEL:
+        return tap_channel(expr, term->index);
+    case TERM_OPERAND:
+        return tap_operand(expr, &expr->stage->args[term->index]);
+    case TERM_VARIABLE:
+        return term->index == VARIABLE_V ? tap_image(expr, expr->split.data, (Tap){.channel = OWN_CHANNEL})
+                                         : -1;
+    default:
+        return -1;
+    }
+}
+
+/* An operand with several channels spreads a gray image over them. */
+static Input operand_input(Expr *expr, const Image *operand, Image *result, Shape *shape) {
+    Image data = {expr->split.data, expr->in.traits};
+    Input input = build_operand_input(expr->build, *operand, data);
+    int channels = input.node->shape.channels, slices = data.node->shape.slices;
+    if (shape->slices != slices && shape_pages(input.node->shape) > 1) {
+        if (input.node->shape.slices != slices)
+            graph_fail(&expr->build->graph, "the operand's volumes have %d slices, but the image's have %d",
+                       input.node->shape.slices, slices);
+        input.flat_pages = false; /* edge=valid drops slices from each volume */
+    }
+    if (channels > 1 && shape->channels > 1 && channels != shape->channels)
+        graph_fail(&expr->build->graph, "one operand has %d channels, and another %d", shape->channels,
+                   channels);
+    if (channels > shape->channels) {
+        shape->channels = channels;
+        result->traits.colour = operand->traits.colour;
+    }
+    return input;
+}
+
+static Input narrowed(Input input, const Patch *patch, const Footprint *footprint) {
+    for (int axis = 0; axis < AXIS_COUNT; axis++)
+        if (input.reach[axis].step != 0)
+            input.reach[axis] =
+                reach_window(footprint->offset[axis] + footprint->anchor[axis] + patch->low[axis],
+                             patch->high[axis] - patch->low[axis] + 1);
+    return input;
+}
+
+static void connect_inputs(Expr *expr, const Footprint *footprint, Image *result, Shape *shape) {
+    Input *inputs = graph_alloc(&expr->build->graph, expr->patch_count, sizeof *inputs);
+    /* Only now is the window known, and with it how far a constant edge must be weighted by alpha. */
+    Footprint padded = *footprint;
+    AlphaSplit split = alpha_split_window(expr->build, expr->stage, expr->in, ALPHA_KEEP, &padded);
+    for (int i = 0; i < expr->patch_count; i++) {
+        const Patch *patch = &expr->patches[i];
+        Node *node = patch->node == expr->split.data ? split.data : patch->node;
+        inputs[i] = node ? narrowed(footprint_input(&padded, node, SAMPLE_F32), patch, &padded)
+                         : narrowed(operand_input(expr, patch->operand, result, shape), patch, footprint);
+    }
+    expr->split = split;
+    for (Tap *tap = expr->taps; tap < expr->taps + expr->tap_count; tap++)
+        for (int axis = 0; axis < AXIS_COUNT; axis++)
+            tap->at[axis] -= expr->patches[tap->input].low[axis];
+    expr->formula.inputs = inputs;
+    expr->formula.input_count = expr->patch_count;
+    expr->formula.taps = expr->taps;
+    expr->formula.footprint = footprint;
+}
+
+static Image build_expr(Build *build, const Stage *stage, Image in) {
+    Graph *graph = &build->graph;
+    const Terms *parsed = stage_arg(stage, "expression")->expression;
+    Expr expr = {build,
+                 stage,
+                 in,
+                 alpha_split(build, stage, in, ALPHA_KEEP),
+                 formula_begin(build, parsed->count),
+                 .taps = graph_alloc(graph, parsed->count, sizeof(Tap)),
+                 .patches = graph_alloc(graph, parsed->count, sizeof(Patch)),
+                 .window = {{1, 1, 1}, .has_anchor = true}};
+    expr.formula.terms.root = formula_import(graph, &expr.formula, parsed, in, substitute, &expr);
+    if (expr.patch_count == 0) /* the input is still read, so that a broken one is still a failure */
+        tap_image(&expr, expr.split.data, (Tap){0});
+    Footprint footprint = footprint_of(build, stage, &expr.window, false, &in);
+    Shape shape = footprint_shape(&footprint, expr.split.data, SAMPLE_F32);
+    connect_inputs(&expr, &footprint, &in, &shape);
+    in.node =
+        alpha_join(build, &expr.split, formula_node(graph, "expression", shape, &expr.formula), &footprint);
+    return in;
+}
+
+static const Param expr_params[] = {
+    {"expression", PARAM_EXPRESSION, .positional = true, .required = true,
+     .help = "What to compute at every sample."},
+    EDGE_PARAM,
+    ALPHA_PARAM,
+    {0},
+};
+
+const Filter expr_filter = {
+    .name = "expr",
+    .summary = "Compute a formula at every sample",
+    .details =
+        "v is the sample; v0, v1, ... are the pixel's channels; p(dx,dy) or p(dx,dy,dz) is a neighbour at a "
+        "constant offset. Other names are x y z ch width height white pi, and each NAME=OPERAND of the "
+        "stage: a number, an image file or a (pipeline). The operators are + - * / % ^ < <= > >= == != && || "
+        "! ?: with C's precedence, on real numbers; ^ is power, right-associative and above unary minus, and "
+        "% is fmod. The functions are abs min max clamp floor round sqrt exp log pow sin cos atan2 hypot, "
+        "with angles in radians; min and max take two or more values, and skip NaN.",
+    .example = "expr \"hypot(p(1,0) - p(-1,0), p(0,1) - p(0,-1))\"",
+    .params = expr_params,
+    .takes_operands = true,
+    .build = build_expr,
+};

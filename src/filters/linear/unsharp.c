@@ -1,0 +1,51 @@
+#include <math.h>
+
+#include "nodes/linear/linear.h"
+#include "nodes/pointwise.h"
+#include "stage/alpha.h"
+
+static bool prepare_unsharp(Stage *stage, Arena *arena, Error *error) {
+    (void)arena;
+    const Arg *sigma = stage_arg(stage, "sigma");
+    double y = sigma->axes[AXIS_Y];
+    return sigma->count != 2 || sigma->axes[AXIS_X] > 0 || y == 0 ||
+           fail_at(error, sigma->place,
+                   "SIGMA 0x%g is ambiguous: write `unsharp %g` for ImageMagick's 0x%g, or `unsharp 0x%gx0` "
+                   "to sharpen along y alone",
+                   y, y, y, y);
+}
+
+static Image build_unsharp(Build *build, const Stage *stage, Image image) {
+    Graph *graph = &build->graph;
+    const double *sigma = stage_arg(stage, "sigma")->axes;
+    double amount = stage_arg(stage, "amount")->number;
+    Kernel window = gaussian_window(sigma);
+    window.is_3d = sigma[AXIS_Z] > 0;
+    Footprint footprint = footprint_of(build, stage, &window, false, &image);
+    AlphaSplit split = alpha_split_window(build, stage, image, ALPHA_KEEP, &footprint);
+    Node *blurred = linear_gaussian(graph, split.data, &footprint, sigma, false);
+    Node *sharp =
+        pointwise(graph, "sharpen", point_loops()->mix, footprint_anchors(graph, &footprint, split.data),
+                  blurred, (PointConstants){{(float)(1 + amount), (float)-amount}});
+    sharp->finite = blurred->finite && stays_finite(fabs(amount));
+    traits_overshoot(&image.traits, fabs(amount));
+    image.node = alpha_join(build, &split, sharp, &footprint);
+    return image;
+}
+
+const Filter unsharp_filter = {
+    .name = "unsharp",
+    .summary = "Sharpen by an unsharp mask",
+    .details = "in + amount * (in - gaussian).",
+    .example = "unsharp 1.5 amount=0.8",
+    .params =
+        (const Param[]){{"sigma", PARAM_NUMBERS, .positional = true, .required = true, .max = MAX_SIGMA,
+                         .help = "The size of the detail to strengthen, in pixels, or one for each axis."},
+                        {"amount", PARAM_NUMBER, .fallback = "1", .help = "How much of that detail to add."},
+                        EDGE_PARAM,
+                        ALPHA_PARAM,
+                        {0}},
+    .keeps_range = true,
+    .prepare = prepare_unsharp,
+    .build = build_unsharp,
+};

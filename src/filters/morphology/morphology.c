@@ -1,0 +1,170 @@
+/* erode, dilate and the filters built on them. */
+#include <math.h>
+#include <stdlib.h>
+
+#include "nodes/move.h"
+#include "nodes/pointwise.h"
+#include "nodes/rank/extremes.h"
+#include "stage/alpha.h"
+
+typedef enum { ERODE, DILATE, OPEN, CLOSE, TOPHAT, BLACKHAT, GRADIENT } Morphology;
+
+/* NULL for a full box. */
+static const bool *window_cells(Graph *graph, const Kernel *window, bool flipped) {
+    if (!window->cells)
+        return NULL;
+    size_t count = kernel_cell_count(window);
+    bool *cells = graph_alloc(graph, count, sizeof *cells), full = true;
+    for (size_t i = 0; i < count; i++)
+        full &= cells[flipped ? count - 1 - i : i] = window->cells[i] != 0;
+    return full ? NULL : cells;
+}
+
+static bool holds_anchor(const Footprint *footprint, const bool *cells) {
+    const int *anchor = footprint->anchor, *size = footprint->size;
+    return !cells ||
+           cells[((size_t)anchor[AXIS_Z] * size[AXIS_Y] + anchor[AXIS_Y]) * size[AXIS_X] + anchor[AXIS_X]];
+}
+
+/* edge=ignore is an edge of the operation's identity. */
+static Node *ignoring_edge(Graph *graph, Image image, Footprint footprint, const bool *cells, bool least) {
+    SampleType type = image.node->shape.type, file_type = image.traits.file_type;
+    bool never_empty = holds_anchor(&footprint, cells);
+    float infinity = least ? INFINITY : -INFINITY, if_empty = least ? (float)image.traits.white : 0;
+    float identity =
+        type == SAMPLE_U8 || type == SAMPLE_U16 ? (least ? (float)sample_white(type) : 0) : infinity;
+    footprint.edge.value = never_empty || identity == if_empty ? identity : infinity;
+    Node *node = extreme_in_window(graph, image.node, &footprint, cells, least);
+    if (!never_empty && node->shape.type == SAMPLE_F32 && (file_type == SAMPLE_U8 || file_type == SAMPLE_U16))
+        node = pointwise(graph, "fill empty windows", point_loops()->replace, node, NULL,
+                         (PointConstants){{infinity, if_empty}});
+    node->finite |= never_empty && image.node->finite;
+    return node;
+}
+
+/* An image being worked on, with what must follow it when edge=valid shrinks it. */
+typedef struct {
+    Image image;
+    Node *original, *alpha;
+} Work;
+
+static Work repeat_extreme(Build *build, const Stage *stage, Work work, bool least) {
+    Graph *graph = &build->graph;
+    const Kernel *window = stage_arg(stage, "window")->kernel;
+    const bool *cells = window_cells(graph, window, !least);
+    for (int i = 0; i < (int)stage_arg(stage, "iterations")->number; i++) {
+        Footprint footprint = footprint_of(build, stage, window, !least, &work.image);
+        work.image.node = footprint.ignores_edge
+                              ? ignoring_edge(graph, work.image, footprint, cells, least)
+                              : extreme_in_window(graph, work.image.node, &footprint, cells, least);
+        if (!holds_anchor(&footprint, cells))
+            traits_admit(&work.image.traits, least ? work.image.traits.white : 0);
+        work.original = footprint_anchors(graph, &footprint, work.original);
+        work.alpha = work.alpha ? footprint_anchors(graph, &footprint, work.alpha) : NULL;
+    }
+    return work;
+}
+
+static Node *difference(Graph *graph, Node *a, Node *b) {
+    Node *node = pointwise(graph, "subtract", point_loops()->mix, a, b, (PointConstants){{1, -1}});
+    node->finite = a->finite && b->finite;
+    return node;
+}
+
+/* With edge=valid and an anchor off the centre, dilation and erosion keep different parts of the image. */
+static Work gradient(Build *build, const Stage *stage, Work work) {
+    Graph *graph = &build->graph;
+    const Kernel *window = stage_arg(stage, "window")->kernel;
+    Image unused = work.image;
+    Footprint forward = footprint_of(build, stage, window, false, &unused);
+    Work low = repeat_extreme(build, stage, work, true);
+    Node *high = repeat_extreme(build, stage, work, false).image.node;
+    for (Axis axis = AXIS_X; axis < AXIS_COUNT; axis++) {
+        int length = shape_length(high->shape, axis),
+            lost = shape_length(work.image.node->shape, axis) - length;
+        int lag = lost > 0
+                      ? lost / (forward.size[axis] - 1) * (forward.size[axis] - 1 - 2 * forward.anchor[axis])
+                      : 0;
+        int skipped = lag > 0 ? lag : 0, kept = length - abs(lag);
+        if (kept <= 0)
+            graph_fail(graph, "with edge=valid no pixel has both a dilation and an erosion");
+        high = move_along(graph, high, axis, skipped - lag, 1, kept, (Edge){0});
+        low.image.node = move_along(graph, low.image.node, axis, skipped, 1, kept, (Edge){0});
+        low.alpha = low.alpha ? move_along(graph, low.alpha, axis, skipped, 1, kept, (Edge){0}) : NULL;
+        placement_move(&low.image.traits.placement, axis, skipped, 1);
+    }
+    low.image.node = difference(graph, high, low.image.node);
+    return low;
+}
+
+static Image build_morphology(Build *build, const Stage *stage, Image image) {
+    Morphology operation = (Morphology)stage->filter->variant;
+    AlphaSplit split = alpha_split(build, stage, image, operation >= TOPHAT ? ALPHA_KEEP : ALPHA_CHANNEL);
+    Work work = {{split.data, image.traits}, split.data, split.alpha};
+    bool erodes_first = operation == ERODE || operation == OPEN || operation == TOPHAT;
+    work = operation == GRADIENT ? gradient(build, stage, work)
+                                 : repeat_extreme(build, stage, work, erodes_first);
+    if (operation >= OPEN && operation != GRADIENT)
+        work = repeat_extreme(build, stage, work, !erodes_first);
+    if (operation == TOPHAT)
+        work.image.node = difference(&build->graph, work.original, work.image.node);
+    if (operation == BLACKHAT)
+        work.image.node = difference(&build->graph, work.image.node, work.original);
+    if (operation >= TOPHAT)
+        traits_lower(&work.image.traits, VALUES_COMPUTED);
+    split.alpha = work.alpha;
+    work.image.node = alpha_join(build, &split, work.image.node, NULL);
+    return work.image;
+}
+
+static bool prepare_morphology(Stage *stage, Arena *arena, Error *error) {
+    const Arg *window = stage_arg(stage, "window");
+    bool any = !window->kernel->cells;
+    for (size_t i = 0; !any && i < kernel_cell_count(window->kernel); i++)
+        any = window->kernel->cells[i] != 0;
+    return any ? window_prepare(stage, arena, error)
+               : fail_at(error, window->place, "WINDOW has no cell: all are 0");
+}
+
+static const Param params[] = {
+    {"window", PARAM_WINDOW, .positional = true, .required = true, .help = "The neighbourhood."},
+    {"iterations", PARAM_INTEGER, .fallback = "1", .min = 1, .max = 1000,
+     .help = "How often to repeat each erosion and dilation."},
+    ANCHOR_PARAM,
+    {"edge", PARAM_LEVEL, .fallback = "ignore", .choices = EDGE_CHOICES "|ignore",
+     .help =
+         "What lies outside the image; with ignore it takes no part, and valid keeps only whole windows."},
+    ALPHA_PARAM,
+    HEADER_PARAM,
+    {0},
+};
+
+#define MORPHOLOGY(word, operation, what, definition, window)                                                \
+    const Filter word##_filter = {.name = #word,                                                             \
+                                  .summary = (what),                                                         \
+                                  .details = (definition),                                                   \
+                                  .example = #word " " window,                                               \
+                                  .params = params,                                                          \
+                                  .fidelity = VALUES_SELECTED,                                               \
+                                  .variant = (operation),                                                    \
+                                  .prepare = prepare_morphology,                                             \
+                                  .build = build_morphology}
+
+MORPHOLOGY(
+    erode, ERODE, "Least value in a window",
+    "The minimum of in(x + b) over the window's offsets b, skipping NaN. The pixel itself counts only if the "
+    "window holds its anchor. A window that sees no pixel gives white for unsigned input, else infinity.",
+    "5");
+MORPHOLOGY(
+    dilate, DILATE, "Greatest value in a window",
+    "The maximum of in(x - b) over the window's offsets b, skipping NaN; so open and close never shift, even "
+    "at even sizes. A window that sees no pixel gives 0 for unsigned input, else minus infinity.",
+    "disk:3");
+MORPHOLOGY(open, OPEN, "Remove bright detail smaller than a window", "Erodes, then dilates.", "disk:2");
+MORPHOLOGY(close, CLOSE, "Fill dark detail smaller than a window", "Dilates, then erodes.", "7");
+MORPHOLOGY(tophat, TOPHAT, "Keep only bright detail smaller than a window", "The image minus its opening.",
+           "disk:8");
+MORPHOLOGY(blackhat, BLACKHAT, "Keep only dark detail smaller than a window", "The closing minus the image.",
+           "15");
+MORPHOLOGY(morphgradient, GRADIENT, "Outlines: the range of values in a window",
+           "The dilation minus the erosion.", "3");

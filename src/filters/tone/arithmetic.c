@@ -1,0 +1,130 @@
+/* add, subtract, multiply and divide. */
+#include <math.h>
+
+#include "nodes/move.h"
+#include "nodes/per_sample.h"
+#include "nodes/pointwise.h"
+
+typedef enum { ADD, SUBTRACT, MULTIPLY, DIVIDE } Arithmetic;
+
+static Node *with_number(Graph *graph, Arithmetic operation, Image image, const Arg *operand) {
+    Node *node = image.node;
+    double number = arg_level(operand, operation <= SUBTRACT ? image.traits.white : 1);
+    if (operation == MULTIPLY)
+        return pointwise_affine(graph, node, number, 0);
+    if (operation != DIVIDE)
+        return pointwise_affine(graph, node, 1, operation == ADD ? number : -number);
+    Node *result =
+        pointwise(graph, "divide", step_loops()->divide, node, NULL, (PointConstants){{(float)number}});
+    result->finite = number == 0 || (node->finite && stays_finite(1 / fabs(number)));
+    result->cost = 5;
+    return result;
+}
+
+/* Signed samples, and floats that record no white, are measurements in units of their own. */
+static bool spans_black_to_white(Traits traits) {
+    return traits.file_type == SAMPLE_F32 ? traits.white != 1 : traits.file_type != SAMPLE_S16;
+}
+
+static Node *with_image(Build *build, Arithmetic operation, Image image, Image operand) {
+    Graph *graph = &build->graph;
+    Traits ours = image.traits, theirs = operand.traits;
+    /* --white 4095 describes a camera, and so its dark frames and flat fields too. */
+    if (ours.file_type != SAMPLE_F32 &&
+        (theirs.white == sample_white(ours.file_type) || theirs.white == ours.file_white))
+        theirs.white = ours.white;
+    Input inputs[] = {input_of(image.node, SAMPLE_F32), build_operand_input(build, operand, image)};
+    bool finite = image.node->finite && operand.node->finite;
+    Node *result;
+    if (operation <= SUBTRACT) {
+        float scale = spans_black_to_white(ours) && spans_black_to_white(theirs)
+                          ? (float)(ours.white / theirs.white)
+                          : 1;
+        result = pointwise_inputs(graph, operation == ADD ? "add" : "subtract", point_loops()->mix, inputs, 2,
+                                  (PointConstants){{1, operation == ADD ? scale : -scale}});
+        result->finite = finite && stays_finite(scale);
+    } else {
+        result = pointwise_inputs(graph, operation == MULTIPLY ? "multiply" : "divide",
+                                  operation == MULTIPLY ? step_loops()->mask : point_loops()->quotient,
+                                  inputs, 2, (PointConstants){{(float)theirs.white}});
+        result->finite =
+            finite && (is_unsigned(operand.node) || (operation == MULTIPLY && is_unsigned(image.node)));
+        result->cost = 6;
+    }
+    return result;
+}
+
+/* Drops the alpha that takes no part, and lets a hyperstack's projections serve all their slices. */
+static Node *fitted(Graph *graph, Image operand, Image image, bool keeps_alpha) {
+    Shape theirs = operand.node->shape, ours = image.node->shape;
+    if (operand.traits.has_alpha && !image.traits.has_alpha)
+        graph_fail(graph, "the operand has alpha, but the image has none; `flatten` the operand first");
+    Node *node = move_channel_range(graph, operand.node, 0,
+                                    theirs.channels - (keeps_alpha && operand.traits.has_alpha));
+    if (shape_pages(theirs) > 1 && theirs.slices == 1 && theirs.stack_channels == ours.stack_channels &&
+        theirs.frames == ours.frames)
+        node = move_along(graph, node, AXIS_Z, 0, 0, ours.slices, (Edge){0});
+    return node;
+}
+
+static Image build_arithmetic(Build *build, const Stage *stage, Image image) {
+    Arithmetic operation = (Arithmetic)stage->filter->variant;
+    const Arg *given = stage_arg(stage, "operand");
+    AlphaSplit split = per_sample_split(build, stage, image);
+    Image data = {split.data, image.traits};
+    Node *result;
+    if (given->path || given->branch) {
+        Image operand = build_operand(build, given, image);
+        operand.node = fitted(&build->graph, operand, image, split.mode == ALPHA_KEEP);
+        result = with_image(build, operation, data, operand);
+        if (result->shape.channels > split.data->shape.channels)
+            image.traits.colour = operand.traits.colour;
+    } else {
+        result = with_number(&build->graph, operation, data, given);
+    }
+    double factor = operation == MULTIPLY                       ? arg_level(given, 1)
+                    : operation == DIVIDE && given->number != 0 ? 1 / arg_level(given, 1)
+                                                                : -1;
+    if (given->path || given->branch || factor < 0 || factor > 1)
+        traits_compute(&image.traits);
+    image.node = alpha_join(build, &split, result, NULL);
+    return image;
+}
+
+static const Param params[] = {
+    {"operand", PARAM_OPERAND, .positional = true, .required = true,
+     .help = "A number, an image of the same size, or a pipeline applied to this stage's input. One channel "
+             "or one page serves many."},
+    SAMPLE_ALPHA_PARAM,
+    {0},
+};
+
+#define ARITHMETIC(word, operation, what, definition, operand)                                               \
+    const Filter word##_filter = {.name = #word,                                                             \
+                                  .summary = (what),                                                         \
+                                  .details = (definition),                                                   \
+                                  .example = #word " " operand,                                              \
+                                  .params = params,                                                          \
+                                  .keeps_range = true,                                                       \
+                                  .variant = (operation),                                                    \
+                                  .build = build_arithmetic}
+
+#define SUM_RULE                                                                                             \
+    "A percentage is a share of white. A file of another depth is scaled so that the two whites agree, "     \
+    "unless either image is signed, or float with no recorded white: then values count as they stand, "      \
+    "which suits a float dark frame. So do those of a file whose white is the largest value of the "         \
+    "input's type, even under --white."
+#define PRODUCT_RULE                                                                                         \
+    " White is the operand's own, so a 16-bit file or a float one from 0 to 1 works on an image of any "     \
+    "depth; --white holds for files with the input's own white, or its type's, too."
+
+ARITHMETIC(add, ADD, "Add a number, an image or a pipeline", "a + b. " SUM_RULE, "5%");
+ARITHMETIC(subtract, SUBTRACT, "Subtract a number, an image or a pipeline", "a - b. " SUM_RULE,
+           "(gaussian 8) | add 50%");
+ARITHMETIC(
+    multiply, MULTIPLY, "Multiply by a number, an image or a pipeline",
+    "With a number, a * b, where 50% halves. With an image white counts as one: a * b / white." PRODUCT_RULE,
+    "80%");
+ARITHMETIC(divide, DIVIDE, "Divide by a number, an image or a pipeline",
+           "With a number, a / b. With an image white counts as one: white * a / b. x/0 is 0." PRODUCT_RULE,
+           "(close 15 | gaussian 5) | multiply 90%");

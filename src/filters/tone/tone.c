@@ -1,0 +1,160 @@
+/* abs, invert, clip, gamma and normalize. */
+#include <math.h>
+
+#include "nodes/per_sample.h"
+#include "nodes/pointwise.h"
+#include "nodes/statistics.h"
+
+typedef Node *Curve(Build *build, const Stage *stage, Image in);
+
+static Node *absolute(Build *build, const Stage *stage, Image in) {
+    (void)stage;
+    if (is_unsigned(in.node))
+        return in.node;
+    Node *node = pointwise(&build->graph, "abs", step_loops()->absolute, in.node, NULL, (PointConstants){0});
+    node->finite = in.node->finite;
+    return node;
+}
+
+static Node *inverted(Build *build, const Stage *stage, Image in) {
+    (void)stage;
+    double white = in.traits.white;
+    return per_sample(&build->graph, "invert", &step_loops()->invert, in.node, white, 0,
+                      white == sample_white(in.node->shape.type));
+}
+
+static Node *clipped(Build *build, const Stage *stage, Image in) {
+    double low = arg_level(stage_arg(stage, "low"), in.traits.white),
+           high = arg_level(stage_arg(stage, "high"), in.traits.white);
+    if (low > high)
+        graph_fail(&build->graph, "LOW comes to %g, which is above HIGH, %g", low, high);
+    return per_sample(&build->graph, "clip", &step_loops()->clip, in.node, low, high, true);
+}
+
+static Node *gamma_corrected(Build *build, const Stage *stage, Image in) {
+    double gamma = stage_arg(stage, "g")->number;
+    if (gamma == 1)
+        return in.node;
+    Node *node = pointwise(&build->graph, "gamma", step_loops()->gamma, in.node, NULL,
+                           (PointConstants){{(float)in.traits.white, (float)(1 / gamma)}});
+    node->finite =
+        in.node->finite &&
+        (gamma > 1 || (is_unsigned(in.node) && in.traits.white >= sample_white(in.node->shape.type)));
+    node->cost = 40;
+    return node;
+}
+
+static Node *normalized(Build *build, const Stage *stage, Image in) {
+    Graph *graph = &build->graph;
+    double tails = stage_arg(stage, "tails")->number / 100;
+    Node *range = statistics_range(graph, in.node, tails, statistics_span_slices(build, stage, in),
+                                   in.traits.fidelity < VALUES_SELECTED);
+    Node *inputs[] = {in.node, statistics_spread(graph, range, RANGE_LOW, in.node),
+                      statistics_spread(graph, range, RANGE_HIGH, in.node)};
+    Node *node = pointwise_nodes(graph, "stretch", step_loops()->stretch, inputs, 3,
+                                 (PointConstants){{(float)in.traits.white}});
+    node->finite = in.node->finite && (tails == 0 || is_unsigned(in.node));
+    node->cost = 8;
+    return node;
+}
+
+enum { ABS, INVERT, CLIP, GAMMA, NORMALIZE };
+
+static Image build_tone(Build *build, const Stage *stage, Image image) {
+    static Curve *const curves[] = {absolute, inverted, clipped, gamma_corrected, normalized};
+    AlphaSplit split = per_sample_split(build, stage, image);
+    Node *result = curves[stage->filter->variant](build, stage, (Image){split.data, image.traits});
+    image.node = alpha_join(build, &split, result, NULL);
+    if (stage->filter->variant == NORMALIZE)
+        image.traits.overshoot = stage_arg(stage, "tails")->number > 0 ? INFINITY : 0;
+    for (int i = 0; stage->filter->variant == CLIP && i < 2; i++)
+        traits_admit(&image.traits, arg_level(stage_arg(stage, i ? "high" : "low"), image.traits.white));
+    return image;
+}
+
+static bool prepare_clip(Stage *stage, Arena *arena, Error *error) {
+    (void)arena;
+    const Arg *low = stage_arg(stage, "low"), *high = stage_arg(stage, "high");
+    return low->percent != high->percent || low->number <= high->number ||
+           fail_at(error, high->place, "clip: HIGH must not be below LOW");
+}
+
+static bool prepare_normalize(Stage *stage, Arena *arena, Error *error) {
+    (void)arena;
+    const Arg *tails = stage_arg(stage, "tails");
+    return tails->number < 50 ||
+           fail_at(error, tails->place, "normalize: tails must be below 50%%, since it counts at each end");
+}
+
+const Filter abs_filter = {
+    .name = "abs",
+    .summary = "Absolute value",
+    .example = "laplacian | abs",
+    .params = (const Param[]){SAMPLE_ALPHA_PARAM, {0}},
+    .keeps_bilevel = true,
+    .keeps_range = true,
+    .variant = ABS,
+    .build = build_tone,
+};
+
+const Filter invert_filter = {
+    .name = "invert",
+    .summary = "Negative",
+    .details = "white - v.",
+    .example = "invert",
+    .params = (const Param[]){SAMPLE_ALPHA_PARAM, {0}},
+    .keeps_bilevel = true,
+    .keeps_range = true,
+    .variant = INVERT,
+    .build = build_tone,
+};
+
+const Filter clip_filter = {
+    .name = "clip",
+    .summary = "Limit values to a range",
+    .details = "NaN stays NaN.",
+    .example = "clip 10% 90%",
+    .params =
+        (const Param[]){
+            {"low", PARAM_LEVEL, .positional = true, .required = true, .help = "Lower values become this."},
+            {"high", PARAM_LEVEL, .positional = true, .required = true, .help = "Higher values become this."},
+            SAMPLE_ALPHA_PARAM,
+            {0}},
+    .keeps_range = true,
+    .variant = CLIP,
+    .prepare = prepare_clip,
+    .build = build_tone,
+};
+
+const Filter gamma_filter = {
+    .name = "gamma",
+    .summary = "Brighten or darken the middle tones",
+    .details = "white * (v / white)^(1 / G). A negative value, such as sharpening leaves, keeps its sign.",
+    .example = "gamma 1.4",
+    .params = (const Param[]){{"g", PARAM_NUMBER, .positional = true, .required = true, .min = 0.001,
+                               .max = 1000, .help = "Above 1 brightens, below 1 darkens."},
+                              SAMPLE_ALPHA_PARAM,
+                              {0}},
+    .keeps_range = true,
+    .variant = GAMMA,
+    .build = build_tone,
+};
+
+const Filter normalize_filter = {
+    .name = "normalize",
+    .summary = "Stretch the values to fill the range",
+    .details = "Takes the least colour value to 0 and the greatest to white, by one scale for all channels. "
+               "NaN and infinities are not measured. The tails end up beyond 0 and white, where an integer "
+               "output clips them. If both ends are equal, nothing changes. A hyperstack's channels and time "
+               "points are measured apart.",
+    .example = "normalize tails=0.5%",
+    .params = (const Param[]){{"tails", PARAM_PERCENT, .fallback = "0%", .max = 50,
+                               .help = "The share of the samples to leave out at each end."},
+                              PAGES_PARAM,
+                              SAMPLE_ALPHA_PARAM,
+                              {0}},
+    .keeps_range = true,
+    .variant = NORMALIZE,
+    .prepare = prepare_normalize,
+    .build = build_tone,
+};

@@ -1,0 +1,236 @@
+/* A baseline piece is encoded as a JPEG of its own. Joined by restart markers under the first one's tables,
+ * the pieces are the file that a serial encoder would write. A progressive file needs the whole page, so
+ * its rows go to one encoder as they are appended. */
+#include <stdlib.h>
+
+#include "base/bytes.h"
+#include "base/sizes.h"
+#include "formats/jpeg/segments.h"
+
+enum {
+    LAST_SUBSAMPLED_QUALITY = 90,
+    TALLEST_BLOCK = 2 * DCTSIZE,
+    MARKER_SIZE = 2,
+    MARKER_FRAME = 0xc0,
+    MARKER_SCAN = 0xda,
+    FRAME_HEIGHT_AT = 5,
+    HEADER_ROOM = 4096,
+    MOST_BYTES_A_SAMPLE = 3, /* noise at quality 100 takes under 2 */
+    TABLES_MEMORY = 64 << 10,
+};
+
+typedef struct {
+    struct jpeg_compress_struct codec;
+    JpegErrors errors;
+    struct jpeg_destination_mgr bytes;
+    const Sink *sink;
+    bool configured;
+    size_t skipped;                    /* of `buffer`'s start, when it is next written */
+    unsigned char buffer[HEADER_ROOM]; /* for a progressive file */
+} Compressor;
+
+typedef struct {
+    int piece_rows;
+    Compressor *lanes[]; /* a progressive file uses the first alone */
+} JpegEncoder;
+
+static size_t piece_room(Shape shape, int rows) {
+    return (size_t)round_up(shape.width, TALLEST_BLOCK) * (size_t)round_up(rows, TALLEST_BLOCK) *
+               (size_t)shape.channels * MOST_BYTES_A_SAMPLE +
+           HEADER_ROOM;
+}
+
+static void close_encoder(Sink *sink) {
+    JpegEncoder *encoder = sink->state;
+    for (int i = 0; encoder && i < sink->options.lanes; i++) {
+        if (encoder->lanes[i])
+            jpeg_destroy_compress(&encoder->lanes[i]->codec);
+        free(encoder->lanes[i]);
+    }
+    free(encoder);
+    sink->state = NULL;
+}
+
+static bool begin_run(Sink *sink, PieceLayout *layout, Error *error) {
+    Shape shape = sink->info.shape;
+    if (shape.width > JPEG_MAX_DIMENSION || shape.height > JPEG_MAX_DIMENSION)
+        return fail(error, "%s: %dx%d is over JPEG's limit of 65,500 pixels a side; write a PNG or TIFF",
+                    sink->name, shape.width, shape.height);
+    close_encoder(sink);
+    JpegEncoder *encoder = sink->state =
+        calloc(1, sizeof *encoder + (size_t)sink->options.lanes * sizeof(Compressor *));
+    if (!encoder)
+        return fail_memory(error);
+    size_t row_bytes = (size_t)round_up(shape.width, TALLEST_BLOCK) * (size_t)shape.channels;
+    layout->piece_rows = encoder->piece_rows =
+        int_min(piece_rows_for(row_bytes, TALLEST_BLOCK), shape.height);
+    size_t working_memory = TABLES_MEMORY + row_bytes * 2 * TALLEST_BLOCK;
+    if (sink->options.progressive) {
+        layout->shared_memory =
+            size_add(working_memory, size_mul(row_bytes * sizeof(JCOEF), (size_t)shape.height));
+    } else {
+        layout->encoded_bytes = piece_room(shape, layout->piece_rows);
+        layout->lane_memory = working_memory;
+    }
+    return true;
+}
+
+static void do_nothing(j_compress_ptr codec) {
+    (void)codec;
+}
+
+static boolean refuse_overflow(j_compress_ptr codec) {
+    ERREXIT(codec, JERR_BUFFER_SIZE);
+    return FALSE;
+}
+
+static void empty_buffer(j_compress_ptr codec) {
+    codec->dest->next_output_byte = ((Compressor *)codec)->buffer;
+    codec->dest->free_in_buffer = HEADER_ROOM;
+}
+
+static void flush_buffer(j_compress_ptr codec) {
+    Compressor *compressor = (Compressor *)codec;
+    size_t size = HEADER_ROOM - codec->dest->free_in_buffer - compressor->skipped;
+    if (!output_append(compressor->sink->output, compressor->buffer + compressor->skipped, size,
+                       compressor->errors.error))
+        jpeg_errors_escape((j_common_ptr)codec);
+    compressor->skipped = 0;
+    empty_buffer(codec);
+}
+
+/* libjpeg does not keep `free_in_buffer` up to date for this call. */
+static boolean flush_full_buffer(j_compress_ptr codec) {
+    codec->dest->free_in_buffer = 0;
+    flush_buffer(codec);
+    return TRUE;
+}
+
+static void configure(Compressor *compressor) {
+    const Sink *sink = compressor->sink;
+    j_compress_ptr codec = &compressor->codec;
+    jpeg_create_compress(codec);
+    codec->dest = &compressor->bytes;
+    int channels = codec->input_components = sink->info.shape.channels;
+    codec->in_color_space = channels == 1 ? JCS_GRAYSCALE : channels == 3 ? JCS_RGB : JCS_CMYK;
+    codec->image_width = (JDIMENSION)sink->info.shape.width;
+#ifdef HAVE_MOZJPEG
+    jpeg_c_set_int_param(codec, JINT_COMPRESS_PROFILE, JCP_FASTEST);
+#endif
+    jpeg_set_defaults(codec);
+    /* Pieces can be joined only if each is one scan with the standard tables, whatever the defaults. */
+    codec->optimize_coding = FALSE;
+    codec->scan_info = NULL;
+    codec->num_scans = 0;
+    if (channels == 4)
+        jpeg_set_colorspace(codec, JCS_YCCK);
+    jpeg_set_quality(codec, sink->options.quality, TRUE);
+    codec->write_JFIF_header = FALSE;
+    for (int i = 0; i < channels && sink->options.quality > LAST_SUBSAMPLED_QUALITY; i++)
+        codec->comp_info[i].h_samp_factor = codec->comp_info[i].v_samp_factor = 1;
+    int piece_rows = ((const JpegEncoder *)sink->state)->piece_rows;
+    if (sink->options.progressive)
+        jpeg_simple_progression(codec);
+    else if (piece_rows < sink->info.shape.height)
+        codec->restart_in_rows = piece_rows / (DCTSIZE * codec->comp_info[0].v_samp_factor);
+    compressor->configured = true;
+}
+
+static void start(Compressor *compressor, const Piece *piece) {
+    const Sink *sink = compressor->sink;
+    if (!compressor->configured)
+        configure(compressor);
+    compressor->codec.image_height =
+        (JDIMENSION)(sink->options.progressive ? sink->info.shape.height : piece->rows);
+    compressor->skipped = MARKER_SIZE;
+    compressor->bytes =
+        sink->options.progressive
+            ? (struct jpeg_destination_mgr){NULL, 0, empty_buffer, flush_full_buffer, flush_buffer}
+            : (struct jpeg_destination_mgr){piece->encoded, piece_room(sink->info.shape, piece->rows),
+                                            do_nothing, refuse_overflow, do_nothing};
+    jpeg_start_compress(&compressor->codec, TRUE);
+}
+
+static void feed(Compressor *compressor, const Piece *piece) {
+    j_compress_ptr codec = &compressor->codec;
+    if (piece->y == 0 || !compressor->sink->options.progressive)
+        start(compressor, piece);
+    size_t bytes = shape_row_bytes(compressor->sink->info.shape);
+    for (int done = 0; done < piece->rows;) {
+        JSAMPROW lines[SCANLINE_BATCH];
+        unsigned char *first = (unsigned char *)piece->pixels + (size_t)done * bytes;
+        done += (int)jpeg_write_scanlines(codec, lines,
+                                          jpeg_point_at_rows(lines, first, bytes, piece->rows - done));
+    }
+    if (codec->next_scanline == codec->image_height)
+        jpeg_finish_compress(codec);
+}
+
+static bool try_to_feed(Compressor *compressor, const Piece *piece) {
+    if (setjmp(compressor->errors.escape))
+        return false;
+    feed(compressor, piece);
+    return true;
+}
+
+static bool compress(Sink *sink, int lane, const Piece *piece, Error *error) {
+    Compressor **slot = &((JpegEncoder *)sink->state)->lanes[lane];
+    if (!*slot)
+        *slot = calloc(1, sizeof **slot);
+    Compressor *compressor = *slot;
+    if (!compressor)
+        return fail_memory(error);
+    compressor->sink = sink;
+    compressor->codec.err = jpeg_errors_init(&compressor->errors, sink->name, error);
+    return try_to_feed(compressor, piece);
+}
+
+/* In a header that libjpeg has just written. */
+static size_t find_segment(const unsigned char *jpeg, int marker) {
+    size_t at = MARKER_SIZE;
+    while (jpeg[at + 1] != marker)
+        at += MARKER_SIZE + load_be16(jpeg + at + MARKER_SIZE);
+    return at;
+}
+
+static bool encode(Sink *sink, int lane, Piece *piece, Error *error) {
+    Shape shape = sink->info.shape;
+    if (shape.channels == 4)
+        invert_bytes(piece->pixels, shape_row_bytes(shape) * (size_t)piece->rows);
+    if (sink->options.progressive)
+        return true;
+    if (!compress(sink, lane, piece, error))
+        return false;
+    const JpegEncoder *encoder = sink->state;
+    piece->encoded_size = (size_t)(encoder->lanes[lane]->bytes.next_output_byte - piece->encoded);
+    store_be16(piece->encoded + find_segment(piece->encoded, MARKER_FRAME) + FRAME_HEIGHT_AT,
+               (unsigned)shape.height);
+    /* A restart marker takes the place of the end of the image. */
+    if (piece->y + piece->rows < shape.height)
+        piece->encoded[piece->encoded_size - 1] =
+            (unsigned char)(JPEG_RST0 + piece->y / encoder->piece_rows % 8);
+    return true;
+}
+
+static bool append(Sink *sink, const Piece *piece, Error *error) {
+    if (sink->options.progressive)
+        return compress(sink, 0, piece, error);
+    size_t from = MARKER_SIZE;
+    if (piece->y > 0) {
+        from += find_segment(piece->encoded, MARKER_SCAN);
+        from += load_be16(piece->encoded + from);
+    }
+    return output_append(sink->output, piece->encoded + from, piece->encoded_size - from, error);
+}
+
+static bool begin_file(Sink *sink, Error *error) {
+    return jpeg_write_start(sink, error);
+}
+
+const Encoder jpeg_encoder = {
+    .begin_run = begin_run,
+    .encode = encode,
+    .begin_file = begin_file,
+    .append = append,
+    .close = close_encoder,
+};

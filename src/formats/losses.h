@@ -1,0 +1,26 @@
+/* Telling of what a file holds beside its image, and no output will. */
+#pragma once
+
+#include "formats/reader.h"
+#include "metadata/metadata.h"
+
+typedef enum {
+    LOSS_OF_NOTES,   /* which --strip asks for */
+    LOSS_OF_CONTENT, /* a further picture, or something that the samples need */
+    LOSS_OF_FRAMES,  /* too great to accept when the file is being replaced */
+} Loss;
+
+/* Warns "FILE: dropped WHAT". Only LOSS_OF_FRAMES can fail, or needs `error`. */
+bool loss_tell(const ReadOptions *options, const char *file, Loss loss, const char *what, Error *error);
+/* For what any format's metadata can give away: a damaged profile, and what XMP says is in the file. */
+bool loss_tell_from_metadata(const ReadOptions *options, const char *file, const Metadata *metadata,
+                             Error *error);
+/* Returns the IPTC records among Photoshop's resources, which are all that is kept of them. */
+Blob loss_tell_from_photoshop(const ReadOptions *options, const char *file, Blob resources);
+
+#define LOST_GAIN_MAP "its HDR gain map"
+#define LOST_PICTURE "a further picture that it holds"
+#define LOST_VIDEO "its motion photo's video"
+#define LOST_PROFILE "its colour profile, which is damaged"
+#define LOST_CREDENTIALS "its content credentials (C2PA), which hold only for the original"
+#define LOST_CLIPPING_PATH "its clipping path"

@@ -1,0 +1,225 @@
+/* libpng reads every header, and the pixels of the kinds that stream.c does not. */
+#include <png.h>
+#include <stdio.h>
+#include <stdlib.h>
+
+#include "base/bytes.h"
+#include "base/sizes.h"
+#include "formats/png/loops.h"
+#include "formats/png/stream.h"
+
+typedef struct {
+    png_structp png;
+    png_infop header;
+    ChunkCollector collector;
+    PngStream stream; /* also holds libpng's fault */
+    Error *error;     /* of the call in progress */
+    char cause[256];
+    unsigned char last_head[CHUNK_HEAD_SIZE];
+    bool gives_indices, fast, interlaced, started, salvaged;
+    unsigned char *page; /* when interlaced */
+    int rows_done;       /* by libpng, in the call in progress */
+} Png;
+
+static void on_error(png_structp libpng, png_const_charp message) {
+    Png *png = png_get_error_ptr(libpng);
+    snprintf(png->cause, sizeof png->cause, "corrupt PNG: %s", message);
+    if (!png->stream.fault)
+        png->stream.fault = png->cause;
+    png_longjmp(libpng, 1);
+}
+
+/* libpng only warns of damage that it meets after the last row, such as a wrong checksum. It has no codes
+ * to tell that from surplus data, which is harmless. */
+static void on_warning(png_structp libpng, png_const_charp message) {
+    bool is_surplus = strstr(message, "Too m") || strstr(message, "Extra");
+    if (png_get_io_chunk_type(libpng) == load_be32((const unsigned char *)"IDAT") && !is_surplus &&
+        ((const Png *)png_get_error_ptr(libpng))->started)
+        on_error(libpng, message);
+}
+
+static png_voidp allocate(png_structp libpng, png_alloc_size_t size) {
+    void *memory = malloc(size);
+    if (!memory)
+        fail_memory(((Png *)png_get_mem_ptr(libpng))->error);
+    return memory;
+}
+
+static void read_bytes(png_structp libpng, png_bytep to, size_t size) {
+    Png *png = png_get_io_ptr(libpng);
+    size_t got;
+    if (!input_read(&png->stream.source->input, to, size, &got, png->error) || got < size) {
+        png->stream.fault = CAUSE_TRUNCATED;
+        png_longjmp(libpng, 1);
+    }
+    if (png_get_io_state(libpng) & PNG_IO_CHUNK_HDR)
+        memcpy(png->last_head, to, sizeof png->last_head);
+}
+
+/* 0 leaves a critical chunk, whose name starts with a capital, for libpng to refuse. */
+static int on_chunk(png_structp libpng, png_unknown_chunkp chunk) {
+    Png *png = png_get_user_chunk_ptr(libpng);
+    if (!chunk_collect(&png->collector, (const char *)chunk->name, (Blob){chunk->data, chunk->size},
+                       png->error))
+        return -1;
+    return chunk->name[0] >= 'a';
+}
+
+static bool read_header(Png *png) {
+    if (setjmp(png_jmpbuf(png->png)))
+        return false;
+    png_set_read_fn(png->png, png, read_bytes);
+    png_set_user_limits(png->png, PNG_UINT_31_MAX, PNG_UINT_31_MAX);
+    png_set_chunk_malloc_max(png->png, MAX_CHUNK_SIZE);
+    png_set_crc_action(png->png, PNG_CRC_ERROR_QUIT, PNG_CRC_ERROR_QUIT);
+    /* Metadata comes raw, since libpng rejects profiles that many real photos carry. */
+    png_set_keep_unknown_chunks(png->png, PNG_HANDLE_CHUNK_NEVER, NULL, -1);
+    png_set_read_user_chunk_fn(png->png, png, on_chunk);
+    png_read_info(png->png, png->header);
+    return true;
+}
+
+static Palette *read_palette(const Png *png, Arena *arena) {
+    png_colorp colours = NULL;
+    png_bytep alphas = NULL;
+    int count = 0, alpha_count = 0;
+    png_get_PLTE(png->png, png->header, &colours, &count);
+    png_get_tRNS(png->png, png->header, &alphas, &alpha_count, NULL);
+    Palette *palette = palette_new(arena, count, png_get_bit_depth(png->png, png->header));
+    for (int i = 0; palette && i < count; i++) {
+        const int bytes[] = {colours[i].red, colours[i].green, colours[i].blue,
+                             i < alpha_count ? alphas[i] : UINT8_MAX};
+        for (int channel = 0; channel < 4; channel++)
+            palette->colours[i][channel] = (uint16_t)(bytes[channel] * 257);
+    }
+    return palette;
+}
+
+static bool describe(Source *source, Png *png, Error *error) {
+    int depth = png_get_bit_depth(png->png, png->header), kind = png_get_color_type(png->png, png->header);
+    bool has_key = png_get_valid(png->png, png->header, PNG_INFO_tRNS);
+    png->gives_indices = kind == PNG_COLOR_TYPE_PALETTE && source->options.palettes != PALETTE_APPLIED;
+    bool has_colour = kind & PNG_COLOR_MASK_COLOR && !png->gives_indices;
+    bool has_alpha = (has_key && !png->gives_indices) || kind & PNG_COLOR_MASK_ALPHA;
+    ImageInfo info =
+        image_info((int)png_get_image_width(png->png, png->header),
+                   (int)png_get_image_height(png->png, png->header), (has_colour ? 3 : 1) + has_alpha,
+                   depth == 16 ? SAMPLE_U16 : SAMPLE_U8, has_colour ? COLOUR_RGB : COLOUR_GRAY, has_alpha);
+    info.traits.bilevel = depth == 1 && info.shape.channels == 1 && !png->gives_indices;
+    info.traits.palette_use = source->options.palettes;
+    if (kind == PNG_COLOR_TYPE_PALETTE && !(info.traits.palette = read_palette(png, &source->arena)))
+        return fail_memory(error);
+    png->interlaced = png_get_interlace_type(png->png, png->header) != PNG_INTERLACE_NONE;
+    png->fast = source->options.png_loops && depth >= 8 && !png->interlaced &&
+                (png->gives_indices || (!has_key && kind != PNG_COLOR_TYPE_PALETTE));
+    PageRun *run = source_single_page(source, info, &png->collector.metadata, error);
+    if (!run)
+        return false;
+    size_t rows_held = 2 + (png->interlaced ? (size_t)info.shape.height : 0);
+    run->shared_memory = png->fast
+                             ? png_stream_memory(info.shape)
+                             : size_add(size_mul(shape_row_bytes(info.shape), rows_held), INFLATER_MEMORY);
+    run->piece_rows = png->fast ? UNFILTER_ROWS : 1;
+    return true;
+}
+
+static bool open_png(Source *source, Error *error) {
+    Png *png = source->state = arena_alloc(&source->arena, 1, sizeof *png);
+    if (!png)
+        return fail_memory(error);
+    png->collector.source = png->stream.source = source;
+    png->error = error;
+    png->png =
+        png_create_read_struct_2(PNG_LIBPNG_VER_STRING, png, on_error, on_warning, png, allocate, NULL);
+    png->header = png_create_info_struct(png->png);
+    if (!png->header)
+        return fail_memory(error);
+    if (!read_header(png))
+        return fail(error, "%s: %s", source->input.name, png->stream.fault);
+    png_stream_enter(&png->stream, png->last_head);
+    if (source->input.seekable &&
+        !chunk_collect_trailing(&png->collector, source->input.offset - CHUNK_HEAD_SIZE, error))
+        return false;
+    return !error->failed && describe(source, png, error);
+}
+
+/* Returns the number of passes. */
+static int start_libpng(Png *png) {
+    png->started = true;
+    if (png->gives_indices)
+        png_set_packing(png->png);
+    else
+        png_set_expand(png->png);
+    if (!HOST_IS_BIG_ENDIAN)
+        png_set_swap(png->png);
+    int passes = png_set_interlace_handling(png->png);
+    png_read_update_info(png->png, png->header);
+    if (png_get_rowbytes(png->png, png->header) != shape_row_bytes(png->stream.source->runs->info.shape))
+        png_error(png->png, "the header contradicts itself");
+    return passes;
+}
+
+static void read_with_libpng(Png *png, int rows, bool last, unsigned char *pixels) {
+    png->rows_done = 0;
+    if (setjmp(png_jmpbuf(png->png)))
+        return;
+    size_t bytes = shape_row_bytes(png->stream.source->runs->info.shape);
+    /* As a "display" row, an early pass fills in for the later ones, which a truncated file lacks. */
+    for (int passes = png->started ? 1 : start_libpng(png); passes > 0; passes--)
+        for (png->rows_done = 0; png->rows_done < rows; png->rows_done++)
+            png_read_row(png->png, NULL, pixels + (size_t)png->rows_done * bytes);
+    if (last)
+        png_stream_check_rest(&png->stream, png->error);
+}
+
+static int read_interlaced(Png *png, Shape shape, int y, int rows, unsigned char *pixels) {
+    size_t bytes = shape_row_bytes(shape);
+    if (!png->page) {
+        png->page = calloc((size_t)shape.height, bytes);
+        if (!png->page)
+            return fail_memory(png->error);
+        read_with_libpng(png, shape.height, true, png->page);
+    }
+    if (png->stream.fault && !png->stream.source->options.salvage)
+        return 0;
+    memcpy(pixels, png->page + (size_t)y * bytes, (size_t)rows * bytes);
+    return rows;
+}
+
+static bool read_png(Source *source, int lane, int page, int y, int rows, void *pixels, Error *error) {
+    (void)lane, (void)page;
+    Png *png = source->state;
+    Shape shape = source->runs->info.shape;
+    bool last = y + rows == shape.height;
+    int got = 0;
+    png->error = error;
+    if (png->interlaced) {
+        got = read_interlaced(png, shape, y, rows, pixels);
+    } else if (png->fast && !png->salvaged) {
+        got = png_stream_read(&png->stream, rows, last, pixels, error);
+    } else if (!png->salvaged) {
+        read_with_libpng(png, rows, last, pixels);
+        got = png->rows_done;
+    }
+    if (error->failed)
+        return false;
+    /* A fault may be found ahead of the rows that it spoils. */
+    bool spoiled = png->stream.fault && (got < rows || last || !source->options.salvage);
+    if (spoiled && !png->salvaged && !source_salvage(source, png->stream.fault, error))
+        return false;
+    png->salvaged = spoiled;
+    memset((char *)pixels + (size_t)got * shape_row_bytes(shape), 0,
+           (size_t)(rows - got) * shape_row_bytes(shape));
+    return true;
+}
+
+static void close_png(Source *source) {
+    Png *png = source->state;
+    if (!png)
+        return;
+    png_destroy_read_struct(&png->png, &png->header, NULL);
+    png_stream_close(&png->stream);
+    free(png->page);
+}
+
+const Decoder png_decoder = {.open = open_png, .read = read_png, .close = close_png};

@@ -1,0 +1,168 @@
+#include "formats/png/stream.h"
+
+#include <stdlib.h>
+
+#include "base/bytes.h"
+#include "base/sizes.h"
+#include "formats/png/loops.h"
+
+/* Each call of the inflater costs a copy of its window, so small chunks are gathered first. */
+enum { PACKED_SIZE = 128 << 10, MOST_FILTERED_SIZE = 8 << 20 };
+
+static bool set_fault(PngStream *stream, const char *cause) {
+    if (!stream->fault)
+        stream->fault = cause;
+    return false;
+}
+
+void png_stream_enter(PngStream *stream, const unsigned char head[CHUNK_HEAD_SIZE]) {
+    stream->remaining = load_be32(head);
+    memcpy(stream->name, head + 4, CHUNK_NAME_SIZE);
+    stream->crc = checksum_crc(0, stream->name, CHUNK_NAME_SIZE);
+}
+
+static size_t take(PngStream *stream, unsigned char *to, size_t size, Error *error) {
+    size_t got;
+    if (!input_read(&stream->source->input, to, size, &got, error) || got < size)
+        set_fault(stream, CAUSE_TRUNCATED);
+    return got;
+}
+
+static size_t take_content(PngStream *stream, unsigned char *to, size_t room, Error *error) {
+    size_t got = take(stream, to, size_min(room, stream->remaining), error);
+    stream->remaining -= (uint32_t)got;
+    stream->crc = checksum_crc(stream->crc, to, got);
+    return got;
+}
+
+static bool leave_chunk(PngStream *stream, Error *error) {
+    unsigned char bytes[4096];
+    while (stream->remaining && !stream->fault)
+        take_content(stream, bytes, sizeof bytes, error);
+    if (stream->fault || take(stream, bytes, CHUNK_CRC_SIZE, error) < CHUNK_CRC_SIZE)
+        return false;
+    return load_be32(bytes) == stream->crc || set_fault(stream, "corrupt PNG: a chunk fails its CRC");
+}
+
+static bool enter_next_chunk(PngStream *stream, Error *error) {
+    unsigned char head[CHUNK_HEAD_SIZE];
+    if (take(stream, head, sizeof head, error) < sizeof head)
+        return false;
+    png_stream_enter(stream, head);
+    InputFile *input = &stream->source->input;
+    if (!input->seekable && !chunk_is(stream->name, "IDAT") &&
+        input_fill(input, size_min(stream->remaining, CHUNK_HEAD_SIZE), error))
+        chunk_tell_too_late(stream->source, stream->name, (Blob){input->next, input->available});
+    return true;
+}
+
+static void check_from_current_chunk(PngStream *stream, Error *error) {
+    while (leave_chunk(stream, error) && !chunk_is(stream->name, "IEND"))
+        enter_next_chunk(stream, error);
+}
+
+void png_stream_check_rest(PngStream *stream, Error *error) {
+    if (enter_next_chunk(stream, error))
+        check_from_current_chunk(stream, error);
+}
+
+static void gather(PngStream *stream, Error *error) {
+    size_t size = 0;
+    while (size < PACKED_SIZE && !stream->fault && chunk_is(stream->name, "IDAT")) {
+        if (stream->remaining)
+            size += take_content(stream, stream->packed + size, PACKED_SIZE - size, error);
+        else if (leave_chunk(stream, error))
+            enter_next_chunk(stream, error);
+    }
+    stream->buffers.in = stream->packed;
+    stream->buffers.in_size = size;
+}
+
+/* Returns how much of `size` it filled, which is less at the end of the data and after a fault. */
+static size_t inflate_into(PngStream *stream, unsigned char *to, size_t size, Error *error) {
+    InflateBuffers *buffers = &stream->buffers;
+    buffers->out = to;
+    buffers->out_size = size;
+    while (buffers->out_size > 0 && !stream->inflated_all) {
+        if (buffers->in_size == 0)
+            gather(stream, error);
+        InflateBuffers before = *buffers;
+        InflateStatus status = inflater_run(stream->inflater, buffers);
+        bool stuck = buffers->in_size == before.in_size && buffers->out_size == before.out_size;
+        if (status == INFLATE_CORRUPT)
+            set_fault(stream, "corrupt PNG: the compressed pixels are damaged");
+        else if (status == INFLATE_MORE && stuck)
+            set_fault(stream, "corrupt PNG: the compressed pixels end early");
+        stream->inflated_all = status != INFLATE_MORE || stuck;
+    }
+    return size - buffers->out_size;
+}
+
+static int batch_rows(Shape shape) {
+    size_t stride = shape_row_bytes(shape) + 1;
+    int affordable = (int)size_max(MOST_FILTERED_SIZE / stride, 1);
+    return int_min(int_min(piece_rows_for(stride, UNFILTER_ROWS), affordable), shape.height);
+}
+
+static size_t filtered_size(Shape shape) {
+    return (shape_row_bytes(shape) + 1) * (size_t)batch_rows(shape) + PNG_ROW_SLACK;
+}
+
+size_t png_stream_memory(Shape shape) {
+    return INFLATER_MEMORY + PACKED_SIZE + filtered_size(shape) + shape_row_bytes(shape) + PNG_ROW_SLACK;
+}
+
+static bool allocate(PngStream *stream, Shape shape, Error *error) {
+    stream->inflater = inflater_new();
+    stream->packed = malloc(PACKED_SIZE);
+    stream->filtered = malloc(filtered_size(shape));
+    stream->above = calloc(shape_row_bytes(shape) + PNG_ROW_SLACK, 1);
+    return (stream->inflater && stream->packed && stream->filtered && stream->above) || fail_memory(error);
+}
+
+static int read_batch(PngStream *stream, Shape shape, int rows, unsigned char *pixels, Error *error) {
+    size_t bytes = shape_row_bytes(shape), stride = bytes + 1;
+    size_t size = inflate_into(stream, stream->filtered, stride * (size_t)rows, error);
+    int good = 0;
+    for (; (size_t)(good + 1) * stride <= size && stream->filtered[good * stride] < ROW_FILTER_COUNT; good++)
+        /* The filters treat each byte of a pixel alike, so the swap can come before them. */
+        if (shape.type == SAMPLE_U16)
+            swap_be16(stream->filtered + good * stride + 1, bytes);
+    if (good < rows)
+        set_fault(stream, size == stride * (size_t)rows ? "corrupt PNG: a row has an unknown filter"
+                                                        : "corrupt PNG: rows are missing");
+    if (good > 0) {
+        int step = shape.channels * (int)sample_size(shape.type);
+        stream->source->options.png_loops->unfilter(pixels, stream->filtered, stream->above, bytes, step,
+                                                    good);
+        memcpy(stream->above, pixels + (size_t)(good - 1) * bytes, bytes);
+    }
+    return good;
+}
+
+int png_stream_read(PngStream *stream, int rows, bool last, unsigned char *pixels, Error *error) {
+    Shape shape = stream->source->runs->info.shape;
+    if (!stream->inflater && !allocate(stream, shape, error))
+        return 0;
+    for (int done = 0; done < rows;) {
+        int wanted = int_min(batch_rows(shape), rows - done);
+        int got = read_batch(stream, shape, wanted, pixels + (size_t)done * shape_row_bytes(shape), error);
+        done += got;
+        if (got < wanted)
+            return done;
+    }
+    if (last) {
+        /* The checksum comes after any surplus data, which libpng forgives too. */
+        while (!stream->inflated_all)
+            inflate_into(stream, stream->filtered, filtered_size(shape), error);
+        check_from_current_chunk(stream, error);
+    }
+    return rows;
+}
+
+void png_stream_close(PngStream *stream) {
+    inflater_free(stream->inflater);
+    free(stream->packed);
+    free(stream->filtered);
+    free(stream->above);
+}

@@ -1,0 +1,57 @@
+/* Reading an image of any format, a few rows at a time. Every failure and warning names the file. */
+#pragma once
+
+#include "base/error.h"
+#include "base/image.h"
+#include "base/limits.h"
+#include "formats/format.h"
+
+typedef struct Reader Reader;
+typedef struct Metadata Metadata;
+
+typedef enum { READ_TO_FILTER, READ_TO_REPLACE, READ_TO_DESCRIBE } ReadPurpose;
+
+typedef struct {
+    Limits limits;
+    bool salvage; /* accept a truncated file, with a warning */
+    int lanes;    /* how many threads may read at once; at least 1 */
+    Warnings warnings;
+    const struct PngLoops *png_loops; /* NULL leaves every PNG to libpng */
+    ReadPurpose purpose;
+    PaletteUse palettes; /* ImageJ's are a view unless they are indexed */
+    bool strips;         /* notes about the picture are not wanted, so their loss needs no warning */
+    bool along_time;     /* pages that their file gives no axis are time points */
+} ReadOptions;
+
+/* Consecutive pages that share one shape and meaning. Most files are a single run. */
+typedef struct {
+    ImageInfo info; /* of the pixels as stored, not yet upright; shape_pages() counts the run's pages */
+    int first_page;
+    /* A sequential page is read from its top to its bottom, without gaps and by one call at a time, before
+     * any other page is begun. Otherwise any rows may be read in any order, by all lanes at once. */
+    bool sequential;
+    int piece_rows; /* reads that start and end on multiples of this decode nothing twice */
+    size_t shared_memory, lane_memory; /* what decoding will allocate, once and for each lane */
+    const Metadata *metadata;          /* lives as long as the reader */
+} PageRun;
+
+/* Reads only headers. "-" is standard input. NULL on failure. */
+Reader *reader_open(const char *path, const ReadOptions *options, Error *error);
+/* The pages of all the files as one image. `paths` must outlive the reader. */
+Reader *reader_open_stack(const char *const *paths, int count, const ReadOptions *options, Error *error);
+void reader_close(Reader *reader); /* accepts NULL */
+
+Format reader_format(const Reader *reader);
+int reader_page_count(const Reader *reader);
+int reader_run_count(const Reader *reader);
+const PageRun *reader_run(const Reader *reader, int index);
+
+/* Before any read: lets a decoder that can do so cheaply deliver an image up to `most` times smaller, and
+ * updates run 0's shape and placement. Returns the factor f it chose, 1 if none. A side of n pixels becomes
+ * ceil(n / f), so the last pixel may be only partly covered. */
+int reader_shrink(Reader *reader, int most);
+
+/* Fills `pixels` with packed rows of interleaved native-endian samples, black at 0, alpha straight, CMYK as
+ * amounts of ink. `pixels` has 64 spare bytes at its end. No two threads use one `lane` at once. Reading a
+ * sequential page's last row also checks what follows it in the file. */
+bool reader_read(Reader *reader, int lane, int page, int y, int rows, void *pixels, Error *error);

@@ -1,0 +1,110 @@
+#include "formats/tiff/geo.h"
+
+enum { KEY_RASTER_TYPE = 1025, PIXEL_IS_POINT = 2, TIEPOINT_VALUES = 6, MATRIX_VALUES = 16 };
+
+static const ExifEntry *find(const TiffFields *fields, uint16_t tag, uint32_t least_count) {
+    for (int i = 0; i < fields->geo_count; i++)
+        if (fields->geo[i].tag == tag && fields->geo[i].count >= least_count)
+            return &fields->geo[i];
+    return NULL;
+}
+
+/* Raster coordinates count from the first pixel's corner, or else from its centre. */
+static bool counts_from_centre(const TiffFields *fields) {
+    const ExifEntry *entry = find(fields, TAG_GEO_KEYS, 1);
+    const uint16_t *keys = entry ? entry->values : NULL;
+    for (size_t at = 4; entry && at + 4 <= entry->count; at += 4)
+        if (keys[at] == KEY_RASTER_TYPE)
+            return keys[at + 3] == PIXEL_IS_POINT;
+    return false;
+}
+
+/* From the output's raster coordinates to the input's. */
+static Placement raster_map(const TiffFields *fields, Placement map) {
+    for (int i = 0; i < 2 && counts_from_centre(fields); i++)
+        map.origin[i] += (map.across[i] + map.down[i] - 1) / 2;
+    return map;
+}
+
+/* The 4x4 matrix from raster to model coordinates, row by row. */
+static bool find_matrix(const TiffFields *fields, double matrix[MATRIX_VALUES]) {
+    const ExifEntry *given = find(fields, TAG_GEO_MATRIX, MATRIX_VALUES);
+    const ExifEntry *scale = find(fields, TAG_GEO_SCALE, 2);
+    const ExifEntry *tiepoints = find(fields, TAG_GEO_TIEPOINTS, TIEPOINT_VALUES);
+    if (!scale || !tiepoints)
+        return given && memcpy(matrix, given->values, MATRIX_VALUES * sizeof *matrix);
+    const double *steps = scale->values, *tie = tiepoints->values;
+    memset(matrix, 0, MATRIX_VALUES * sizeof *matrix);
+    for (size_t axis = 0; axis < 3; axis++) {
+        double step = axis >= scale->count ? 0 : axis == AXIS_Y ? -steps[axis] : steps[axis];
+        matrix[5 * axis] = step;
+        matrix[4 * axis + 3] = tie[3 + axis] - tie[axis] * step;
+    }
+    matrix[MATRIX_VALUES - 1] = 1;
+    return true;
+}
+
+static bool add_doubles(TiffContainer *container, uint16_t tag, const double *values, uint32_t count,
+                        Error *error) {
+    return tiff_container_add_field(container, ON_EVERY_PAGE,
+                                    (ExifEntry){EXIF_MAIN, tag, EXIF_DOUBLE, count, values}, error);
+}
+
+static bool add_moved_matrix(TiffContainer *container, double m[MATRIX_VALUES], const Placement *map,
+                             Error *error) {
+    for (double *row = m; row < m + 12; row += 4) {
+        double x = row[0], y = row[1];
+        row[0] = x * map->across[0] + y * map->across[1];
+        row[1] = x * map->down[0] + y * map->down[1];
+        row[3] += x * map->origin[0] + y * map->origin[1];
+    }
+    /* More programs understand a scale and a tiepoint, which can only say that north is up. */
+    if (m[0] > 0 && m[5] < 0 && m[1] == 0 && m[2] == 0 && m[4] == 0 && m[6] == 0 && m[8] == 0 && m[9] == 0)
+        return add_doubles(container, TAG_GEO_SCALE, (double[]){m[0], -m[5], m[10]}, 3, error) &&
+               add_doubles(container, TAG_GEO_TIEPOINTS, (double[]){0, 0, 0, m[3], m[7], m[11]},
+                           TIEPOINT_VALUES, error);
+    return add_doubles(container, TAG_GEO_MATRIX, m, MATRIX_VALUES, error);
+}
+
+static bool add_moved_tiepoints(TiffContainer *container, const ExifEntry *tiepoints, const Placement *map,
+                                Error *error) {
+    uint32_t count = tiepoints->count - tiepoints->count % TIEPOINT_VALUES;
+    Buffer copy = {0};
+    if (!buffer_append(&copy, tiepoints->values, count * sizeof(double), error))
+        return false;
+    double *values = copy.data;
+    for (double *tie = values; tie < values + count; tie += TIEPOINT_VALUES)
+        placement_find(map, tie, tie);
+    bool done = add_doubles(container, TAG_GEO_TIEPOINTS, values, count, error);
+    free(values);
+    return done;
+}
+
+bool tiff_add_georeference(TiffContainer *container, const TiffFields *fields, const ImageInfo *info,
+                           const Warnings *warnings, Error *error) {
+    Placement map = raster_map(fields, info->traits.placement);
+    bool moved = map.origin[0] != 0 || map.origin[1] != 0 || map.across[0] != 1 || map.down[1] != 1;
+    for (int i = 0; i < fields->geo_count; i++) {
+        uint16_t tag = fields->geo[i].tag;
+        bool is_rewritten =
+            moved && (tag == TAG_GEO_SCALE || tag == TAG_GEO_TIEPOINTS || tag == TAG_GEO_MATRIX);
+        if (moved && tag == TAG_GEO_CAMERA_MODEL)
+            warning(warnings,
+                    "%s: dropped the GeoTIFF camera model (RPC), which does not fit the moved pixels",
+                    output_name(container->output));
+        else if (!is_rewritten && !tiff_container_add_field(container, ON_EVERY_PAGE, fields->geo[i], error))
+            return false;
+    }
+    if (!moved)
+        return true;
+    double matrix[MATRIX_VALUES];
+    if (find_matrix(fields, matrix))
+        return add_moved_matrix(container, matrix, &map, error);
+    const ExifEntry *tiepoints = find(fields, TAG_GEO_TIEPOINTS, TIEPOINT_VALUES);
+    if (tiepoints)
+        return add_moved_tiepoints(container, tiepoints, &map, error);
+    if (find(fields, TAG_GEO_SCALE, 1) || find(fields, TAG_GEO_TIEPOINTS, 1) ||
+        find(fields, TAG_GEO_MATRIX, 1))
+        warning(warnings, "%s: dropped incomplete GeoTIFF coordinates", output_name(container->output));
+    return true;
+}

@@ -1,0 +1,18 @@
+/* The fields that an output's directories get. */
+#pragma once
+
+#include "formats/codec.h"
+#include "formats/tiff/container.h"
+
+/* How a run's strips are stored. */
+typedef struct {
+    int scheme, predictor;
+    bool bilevel;
+    bool white_at_0; /* as faxes have it */
+    int strip_rows;
+} TiffStorage;
+
+/* Whether the run is a stack, or came from one. */
+bool tiff_is_for_imagej(const Sink *sink);
+/* Adds all fields of the sink's current run to the container's. */
+bool tiff_add_labels(TiffContainer *container, const Sink *sink, TiffStorage storage, Error *error);

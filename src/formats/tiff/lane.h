@@ -1,0 +1,31 @@
+/* One thread's reading: from rows of a page to the blocks that hold them, and on to pixels. */
+#pragma once
+
+#include <stdatomic.h>
+
+#include "formats/reader.h"
+#include "formats/tiff/page.h"
+
+/* What all lanes share. */
+typedef struct {
+    TiffFile file;
+    const ReadOptions *options;
+    atomic_flag salvaged; /* the warning has been given */
+} TiffShared;
+
+/* Where a page is described, and how many bytes past the described pixels its own lie. */
+typedef struct {
+    uint64_t directory, shift;
+} TiffAddress;
+
+typedef struct TiffLane TiffLane;
+
+TiffLane *tiff_lane_new(TiffShared *shared); /* NULL when memory runs out */
+void tiff_lane_free(TiffLane *lane);         /* accepts NULL */
+size_t tiff_lane_memory(const TiffPage *page);
+/* Fails if the page no longer has the `expected` shape. */
+bool tiff_lane_read(TiffLane *lane, TiffAddress address, Shape expected, int y, int rows, void *pixels,
+                    Error *error);
+
+/* Turns `damage` into the file's one warning when salvaging, and otherwise into a failure. */
+bool tiff_tolerate(TiffShared *shared, const Error *damage, Error *error);

@@ -1,0 +1,262 @@
+#include "formats/tiff/library.h"
+
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/mman.h>
+
+#include "base/sizes.h"
+#include "formats/tiff/loader.h"
+
+enum { COMPLAINT_SIZE = 200, ZSTD_LEVEL = 3 };
+
+struct TiffHandle {
+    TIFF *tiff;
+    uint64_t position;
+    char complaint[COMPLAINT_SIZE]; /* the first since it was cleared */
+
+    const TiffFile *file; /* when reading */
+    const TiffPage *page;
+    void *map;
+
+    unsigned char *encoded; /* when writing; NULL discards the header and directory */
+    size_t encoded_size, capacity;
+};
+
+bool tiff_library_has(int scheme, const char *file, Error *error) {
+    return libtiff_load(file, error) && scheme <= UINT16_MAX && libtiff.IsCODECConfigured(scheme);
+}
+
+PRINTF_LIKE(4, 0)
+static int note_error(TIFF *tiff, void *context, const char *module, const char *format, va_list arguments) {
+    (void)tiff, (void)module;
+    TiffHandle *handle = context;
+    if (!handle->complaint[0])
+        vsnprintf(handle->complaint, sizeof handle->complaint, format, arguments);
+    return 1;
+}
+
+/* The JPEG and fax codecs only warn of damaged data, and make up the pixels. */
+PRINTF_LIKE(4, 0)
+static int note_warning(TIFF *tiff, void *context, const char *module, const char *format,
+                        va_list arguments) {
+    static const char *const damage[] = {"Premature",  "premature",           "bad Huffman", "instead of RST",
+                                         "Discarding", "Improper JPEG strip", "Line length"};
+    (void)tiff, (void)module;
+    TiffHandle *handle = context;
+    char text[COMPLAINT_SIZE];
+    vsnprintf(text, sizeof text, format, arguments);
+    for (size_t i = 0; i < COUNT_OF(damage) && !handle->complaint[0]; i++)
+        if (strstr(text, damage[i]))
+            memcpy(handle->complaint, text, sizeof text);
+    return 1;
+}
+
+/* libtiff is shown a file whose first directory is the page's, which spares it the walk there. */
+static void redirect_header(const TiffHandle *handle, unsigned char *header, size_t size) {
+    size_t word = handle->file->big ? 8 : 4;
+    bool big_endian = handle->file->swapped != HOST_IS_BIG_ENDIAN;
+    for (size_t at = size_max(handle->position, word); at < size_min(2 * word, handle->position + size); at++)
+        header[at - handle->position] =
+            handle->page->directory >> 8 * (big_endian ? 2 * word - 1 - at : at - word);
+}
+
+/* Once the directory is read, zeros follow a salvaged file, so that libtiff starts on a strip cut short. */
+static bool is_padded(const TiffHandle *handle) {
+    return handle->tiff && handle->file->salvage;
+}
+
+static tmsize_t read_file(thandle_t context, void *to, tmsize_t size) {
+    TiffHandle *handle = context;
+    const TiffFile *file = handle->file;
+    size_t got = 0;
+    if (!file || (handle->position < file->input->size &&
+                  !input_read_at(file->input, handle->position, to, size, &got, &(Error){0})))
+        return -1;
+    if (handle->position < 16)
+        redirect_header(handle, to, got);
+    if (is_padded(handle)) {
+        memset((char *)to + got, 0, size - got);
+        got = size;
+    }
+    handle->position += got;
+    return (tmsize_t)got;
+}
+
+static tmsize_t write_memory(thandle_t context, void *from, tmsize_t size) {
+    TiffHandle *handle = context;
+    if (handle->encoded) {
+        if ((size_t)size > handle->capacity - handle->encoded_size)
+            return -1;
+        memcpy(handle->encoded + handle->encoded_size, from, size);
+        handle->encoded_size += size;
+    }
+    handle->position += size;
+    return size;
+}
+
+static toff_t file_size(thandle_t context) {
+    const TiffHandle *handle = context;
+    if (!handle->file)
+        return handle->position;
+    return handle->file->input->size + (is_padded(handle) ? UINT32_MAX : 0);
+}
+
+static toff_t seek(thandle_t context, toff_t offset, int whence) {
+    TiffHandle *handle = context;
+    handle->position = offset + (whence == SEEK_SET   ? 0
+                                 : whence == SEEK_CUR ? handle->position
+                                                      : file_size(handle));
+    return handle->position;
+}
+
+static int close_nothing(thandle_t context) {
+    (void)context;
+    return 0;
+}
+
+/* Without a map, libtiff loads a whole compressed strip before decoding its first row. Version 4.5
+ * also fails to convert the colour of some uncompressed tiles. */
+static int map_file(thandle_t context, void **base, toff_t *size) {
+    TiffHandle *handle = context;
+    const InputFile *input = handle->file->input;
+    if (!(handle->page->streamed || handle->page->decoding == DECODE_LIBRARY_RGB) || handle->file->salvage)
+        return 0;
+    void *map = mmap(NULL, input->size, PROT_READ, MAP_SHARED, input->fd, 0);
+    if (map == MAP_FAILED)
+        return 0;
+    *base = handle->map = map;
+    *size = input->size;
+    return 1;
+}
+
+static void unmap_file(thandle_t context, void *base, toff_t size) {
+    (void)context;
+    munmap(base, size);
+}
+
+static bool open_handle(TiffHandle *handle, const char *mode, size_t memory) {
+    TIFFOpenOptions *options = libtiff.OpenOptionsAlloc();
+    if (!options)
+        return false;
+    libtiff.OpenOptionsSetMaxSingleMemAlloc(options, (tmsize_t)size_min(memory, PTRDIFF_MAX));
+    libtiff.OpenOptionsSetErrorHandlerExtR(options, note_error, handle);
+    libtiff.OpenOptionsSetWarningHandlerExtR(options, note_warning, handle);
+    handle->tiff = libtiff.ClientOpenExt("TIFF", mode, handle, read_file, write_memory, seek, close_nothing,
+                                         file_size, map_file, unmap_file, options);
+    libtiff.OpenOptionsFree(options);
+    return handle->tiff;
+}
+
+static bool fail_decoding(const TiffHandle *handle, Error *error) {
+    return tiff_fail_corrupt(handle->file,
+                             handle->complaint[0] ? handle->complaint : "libtiff cannot decode it", error);
+}
+
+/* Buffers are sized by our reading of the directory, which libtiff may have repaired differently. */
+static bool agrees_on_layout(const TiffHandle *handle) {
+    const TiffPage *page = handle->page;
+    if (page->decoding == DECODE_LIBRARY_RGB)
+        return true;
+    if (page->photometric == PHOTO_YCBCR)
+        libtiff.SetField(handle->tiff, TIFFTAG_JPEGCOLORMODE, JPEGCOLORMODE_RGB);
+    return (page->tiled ? libtiff.TileRowSize64 : libtiff.ScanlineSize64)(handle->tiff) == page->row_bytes;
+}
+
+TiffHandle *tiff_handle_open(const TiffFile *file, const TiffPage *page, size_t memory, Error *error) {
+    if (!libtiff_load(file->input->name, error))
+        return NULL;
+    TiffHandle *handle = malloc(sizeof *handle);
+    if (!handle) {
+        fail_memory(error);
+        return NULL;
+    }
+    *handle = (TiffHandle){.file = file, .page = page};
+    /* "O" loads strip offsets on demand, and "c" keeps strips as they are. */
+    if (open_handle(handle, "rOc", memory) && agrees_on_layout(handle))
+        return handle;
+    fail_decoding(handle, error);
+    tiff_handle_close(handle);
+    return NULL;
+}
+
+void tiff_handle_close(TiffHandle *handle) {
+    if (handle && handle->tiff)
+        libtiff.Close(handle->tiff);
+    free(handle);
+}
+
+static bool end_read(const TiffHandle *handle, bool done, Error *error) {
+    /* Mapped pages count as resident until they are given back. */
+    if (handle->map)
+        madvise(handle->map, handle->file->input->size, MADV_DONTNEED);
+    return (done && !handle->complaint[0]) || fail_decoding(handle, error);
+}
+
+static bool read_as_rgb(TiffHandle *handle, int y, int rows, unsigned char *to) {
+    size_t width = handle->page->block_width, count = width * rows;
+    uint32_t *raster = calloc(count, sizeof *raster);
+    char refusal[1024] = "out of memory";
+    TIFFRGBAImage image;
+    bool done = raster && libtiff.RGBAImageBegin(&image, handle->tiff, 1, refusal);
+    if (done) {
+        image.req_orientation = image.orientation;
+        image.row_offset = y;
+        done = image.width == width && libtiff.RGBAImageGet(&image, raster, width, rows);
+        libtiff.RGBAImageEnd(&image);
+        for (size_t i = 0; i < 3 * count; i++)
+            to[i] = raster[i / 3] >> 8 * (i % 3);
+    } else {
+        snprintf(handle->complaint, sizeof handle->complaint, "%.*s", COMPLAINT_SIZE - 1, refusal);
+    }
+    free(raster);
+    return done;
+}
+
+bool tiff_handle_read_block(TiffHandle *handle, uint64_t block, int rows, unsigned char *to, Error *error) {
+    const TiffPage *page = handle->page;
+    tmsize_t size = (tmsize_t)(rows * page->row_bytes);
+    handle->complaint[0] = 0;
+    memset(to, 0, size);
+    bool done = page->decoding == DECODE_LIBRARY_RGB
+                    ? read_as_rgb(handle, (int)block * page->block_rows, rows, to)
+                    : (page->tiled ? libtiff.ReadEncodedTile : libtiff.ReadEncodedStrip)(handle->tiff, block,
+                                                                                         to, size) == size;
+    return end_read(handle, done, error);
+}
+
+bool tiff_handle_read_rows(TiffHandle *handle, int plane, int y, int rows, unsigned char *to, Error *error) {
+    size_t row_bytes = handle->page->row_bytes;
+    handle->complaint[0] = 0;
+    memset(to, 0, rows * row_bytes);
+    bool done = true;
+    for (int i = 0; i < rows && done; i++)
+        done = libtiff.ReadScanline(handle->tiff, to + i * row_bytes, y + i, plane) > 0;
+    return end_read(handle, done, error);
+}
+
+static bool describe_strip(TIFF *tiff, TiffStrip strip) {
+    return libtiff.SetField(tiff, TIFFTAG_IMAGEWIDTH, strip.width) &&
+           libtiff.SetField(tiff, TIFFTAG_IMAGELENGTH, strip.rows) &&
+           libtiff.SetField(tiff, TIFFTAG_ROWSPERSTRIP, strip.rows) &&
+           libtiff.SetField(tiff, TIFFTAG_BITSPERSAMPLE, strip.bits) &&
+           libtiff.SetField(tiff, TIFFTAG_COMPRESSION, strip.scheme) &&
+           (strip.scheme != SCHEME_ZSTD || libtiff.SetField(tiff, TIFFTAG_ZSTD_LEVEL, ZSTD_LEVEL));
+}
+
+/* libtiff writes a file of this one strip, of which only the strip is kept. */
+size_t tiff_library_encode(TiffStrip strip, unsigned char *to, size_t capacity, const char *name,
+                           Error *error) {
+    TiffHandle handle = {.capacity = capacity};
+    tmsize_t size = ((tmsize_t)strip.width * strip.bits + 7) / 8 * strip.rows;
+    bool done = open_handle(&handle, "w", SIZE_MAX) && describe_strip(handle.tiff, strip);
+    handle.encoded = to;
+    done = done && libtiff.WriteEncodedStrip(handle.tiff, 0, strip.data, size) == size;
+    handle.encoded = NULL;
+    if (!done)
+        fail(error, "%s: cannot compress: %s", name,
+             handle.complaint[0] ? handle.complaint : "out of memory");
+    if (handle.tiff)
+        libtiff.Close(handle.tiff);
+    return done ? handle.encoded_size : 0;
+}

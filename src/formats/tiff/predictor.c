@@ -1,0 +1,96 @@
+#include "formats/tiff/predictor.h"
+
+#include <stdint.h>
+#include <string.h>
+
+#include "formats/tiff/tags.h"
+
+/* One pixel is the most that a running sum can take at a step, so wider vectors would gain nothing. */
+enum { WIDTH = 16 };
+typedef uint8_t Vector __attribute__((vector_size(WIDTH)));
+typedef uint16_t Vector16 __attribute__((vector_size(WIDTH)));
+typedef uint32_t Vector32 __attribute__((vector_size(WIDTH)));
+typedef uint64_t Vector64 __attribute__((vector_size(WIDTH)));
+
+#define SPECIALISED static inline __attribute__((always_inline))
+
+#define LANEWISE(a, operator, b, unit)                                                                       \
+    ((unit) == 1   ? (a) operator(b)                                                                         \
+     : (unit) == 2 ? (Vector)((Vector16)(a) operator(Vector16)(b))                                           \
+     : (unit) == 4 ? (Vector)((Vector32)(a) operator(Vector32)(b))                                           \
+                   : (Vector)((Vector64)(a) operator(Vector64)(b)))
+
+SPECIALISED Vector load(const unsigned char *from, size_t size) {
+    Vector vector = {0};
+    memcpy(&vector, from, size);
+    return vector;
+}
+
+/* From the right, so that what is subtracted is still unchanged. */
+SPECIALISED size_t subtract_steps(unsigned char *row, size_t end, size_t unit, size_t stride, size_t step) {
+    for (; end >= stride + step; end -= step) {
+        unsigned char *at = row + end - step;
+        Vector difference = LANEWISE(load(at, step), -, load(at - stride, step), unit);
+        memcpy(at, &difference, step);
+    }
+    return end;
+}
+
+SPECIALISED void subtract_left(unsigned char *row, size_t size, size_t unit, size_t stride) {
+    subtract_steps(row, subtract_steps(row, size, unit, stride, WIDTH), unit, stride, unit);
+}
+
+void tiff_subtract_left(unsigned char *row, size_t size, size_t unit, size_t stride) {
+    if (unit == 1)
+        subtract_left(row, size, 1, stride);
+    else if (unit == 2)
+        subtract_left(row, size, 2, stride);
+    else
+        subtract_left(row, size, unit, stride);
+}
+
+SPECIALISED size_t add_steps(const unsigned char *from, unsigned char *to, size_t at, size_t size,
+                             size_t unit, size_t stride, size_t step) {
+    for (; at + step <= size; at += step) {
+        Vector sum = LANEWISE(load(from + at, step), +, load(to + at - stride, step), unit);
+        memcpy(to + at, &sum, step);
+    }
+    return at;
+}
+
+SPECIALISED void add_left(const unsigned char *from, unsigned char *to, size_t size, size_t unit,
+                          size_t stride) {
+    size_t at = 0;
+    if (stride <= WIDTH && size >= WIDTH) {
+        /* The sum stays in a register. Its lanes past the pixel are waste, which the next step overwrites. */
+        for (Vector sum = {0}; at + WIDTH <= size; at += stride) {
+            sum = LANEWISE(sum, +, load(from + at, WIDTH), unit);
+            memcpy(to + at, &sum, WIDTH);
+        }
+    } else {
+        memcpy(to, from, stride);
+        at = add_steps(from, to, stride, size, unit, stride, WIDTH);
+    }
+    add_steps(from, to, at, size, unit, stride, unit);
+}
+
+void tiff_add_left(const unsigned char *from, unsigned char *to, size_t size, size_t unit, size_t stride) {
+    if (unit == 1)
+        add_left(from, to, size, 1, stride);
+    else if (unit == 2)
+        add_left(from, to, size, 2, stride);
+    else
+        add_left(from, to, size, unit, stride);
+}
+
+/* The row holds all the samples' highest bytes, then all the next, as differences. */
+void tiff_restore_floats(unsigned char *from, unsigned char *to, size_t size, size_t unit, size_t stride) {
+    size_t count = size / unit;
+    tiff_add_left(from, to, size, 1, stride / unit);
+    memcpy(from, to, size);
+    for (size_t byte = 0; byte < unit; byte++) {
+        const unsigned char *plane = from + (HOST_IS_BIG_ENDIAN ? byte : unit - 1 - byte) * count;
+        for (size_t i = 0; i < count; i++)
+            to[i * unit + byte] = plane[i];
+    }
+}

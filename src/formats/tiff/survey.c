@@ -1,0 +1,273 @@
+#include "formats/tiff/survey.h"
+
+#include "formats/losses.h"
+#include "formats/tiff/blocks.h"
+#include "formats/tiff/fields.h"
+#include "formats/tiff/samples.h"
+
+typedef struct {
+    TiffSurvey *survey;
+    TiffShared *shared;
+    const TiffFile *file;
+    TiffFieldReader field_reader;
+    bool takes_previews;
+    bool cut_short; /* the walk ended at damage, which is being salvaged */
+    bool saw_mask, saw_wide_samples, saw_later_captions;
+    TiffSignature signature; /* of the last run */
+
+    TiffPage first_page;
+    Metadata *first_metadata;
+    TiffFields *first_fields;
+    Error damage;
+} Walk;
+
+static int page_count(const TiffSurvey *survey) {
+    return (int)(survey->directories.size / sizeof(uint64_t));
+}
+
+static PageRun *last_run(const TiffSurvey *survey) {
+    return survey->runs.size ? (PageRun *)((char *)survey->runs.data + survey->runs.size) - 1 : NULL;
+}
+
+TiffAddress tiff_page_address(const TiffSurvey *survey, int page) {
+    const uint64_t *positions = survey->directories.data;
+    int stored = survey->stack.pages ? 0 : page;
+    for (int axis = 0; survey->stack.pages && axis < STACK_AXIS_COUNT; page /= survey->stack.lengths[axis++])
+        stored += page % survey->stack.lengths[axis] * survey->stack.strides[axis];
+    return (TiffAddress){positions[survey->page_step ? 0 : stored], size_mul(survey->page_step, stored)};
+}
+
+static bool fail_too_many_pages(const Walk *walk, Error *error) {
+    return fail(error, "%s: over the limit of 1,000,000 pages", walk->file->input->name);
+}
+
+static bool tolerate_truncation(Walk *walk, Error *error) {
+    walk->damage.failed = false;
+    tiff_fail_truncated(walk->file, &walk->damage);
+    return tiff_tolerate(walk->shared, &walk->damage, error);
+}
+
+static bool same_kind(const ImageInfo *a, const ImageInfo *b) {
+    return a->shape.width == b->shape.width && a->shape.height == b->shape.height &&
+           a->shape.channels == b->shape.channels && a->shape.type == b->shape.type &&
+           a->traits.colour == b->traits.colour && a->traits.has_alpha == b->traits.has_alpha &&
+           a->traits.bilevel == b->traits.bilevel && a->traits.white == b->traits.white &&
+           a->traits.orientation == b->traits.orientation &&
+           (!b->traits.no_data.exists || no_data_equal(a->traits.no_data, b->traits.no_data));
+}
+
+static bool begin_run(Walk *walk, const TiffDirectory *directory, const TiffPage *page, Error *error) {
+    struct {
+        Metadata metadata;
+        TiffFields fields;
+    } *about = arena_alloc(walk->field_reader.arena, 1, sizeof *about);
+    if (!about)
+        return fail_memory(error);
+    PageRun run = {page->info, page_count(walk->survey), .piece_rows = 1, .metadata = &about->metadata};
+    run.info.shape.slices = 0;
+    if (!run.first_page) {
+        walk->first_page = *page;
+        walk->first_metadata = &about->metadata;
+        walk->first_fields = &about->fields;
+    }
+    tiff_tell_losses(walk->shared, directory, page);
+    return tiff_read_metadata(&walk->field_reader, directory, page, &about->metadata, &about->fields,
+                              error) &&
+           tiff_load_palette(walk->file, page, walk->field_reader.arena, &run.info.traits.palette, error) &&
+           buffer_append(&walk->survey->runs, &run, sizeof run, error);
+}
+
+static void extend_run(PageRun *run, const TiffPage *page) {
+    run->info.shape.slices++;
+    run->sequential |= page->streamed;
+    if (page->tiled || (page->decoding != DECODE_RAW && !page->streamed))
+        run->piece_rows = int_max(run->piece_rows, int_min(page->block_rows, page->info.shape.height));
+    /* A sequential run has a lane of its own. */
+    size_t memory = size_max(tiff_lane_memory(page), size_max(run->shared_memory, run->lane_memory));
+    run->shared_memory = run->sequential ? memory : 0;
+    run->lane_memory = run->sequential ? 0 : memory;
+}
+
+/* Truncation is found here too, so that it fails a job that reads only the first rows. */
+static bool add_page(Walk *walk, const TiffDirectory *directory, Error *error) {
+    TiffPage page;
+    TiffExtent extent;
+    if (page_count(walk->survey) == MAX_SIDE)
+        return fail_too_many_pages(walk, error);
+    if (!tiff_describe_page(directory, &walk->shared->options->limits, &page, error) ||
+        !tiff_locate_page(walk->file, &page, &extent, error) ||
+        (!tiff_file_holds(walk->file, extent.position, extent.size) && !tolerate_truncation(walk, error)))
+        return false;
+    walk->saw_wide_samples |= page.bits > (page.number == NUMBER_FLOAT ? 32 : 24);
+    TiffSignature signature = tiff_signature(directory, &page);
+    const PageRun *run = last_run(walk->survey);
+    if (!run || !same_kind(&run->info, &page.info) || !tiff_signature_continues(walk->signature, signature)) {
+        walk->signature = signature;
+        if (!begin_run(walk, directory, &page, error))
+            return false;
+    }
+    walk->saw_later_captions |= signature.captions && signature.captions != walk->signature.captions;
+    extend_run(last_run(walk->survey), &page);
+    return buffer_append(&walk->survey->directories, &directory->position, sizeof(uint64_t), error);
+}
+
+static bool visit(Walk *walk, const TiffDirectory *directory, Error *error) {
+    uint64_t flags = tiff_integer(directory, TAG_SUBFILE_FLAGS, 0, error);
+    bool is_preview = (flags & SUBFILE_REDUCED) ||
+                      tiff_integer(directory, TAG_OLD_SUBFILE_TYPE, 0, error) == OLD_SUBFILE_REDUCED;
+    if (flags & SUBFILE_MASK) {
+        walk->saw_mask = true;
+        return true;
+    }
+    if (is_preview && walk->takes_previews && tiff_find(directory, TAG_SUBDIRECTORIES))
+        return tiff_fail_unsupported(walk->file, "its image in a SubIFD, as in raw camera files,", error);
+    return (is_preview && !walk->takes_previews) || add_page(walk, directory, error);
+}
+
+/* A loop is found as Brent does it: by a mark that moves up at each power of two. */
+static bool walk_directories(Walk *walk, Error *error) {
+    TiffDirectory directory;
+    Error damage = {0};
+    uint64_t position = walk->file->first_directory, mark = 0;
+    for (uint64_t step = 1; position; step++, position = directory.next) {
+        if (position == mark)
+            return tiff_fail_corrupt(walk->file, "its directories form a loop", error);
+        if (!(step & (step - 1)))
+            mark = position;
+        if (!tiff_read_directory(walk->file, position, &directory, &damage)) {
+            walk->cut_short = true;
+            return page_count(walk->survey) ? tiff_tolerate(walk->shared, &damage, error)
+                                            : fail(error, "%s", damage.message);
+        }
+        if (!visit(walk, &directory, error))
+            return false;
+    }
+    return true;
+}
+
+/* A stack with one directory keeps its other pages straight after the first. Programs that save one page of
+ * a stack leave its description, and that file ends with the page or with its directory. */
+static bool find_hidden_pages(Walk *walk, int pages, bool *found, Error *error) {
+    const TiffPage *page = &walk->first_page;
+    size_t step = size_mul(size_mul(page->row_bytes, page->info.shape.height), page->planes);
+    TiffExtent extent;
+    if (!tiff_locate_page(walk->file, page, &extent, error))
+        return false;
+    size_t whole = size_mul(step, pages);
+    bool in_the_way = page->directory > extent.position && page->directory - extent.position < whole;
+    bool one_page_long = walk->file->input->size - size_add(extent.position, step) <= 1 && step > 1;
+    *found = page->decoding == DECODE_RAW && !page->tiled && extent.size == step && !in_the_way &&
+             (!one_page_long || walk->cut_short);
+    if (!*found)
+        return true;
+    walk->survey->page_step = step;
+    if (pages > MAX_SIDE)
+        return fail_too_many_pages(walk, error);
+    return tiff_file_holds(walk->file, extent.position, whole) || tolerate_truncation(walk, error);
+}
+
+static void adopt_stack(Walk *walk, const Stack *stack) {
+    ImageInfo *info = &last_run(walk->survey)->info;
+    info->shape.stack_channels = stack->lengths[STACK_CHANNEL];
+    info->shape.slices = stack->lengths[STACK_SLICE];
+    info->shape.frames = stack->lengths[STACK_FRAME];
+    info->traits.is_volume = stack->pages > 1;
+    walk->first_fields->calibration = stack->calibration;
+    const double *size = stack->calibration.pixel_size;
+    if (size[0] > 0 && size[1] > 0)
+        walk->first_metadata->resolution = (Resolution){1 / size[0], 1 / size[1], UNIT_NONE};
+    else if (stack->calibration.units[AXIS_X][0] && walk->first_metadata->resolution.x == 0)
+        walk->first_metadata->resolution = (Resolution){1, 1, UNIT_NONE};
+    walk->survey->stack = *stack;
+    walk->first_fields->calibration.describes_stack = true;
+    walk->first_metadata->calibrated |= stack->calibration.value_function[0] != 0;
+    ImagejExtras *extras = &walk->first_fields->extras;
+    extras->shape = info->shape;
+    for (int axis = 0, stride = 1; axis < STACK_AXIS_COUNT; stride *= stack->lengths[axis++])
+        extras->reordered |= stack->lengths[axis] > 1 && stack->strides[axis] != stride;
+    if (info->shape.stack_channels > 1 && imagej_has_channel_tables(extras))
+        info->traits.palette = NULL; /* it is only one channel's */
+}
+
+static bool apply_description(Walk *walk, const char *description, int metamorph_planes, Error *error) {
+    const char *name = walk->file->input->name;
+    int pages = page_count(walk->survey);
+    bool is_uniform = walk->survey->runs.size == sizeof(PageRun), fits = false;
+    Stack stack = {metamorph_planes, {1, metamorph_planes, 1}, {1, 1, 1}};
+    if (imagej_describes(description)) {
+        stack = imagej_parse(description, walk->first_page.samples);
+    } else if (ome_describes(description)) {
+        Shape stored = walk->first_page.info.shape;
+        stored.channels = walk->first_page.samples;
+        if (!ome_parse(description, stored, pages, name, &stack, error))
+            return false;
+    } else if (description[0] == '{' && strstr(description, "\"truncated\": true")) {
+        return tiff_fail_unsupported(walk->file, "one directory for a whole array (tifffile's truncate=True)",
+                                     error);
+    }
+    bool says_only_layout =
+        imagej_describes(description) || description[0] == '{' || strncmp(description, "shape=", 6) == 0;
+    if (description_is_structural(description) && !says_only_layout)
+        loss_tell(walk->shared->options, name, LOSS_OF_NOTES,
+                  "the microscope's description, but for axes and spacing", NULL);
+    if (!stack.pages)
+        return true;
+    if (stack.pages > pages && (pages == 1 || (walk->cut_short && is_uniform)) &&
+        !find_hidden_pages(walk, stack.pages, &fits, error))
+        return false;
+    if (fits || (stack.pages == pages && is_uniform))
+        adopt_stack(walk, &stack);
+    else
+        warning(&walk->shared->options->warnings,
+                "%s: ignored a description of a stack of %d that does not fit the file's pages", name,
+                stack.pages);
+    return true;
+}
+
+static bool read_description(Walk *walk, Error *error) {
+    TiffDirectory directory;
+    Arena scratch = {0};
+    void *text = NULL;
+    if (!tiff_read_directory(walk->file, walk->first_page.directory, &directory, error))
+        return false;
+    const TiffEntry *planes = tiff_find(&directory, TAG_METAMORPH_PLANES);
+    int plane_count =
+        planes && page_count(walk->survey) == 1 ? (int)size_min(planes->count, MAX_SIDE + 1) : 0;
+    bool done = tiff_load_entry(&walk->field_reader, tiff_find(&directory, TAG_DESCRIPTION), &scratch, &text,
+                                error) &&
+                apply_description(walk, text ? text : "", plane_count, error);
+    arena_free(&scratch);
+    return done;
+}
+
+static bool is_from_imagej(const TiffFile *file) {
+    TiffDirectory directory;
+    char start[16] = "";
+    if (tiff_read_directory(file, file->first_directory, &directory, &(Error){0}))
+        tiff_text_start(&directory, TAG_DESCRIPTION, start, sizeof start);
+    return imagej_describes(start);
+}
+
+bool tiff_survey(TiffShared *shared, Arena *arena, TiffSurvey *survey, Error *error) {
+    if (shared->file.palettes != PALETTE_INDEXED && is_from_imagej(&shared->file))
+        shared->file.palettes = PALETTE_VIEW;
+    Walk walk = {survey, shared, &shared->file, {shared, arena}};
+    const char *name = shared->file.input->name;
+    if (!walk_directories(&walk, error))
+        return false;
+    /* A level cut out of a pyramid is still marked as reduced. */
+    walk.takes_previews = !walk.first_fields;
+    if (walk.takes_previews && !walk_directories(&walk, error))
+        return false;
+    if (!walk.first_fields)
+        return tiff_fail_unsupported(walk.file, "only a transparency mask", error);
+    if (walk.saw_mask)
+        warning(&shared->options->warnings, "%s: ignored a transparency mask that is stored as a page", name);
+    if (walk.saw_later_captions && shared->file.palettes != PALETTE_VIEW)
+        loss_tell(shared->options, name, LOSS_OF_NOTES, "the descriptions and names of its later pages",
+                  NULL);
+    if (walk.saw_wide_samples)
+        warning(&shared->options->warnings,
+                "%s: 32-bit integers and 64-bit samples are read as float32, which keeps 7 digits", name);
+    return read_description(&walk, error);
+}

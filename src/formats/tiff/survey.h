@@ -1,0 +1,18 @@
+/* The one walk along a file's directories, which sorts its pages into runs. */
+#pragma once
+
+#include "base/buffer.h"
+#include "formats/tiff/lane.h"
+#include "formats/tiff/stack.h"
+
+/* Start from {0}, and free the buffers. */
+typedef struct {
+    Buffer runs;        /* of PageRun */
+    Buffer directories; /* the position of each page's, as uint64_t */
+    Stack stack;        /* how they are ordered, if they form one */
+    uint64_t page_step; /* with one directory for a whole stack, the bytes from page to page */
+} TiffSurvey;
+
+bool tiff_survey(TiffShared *shared, Arena *arena, TiffSurvey *survey, Error *error);
+/* `page` counts in ImageJ's order. */
+TiffAddress tiff_page_address(const TiffSurvey *survey, int page);

@@ -1,0 +1,80 @@
+/* Writing an image of any format: pieces are encoded in parallel and appended in order, and the file
+ * appears whole or not at all. Every failure and warning names the file. */
+#pragma once
+
+#include <stdint.h>
+
+#include "base/error.h"
+#include "base/image.h"
+#include "formats/format.h"
+
+typedef struct Writer Writer;
+typedef struct Metadata Metadata;
+
+typedef enum {
+    COMPRESSION_DEFAULT,
+    COMPRESSION_NONE,
+    COMPRESSION_FAST,
+    COMPRESSION_BEST,
+    COMPRESSION_LZW,
+    COMPRESSION_DEFLATE,
+    COMPRESSION_ZSTD,
+    COMPRESSION_PACKBITS,
+    COMPRESSION_G4,
+} Compression;
+
+const char *compression_name(Compression compression); /* as -z spells it */
+
+typedef struct {
+    Format format;
+    Compression compression;
+    int quality; /* JPEG's 1..100 */
+    bool progressive;
+    bool strip;
+    int lanes; /* how many threads may encode at once; at least 1 */
+    Warnings warnings;
+    const struct PngLoops *png_loops; /* NULL leaves PNG rows unfiltered, and so larger */
+} WriteOptions;
+
+typedef struct {
+    const char *path; /* "-" is standard output; with `page_path`, only a name for messages */
+    /* When set, each page is a file of its own. Returns a name to free(), or NULL with `error` set. */
+    char *(*page_path)(void *context, int page, Error *error);
+    void *context;
+    int pages;            /* of all runs together */
+    uint64_t pixel_bytes; /* of all runs together, unencoded */
+} WriteTarget;
+
+/* How a run's pages are cut. It follows from the image and the options, never from `lanes`. */
+typedef struct {
+    int piece_rows;       /* a page's last piece may be shorter */
+    size_t encoded_bytes; /* room for any one encoded piece; 0 if pixels are appended as they are */
+    size_t shared_memory, lane_memory; /* what encoding will allocate, once and for each lane */
+} PieceLayout;
+
+typedef struct {
+    int page; /* within the run */
+    int y, rows;
+    /* As reader_read() gives them, with 64 spare bytes; a bilevel image is SAMPLE_U8, 0 or 255. The writer
+     * may alter them. They and `encoded` stay in place from writer_encode() to writer_append(). */
+    void *pixels;
+    unsigned char *encoded;
+    size_t encoded_size; /* set by writer_encode() */
+    uint32_t checksum;   /* the format's own */
+} Piece;
+
+/* Refuses a compression that the format lacks. writer_open() does so too. */
+bool writer_check_options(const WriteOptions *options, const char *name, Error *error);
+/* Touches no file: the first append does. Missing directories are created. NULL on failure. */
+Writer *writer_open(const WriteTarget *target, const WriteOptions *options, Error *error);
+/* Starts a run of pages, after all pieces of the run before. Touches no file, and refuses what the format
+ * cannot hold. `metadata` may be NULL, and must outlive the writer. */
+bool writer_begin_run(Writer *writer, const ImageInfo *info, const Metadata *metadata, PieceLayout *layout,
+                      Error *error);
+/* In any order, by all lanes at once, also during an append. */
+bool writer_encode(Writer *writer, int lane, Piece *piece, Error *error);
+/* In order, one call at a time, from any thread. */
+bool writer_append(Writer *writer, const Piece *piece, Error *error);
+/* Finishes the file and gives it its name. */
+bool writer_commit(Writer *writer, Error *error);
+void writer_close(Writer *writer); /* discards what was not committed; accepts NULL */

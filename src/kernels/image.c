@@ -1,0 +1,85 @@
+/* An image as a kernel: its values as stored, with pages as slices. */
+#include <stdlib.h>
+
+#include "base/samples.h"
+#include "base/sizes.h"
+#include "kernels/grid.h"
+
+enum { READER_SLACK = 64 };
+
+/* Paint programs save gray pictures as opaque RGBA. */
+static bool is_plain_gray(const ImageInfo *info, const void *row, size_t first) {
+    Shape shape = info->shape;
+    int colours = shape.channels - info->traits.has_alpha;
+    for (int c = 1; c < colours; c++)
+        if (sample_at(row, first + c, shape.type) != sample_at(row, first, shape.type))
+            return false;
+    return !info->traits.has_alpha || sample_at(row, first + colours, shape.type) == info->traits.white;
+}
+
+static size_t upright_index(const ImageInfo *info, int x, int y) {
+    int orientation = info->traits.orientation, width = info->shape.width, height = info->shape.height;
+    if (orientation == 2 || orientation == 3 || orientation == 7 || orientation == 8)
+        x = width - 1 - x;
+    if (orientation == 3 || orientation == 4 || orientation == 6 || orientation == 7)
+        y = height - 1 - y;
+    return orientation_transposes(orientation) ? (size_t)x * height + y : (size_t)y * width + x;
+}
+
+static bool read_page(const GridSource *source, Reader *reader, int page, void *row, double *slice) {
+    const ImageInfo *info = &reader_run(reader, 0)->info;
+    for (int y = 0; y < info->shape.height; y++) {
+        if (!reader_read(reader, 0, page, y, 1, row, source->error))
+            return false;
+        for (int x = 0; x < info->shape.width; x++) {
+            size_t first = (size_t)x * info->shape.channels;
+            if (!is_plain_gray(info, row, first))
+                return fail(source->error,
+                            "%s: a kernel has one value a cell, but this image has colour or transparency; "
+                            "convert it with imfilt 'flatten black | gray'",
+                            source->name);
+            slice[upright_index(info, x, y)] = sample_at(row, first, info->shape.type);
+        }
+    }
+    return true;
+}
+
+static bool read_pages(const GridSource *source, Reader *reader, Grid *grid) {
+    const PageRun *run = reader_run(reader, 0);
+    Shape shape = run->info.shape;
+    if (reader_run_count(reader) > 1)
+        return fail(source->error,
+                    "%s: the pages differ in size or type, so they are not slices of one kernel",
+                    source->name);
+    if (shape.stack_channels > 1 || shape.frames > 1)
+        return fail(source->error, "%s: a kernel has slices only, but this stack has channels or time points",
+                    source->name);
+    bool turned = orientation_transposes(run->info.traits.orientation);
+    if (!grid_shape(source, grid, shape.slices, turned ? shape.width : shape.height,
+                    turned ? shape.height : shape.width))
+        return false;
+    size_t row_bytes = size_add(shape_row_bytes(shape), READER_SLACK);
+    size_t memory = size_add(row_bytes, size_add(run->shared_memory, run->lane_memory));
+    if (!limits_allow_memory(&source->options->limits, source->name, memory, source->error))
+        return false;
+    void *row = malloc(row_bytes);
+    if (!row)
+        return fail_memory(source->error);
+    bool read = true;
+    for (int page = 0; read && page < shape.slices; page++)
+        read = read_page(source, reader, page, row, grid->values + (size_t)page * shape.width * shape.height);
+    free(row);
+    return read && grid_check_range(source, grid);
+}
+
+bool grid_from_image(const GridSource *source, Grid *grid) {
+    ReadOptions options = *source->options;
+    options.lanes = 1;
+    options.salvage = options.along_time = false;
+    options.purpose = READ_TO_DESCRIBE;
+    options.palettes = PALETTE_APPLIED;
+    Reader *reader = reader_open(source->name, &options, source->error);
+    bool read = reader && read_pages(source, reader, grid);
+    reader_close(reader);
+    return read;
+}

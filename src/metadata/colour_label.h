@@ -1,0 +1,10 @@
+/* Colour that is named without a profile: PNG's cICP, gAMA and cHRM, and EXIF's and TIFF's tags. */
+#pragma once
+
+#include "metadata/metadata.h"
+
+/* For Traits.gamma. */
+double colour_label_gamma(const Metadata *metadata);
+/* The profile and the labels, for metadata_carry(). */
+bool colour_carry(const Metadata *from, const Recipient *recipient, Metadata *to, Arena *arena, Error *error);
+bool colour_is_the_same(const Metadata *a, const Metadata *b);

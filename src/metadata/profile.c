@@ -1,0 +1,78 @@
+#include "metadata/profile.h"
+
+#include <lcms2.h>
+#include <stdlib.h>
+#include <string.h>
+
+enum { PARAMETRIC_WITH_KNEE = 4, CREATION_TIME_AT = 24 };
+
+static bool describe(cmsHPROFILE profile) {
+    cmsMLU *text = cmsMLUalloc(NULL, 1);
+    bool done = text && cmsMLUsetASCII(text, "en", "US", "From the original's colour label") &&
+                cmsWriteTag(profile, cmsSigProfileDescriptionTag, text);
+    cmsMLUfree(text);
+    return done;
+}
+
+static bool save(cmsHPROFILE profile, Blob *icc, Arena *arena, Error *error) {
+    /* The first of January 2000, since an output must not depend on the clock. */
+    static const unsigned char creation_time[12] = {0x07, 0xd0, 0, 1, 0, 1};
+    cmsUInt32Number size = 0;
+    unsigned char *data =
+        describe(profile) && cmsSaveProfileToMem(profile, NULL, &size) ? arena_alloc(arena, size, 1) : NULL;
+    if (!data || !cmsSaveProfileToMem(profile, data, &size))
+        return fail_memory(error);
+    memcpy(data + CREATION_TIME_AT, creation_time, sizeof creation_time);
+    *icc = (Blob){data, size};
+    return true;
+}
+
+bool profile_make(Colour colour, const double chromaticities[CHROMATICITIES], ToneCurve curve, Blob *icc,
+                  Arena *arena, Error *error) {
+    const double *xy = chromaticities,
+                 parameters[] = {curve.power, curve.scale, curve.offset, curve.slope, curve.knee};
+    cmsCIExyY white = {xy[0], xy[1], 1};
+    cmsCIExyYTRIPLE primaries = {{xy[2], xy[3], 1}, {xy[4], xy[5], 1}, {xy[6], xy[7], 1}};
+    *icc = (Blob){0};
+    if (!(white.y > 0))
+        return true;
+    cmsToneCurve *tone = cmsBuildParametricToneCurve(NULL, PARAMETRIC_WITH_KNEE, parameters);
+    if (!tone)
+        return fail_memory(error);
+    cmsHPROFILE profile = colour == COLOUR_GRAY
+                              ? cmsCreateGrayProfile(cmsD50_xyY(), tone)
+                              : cmsCreateRGBProfile(&white, &primaries, (cmsToneCurve *[]){tone, tone, tone});
+    cmsFreeToneCurve(tone);
+    if (!profile)
+        return true;
+    bool saved = save(profile, icc, arena, error);
+    cmsCloseProfile(profile);
+    return saved;
+}
+
+bool profile_is_like_srgb(Blob icc, Colour colour) {
+    enum { LEVELS = 4, COLOURS = LEVELS * LEVELS * LEVELS, TOLERANCE = 10 }; /* a power of 2.2 is 9 off */
+    static const unsigned char levels[LEVELS] = {40, 100, 160, 220};
+    bool gray = colour == COLOUR_GRAY;
+    cmsHPROFILE own = cmsOpenProfileFromMem(icc.data, (cmsUInt32Number)icc.size),
+                srgb = cmsCreate_sRGBProfile();
+    cmsHTRANSFORM transform = own && srgb
+                                  ? cmsCreateTransform(own, gray ? TYPE_GRAY_8 : TYPE_RGB_8, srgb, TYPE_RGB_8,
+                                                       INTENT_RELATIVE_COLORIMETRIC, cmsFLAGS_NOOPTIMIZE)
+                                  : NULL;
+    bool alike = transform;
+    for (int i = 0; alike && i < COLOURS; i++) {
+        unsigned char in[] = {levels[i % LEVELS], levels[i / LEVELS % LEVELS], levels[i / LEVELS / LEVELS]},
+                      out[3];
+        cmsDoTransform(transform, in, out, 1);
+        for (int channel = 0; channel < 3; channel++)
+            alike &= abs(out[channel] - in[gray ? 0 : channel]) <= TOLERANCE;
+    }
+    if (transform)
+        cmsDeleteTransform(transform);
+    if (own)
+        cmsCloseProfile(own);
+    if (srgb)
+        cmsCloseProfile(srgb);
+    return alike;
+}

@@ -1,0 +1,169 @@
+#include "nodes/formula/compile.h"
+
+typedef struct {
+    Graph *graph;
+    const Formula *formula;
+    Term *terms;
+    int *uses;   /* by term: readers that are not yet emitted */
+    int *row_of; /* by term, or -1 */
+    int *spare;  /* registers that nothing reads any more */
+    int spare_count;
+    int length;
+    Program program;
+} Compiler;
+
+Phase term_phase(const Term *term) {
+    if (term->varies & VARIES_BY_TOTAL)
+        return PHASE_FINISH;
+    if (term->varies & VARIES_BY_CELL)
+        return term->varies & VARIES_BY_PIXEL ? PHASE_CELL : PHASE_TABLE;
+    return PHASE_SETUP;
+}
+
+static void count_uses(Compiler *compiler) {
+    const Formula *formula = compiler->formula;
+    compiler->uses[formula->terms.root]++;
+    for (int i = 0; i < formula->state_count; i++) {
+        compiler->uses[formula->states[i].first]++;
+        compiler->uses[formula->states[i].next]++;
+    }
+    for (int t = formula->terms.count - 1; t > 0; t--)
+        for (int i = 0; i < MAX_OPERATION_ARGS && compiler->uses[t] > 0; i++)
+            compiler->uses[compiler->terms[t].args[i]]++;
+}
+
+static bool is_operation(const Term *term, Operation operation) {
+    return term->kind == TERM_OPERATION && term->index == (int)operation;
+}
+
+/* A product that only one sum reads needs no pass of its own. */
+static void fuse_product(Compiler *compiler, Term *sum) {
+    for (int side = 0; side < 2 && is_operation(sum, OP_ADD); side++) {
+        int position = sum->args[side];
+        const Term *product = &compiler->terms[position];
+        if (!is_operation(product, OP_MULTIPLY) || compiler->uses[position] != 1 ||
+            term_phase(product) != term_phase(sum) || term_phase(sum) == PHASE_TABLE)
+            continue;
+        *sum = (Term){TERM_OPERATION,
+                      OP_MULTIPLY_ADD,
+                      {product->args[0], product->args[1], sum->args[!side]},
+                      sum->varies};
+        compiler->uses[position] = 0;
+    }
+}
+
+static int add_row(Compiler *compiler, RowKind kind, const Term *term) {
+    Program *program = &compiler->program;
+    Row *row = &program->rows[program->row_count];
+    *row = (Row){kind, term};
+    program->register_count += kind == ROW_REGISTER || kind == ROW_X;
+    if (kind == ROW_TABLED)
+        program->tabled[program->tabled_count++] = program->row_count;
+    if (kind == ROW_CONSTANT) {
+        row->constant = graph_alloc(compiler->graph, ROW_BLOCK, sizeof(float));
+        formula_loops()->fill(row->constant, (float)term->value);
+    }
+    return program->row_count++;
+}
+
+static int leaf_row(Compiler *compiler, const Term *term) {
+    if (term_phase(term) == PHASE_TABLE)
+        return add_row(compiler, ROW_TABLED, term);
+    if (term->kind == TERM_STATE || term->kind == TERM_TOTAL)
+        return FIRST_STATE_ROW + term->index;
+    if (term->kind != TERM_VARIABLE)
+        return add_row(compiler, term->kind == TERM_TAP ? ROW_TAP : ROW_CONSTANT, term);
+    if (term->index == VARIABLE_V)
+        return SAMPLE_ROW;
+    return add_row(compiler, term->index == VARIABLE_X ? ROW_X : ROW_PLACE, term);
+}
+
+/* A register from an earlier phase is never released, since the next cell reads it again. */
+static int consume(Compiler *compiler, int position, Phase phase) {
+    const Term *term = &compiler->terms[position];
+    if (compiler->row_of[position] < 0)
+        compiler->row_of[position] = leaf_row(compiler, term);
+    if (--compiler->uses[position] == 0 && term->kind == TERM_OPERATION && term_phase(term) == phase)
+        compiler->spare[compiler->spare_count++] = compiler->row_of[position];
+    return compiler->row_of[position];
+}
+
+/* With `out` below 0, any free register takes the result. Returns the row that does. */
+static int emit(Compiler *compiler, Phase phase, Operation operation, const int *args, int out) {
+#define OPERATION_COST(name, cost) cost,
+    static const float costs[] = {FOR_EACH_OPERATION(OPERATION_COST)};
+    Program *program = &compiler->program;
+    Instruction *instruction = &program->code[compiler->length++];
+    instruction->operation = operation;
+    for (int i = 0; i < MAX_OPERATION_ARGS; i++) {
+        instruction->in[i] = consume(compiler, args[i], phase);
+        RowKind kind = program->rows[instruction->in[i]].kind;
+        instruction->step[i] =
+            kind == ROW_CONSTANT || kind == ROW_PLACE || kind == ROW_TABLED ? 0 : ROW_BLOCK;
+    }
+    if (out < 0)
+        out = compiler->spare_count ? compiler->spare[--compiler->spare_count]
+                                    : add_row(compiler, ROW_REGISTER, NULL);
+    program->cost[phase] += costs[operation] + 1; /* and the trip through memory */
+    return instruction->out = out;
+}
+
+/* The row that a term ends up in anyway, or -1. */
+static int final_row(const Compiler *compiler, int position, Phase phase) {
+    const Formula *formula = compiler->formula;
+    if (compiler->uses[position] != 1)
+        return -1;
+    for (int i = 0; i < formula->state_count; i++)
+        if (position == formula->states[i].next && phase == PHASE_CELL)
+            return FIRST_STATE_ROW + i;
+    return position == formula->terms.root ? OUTPUT_ROW : -1;
+}
+
+static void emit_copy(Compiler *compiler, Phase phase, int position, int out) {
+    compiler->uses[position]++; /* so that its register stays its own */
+    if (compiler->row_of[position] != out)
+        emit(compiler, phase, OP_COPY, (const int[MAX_OPERATION_ARGS]){position}, out);
+}
+
+static void emit_phase(Compiler *compiler, Phase phase) {
+    const Formula *formula = compiler->formula;
+    for (int t = 0; t < formula->terms.count; t++) {
+        const Term *term = &compiler->terms[t];
+        if (term->kind == TERM_OPERATION && compiler->uses[t] > 0 && term_phase(term) == phase)
+            compiler->row_of[t] =
+                emit(compiler, phase, term->index, term->args, final_row(compiler, t, phase));
+    }
+    for (int i = 0; i < formula->state_count && phase != PHASE_FINISH; i++) {
+        const State *state = &formula->states[i];
+        emit_copy(compiler, phase, phase == PHASE_SETUP ? state->first : state->next, FIRST_STATE_ROW + i);
+    }
+    if (phase == PHASE_FINISH)
+        emit_copy(compiler, phase, formula->terms.root, OUTPUT_ROW);
+    compiler->program.starts[phase + 1] = compiler->length;
+}
+
+Program program_compile(Graph *graph, Formula *formula) {
+    int count = formula->terms.count;
+    Compiler compiler = {
+        graph,
+        formula,
+        formula->terms.terms,
+        .uses = graph_alloc(graph, count, sizeof(int)),
+        .row_of = graph_alloc(graph, count, sizeof(int)),
+        .spare = graph_alloc(graph, count, sizeof(int)),
+        .program = {.code = graph_alloc(graph, count + 2 * MAX_STATES + 1, sizeof(Instruction)),
+                    .rows = graph_alloc(graph, count + FIRST_STATE_ROW + MAX_STATES, sizeof(Row)),
+                    .tabled = graph_alloc(graph, count, sizeof(int))},
+    };
+    for (int row = 0; row < FIRST_STATE_ROW + formula->state_count; row++)
+        add_row(&compiler, row < FIRST_STATE_ROW ? ROW_BORROWED : ROW_REGISTER, NULL);
+    count_uses(&compiler);
+    for (int t = 0; t < count; t++) {
+        compiler.row_of[t] = -1;
+        if (compiler.uses[t] > 0)
+            fuse_product(&compiler, &compiler.terms[t]);
+    }
+    for (Phase phase = PHASE_SETUP; phase < PHASE_TABLE; phase++)
+        emit_phase(&compiler, phase);
+    return compiler.program;
+}

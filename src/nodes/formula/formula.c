@@ -1,0 +1,129 @@
+#include "nodes/formula/formula.h"
+
+#include "base/sizes.h"
+#include "nodes/formula/interpret.h"
+
+enum {
+    SPARE_TERMS = 64,
+    REGISTER_FLOATS = 4096, /* all registers together take half of a first-level cache */
+    SHORTEST_CHUNK = 128,
+    LONGEST_CHUNK = 512,
+};
+
+static bool belongs(const Kernel *window, size_t index) {
+    return !window->cells || window->cells[index] != 0;
+}
+
+size_t window_cell_count(const Kernel *window) {
+    size_t count = 0, all = kernel_cell_count(window);
+    for (size_t i = 0; i < all; i++)
+        count += belongs(window, i);
+    return count;
+}
+
+/* `variables` is indexed from VARIABLE_K. */
+static void tabulate(const FormulaParams *params, const double *variables, double *values, float *entry) {
+    const Terms *terms = &params->formula.terms;
+    for (int t = 0; t < terms->count; t++) {
+        const Term *term = &terms->terms[t];
+        if (term_phase(term) != PHASE_TABLE)
+            values[t] = term->value;
+        else if (term->kind == TERM_VARIABLE)
+            values[t] = variables[term->index - VARIABLE_K];
+        else
+            values[t] = operation_value(term->index, values[term->args[0]], values[term->args[1]],
+                                        values[term->args[2]]);
+    }
+    const Program *program = &params->program;
+    for (int i = 0; i < program->tabled_count; i++)
+        entry[i] = (float)values[program->rows[program->tabled[i]].term - terms->terms];
+}
+
+static void list_cells(Graph *graph, FormulaParams *params) {
+    const Kernel *window = params->formula.window;
+    const int *size = window->size, *anchor = params->formula.footprint->anchor;
+    int stride = params->stride[AXIS_X], tabled_count = params->program.tabled_count;
+    size_t count = params->cell_count = window_cell_count(window);
+    size_t bytes =
+        size_add(graph->arena.bytes, size_mul(count, sizeof(WindowCell) + tabled_count * sizeof(float)));
+    if (!limits_allow_memory(&graph->limits, graph->file, bytes, graph->error))
+        graph_abort(graph);
+    params->cells = graph_alloc(graph, count, sizeof(WindowCell));
+    params->table = graph_alloc(graph, count, tabled_count * sizeof(float));
+    params->window_width = size[AXIS_X];
+    params->line_count = stride > 1 ? int_min(stride, size[AXIS_X]) : 0;
+    params->line_pitch = round_up(params->chunk + size[AXIS_X] / stride, ROW_BLOCK);
+    double *values = graph_alloc(graph, params->formula.terms.count, sizeof *values);
+    for (size_t index = 0, n = 0; n < count; index++) {
+        if (!belongs(window, index))
+            continue;
+        int x = (int)(index % size[AXIS_X]), row = (int)(index / size[AXIS_X]);
+        int y = row % size[AXIS_Y], z = row / size[AXIS_Y];
+        params->cells[n] = (WindowCell){y, z, x % stride * params->line_pitch + x / stride};
+        const double variables[] = {window->cells ? window->cells[index] : 1, x - anchor[AXIS_X],
+                                    y - anchor[AXIS_Y], z - anchor[AXIS_Z], (double)n};
+        if (tabled_count > 0)
+            tabulate(params, variables, values, params->table + n * tabled_count);
+        n++;
+    }
+}
+
+Node *formula_node(Graph *graph, const char *name, Shape shape, Formula *formula) {
+    if (formula->terms.overflowed)
+        graph_fail(graph, "the expression has too many terms");
+    FormulaParams *params = graph_alloc(graph, 1, sizeof *params);
+    params->program = program_compile(graph, formula);
+    params->formula = *formula;
+    params->loops = formula_loops();
+    const Program *program = &params->program;
+    int fitting = REGISTER_FLOATS / int_max(program->register_count, 1) / ROW_BLOCK * ROW_BLOCK;
+    params->chunk = int_clamp(fitting, SHORTEST_CHUNK, LONGEST_CHUNK);
+    for (int i = 0; i < program->row_count; i++)
+        params->register_floats += formula_row_floats(params, program->rows[i].kind);
+    for (int axis = 0; axis < AXIS_COUNT; axis++) {
+        params->origin[axis] = formula->footprint->offset[axis] + formula->footprint->anchor[axis];
+        params->stride[axis] = formula->footprint->stride[axis];
+    }
+    params->origin[AXIS_Z] += formula->first_slice;
+    if (formula->state_count > 0)
+        list_cells(graph, params);
+    Node *node = graph_node(graph, name, shape, formula_tile, params, formula->input_count, formula->inputs);
+    node->scratch_size = formula_scratch_size;
+    node->cost = program->cost[PHASE_SETUP] + program->cost[PHASE_FINISH] +
+                 program->cost[PHASE_CELL] * (float)params->cell_count;
+    return node;
+}
+
+Formula formula_begin(Build *build, int term_count) {
+    Formula formula = {.first_slice = build->is_partial ? build->first_page : 0};
+    if (!terms_init(&formula.terms, &build->graph.arena, term_count * TERMS_PER_STEP + SPARE_TERMS))
+        graph_fail(&build->graph, "out of memory");
+    return formula;
+}
+
+static int import_term(Terms *terms, const Term *term, Image image) {
+    if (term->kind == TERM_CONSTANT)
+        return term_constant(terms, term->value);
+    if (term->kind == TERM_OPERATION)
+        return term_of(terms, term->index, term->args[0], term->args[1], term->args[2]);
+    if (term->index == VARIABLE_WHITE)
+        return term_constant(terms, image.traits.white);
+    if (term->index == VARIABLE_WIDTH || term->index == VARIABLE_HEIGHT)
+        return term_constant(
+            terms, shape_length(image.node->shape, term->index == VARIABLE_WIDTH ? AXIS_X : AXIS_Y));
+    return term_leaf(terms, TERM_VARIABLE, term->index);
+}
+
+int formula_import(Graph *graph, Formula *formula, const Terms *parsed, Image image, Substitute *substitute,
+                   void *context) {
+    int *copies = graph_alloc(graph, parsed->count, sizeof *copies);
+    for (int t = 0; t < parsed->count; t++) {
+        Term term = parsed->terms[t];
+        for (int i = 0; i < MAX_OPERATION_ARGS; i++)
+            term.args[i] = copies[term.args[i]];
+        copies[t] = substitute(context, &term);
+        if (copies[t] < 0)
+            copies[t] = import_term(&formula->terms, &term, image);
+    }
+    return copies[parsed->root];
+}

@@ -1,0 +1,48 @@
+/* A node that computes terms at every pixel, and may first fold some over the cells of a window. */
+#pragma once
+
+#include "nodes/formula/terms.h"
+#include "stage/window.h"
+
+enum { MAX_STATES = 3, OWN_CHANNEL = -1 };
+
+/* A sample that is read in place. */
+typedef struct {
+    int input;
+    int at[AXIS_COUNT]; /* from the first that the output sample reaches */
+    int channel;        /* OWN_CHANNEL follows the output, unless the input has only one */
+} Tap;
+
+/* A value that each cell updates. `first` and `next` are terms, and `next` reads no other state. */
+typedef struct {
+    int first, next;
+    bool is_sum; /* starts at 0 and only grows by addition, so rounding can be kept from piling up */
+} State;
+
+typedef struct {
+    Terms terms; /* the root is the result */
+    const Footprint *footprint;
+    int first_slice;     /* z of the image's first page */
+    const Input *inputs; /* all of floats */
+    int input_count;
+    const Tap *taps;
+    /* With states: inputs[0] reaches this window, and VARIABLE_V is its sample at the cell. */
+    const Kernel *window;
+    State states[MAX_STATES];
+    int state_count;
+} Formula;
+
+/* With room for copies of expressions of `term_count` terms in all, and for a few more. */
+Formula formula_begin(Build *build, int term_count);
+
+/* The term in the formula that stands for `term`, whose args are already the formula's; or -1 to keep it. */
+typedef int Substitute(void *context, const Term *term);
+
+/* Copies a parsed expression about `image` into the formula, and returns its root. */
+int formula_import(Graph *graph, Formula *formula, const Terms *parsed, Image image, Substitute *substitute,
+                   void *context);
+
+/* Uses the formula up. */
+Node *formula_node(Graph *graph, const char *name, Shape shape, Formula *formula);
+
+size_t window_cell_count(const Kernel *window); /* of those that belong to it */

@@ -1,0 +1,187 @@
+#include "nodes/linear/direct.h"
+
+#include <math.h>
+
+#include "base/sizes.h"
+#include "nodes/pointwise.h"
+#include "simd/convolve.h"
+#include "simd/samples.h"
+#include "simd/symmetric.h"
+
+typedef struct {
+    Taps taps;
+    int stride, dilation, slice_dilation; /* the first two along x */
+} Direct;
+
+static void run_along_rows(const Node *node, const Tile *in, const Tile *out, void *scratch) {
+    (void)scratch;
+    const Taps *taps = &((const Direct *)node->params)->taps;
+    convolve_loops()->along_rows(out->rows, out->width, tile_row_count(out), in->rows, taps->weights,
+                                 taps->columns);
+}
+
+static void run_window(const Node *node, const Tile *in, const Tile *out, void *scratch) {
+    (void)scratch;
+    const Direct *direct = node->params;
+    Taps taps = direct->taps;
+    taps.slice_step = (ptrdiff_t)direct->slice_dilation * tile_row_count(in);
+    for (int channel = 0; channel < out->channels; channel++)
+        convolve_loops()->window(tile_rows(out, 0, channel), out->width, out->height,
+                                 tile_rows(in, 0, channel), in->type, &taps);
+}
+
+static void run_through_slices(const Node *node, const Tile *in, const Tile *out, void *scratch) {
+    (void)scratch;
+    const Direct *direct = node->params;
+    for (int i = 0; i < tile_row_count(out); i++)
+        convolve_loops()->across_rows(out->rows[i], out->width, in->rows + i,
+                                      (ptrdiff_t)direct->slice_dilation * tile_row_count(in), in->type,
+                                      direct->taps.weights, direct->taps.slices);
+}
+
+/* With a stride along x, each row is first dealt out into phases, so that the samples which one tap gives to
+ * neighbouring outputs lie side by side. The scratch holds a table of rows, the columns' offsets, the rows.
+ */
+typedef struct {
+    int phases, phase_length;
+    size_t rows, offsets_at, rows_at, row_bytes;
+} Phases;
+
+static Phases phases_of(const Node *node, int width, int height) {
+    const Direct *direct = node->params;
+    const Reach *reach = node->inputs->reach;
+    int extent = reach[AXIS_X].extent;
+    Phases phases = {int_min(direct->stride, extent), round_up(width + (extent - 1) / direct->stride, 16)};
+    phases.rows = ((size_t)(height - 1) * reach[AXIS_Y].step + reach[AXIS_Y].extent) * direct->taps.slices;
+    phases.offsets_at = phases.rows * sizeof(void *);
+    phases.rows_at = size_round_up(phases.offsets_at + direct->taps.columns * sizeof(int), 64);
+    phases.row_bytes = (size_t)phases.phases * phases.phase_length * sample_size(node->inputs->type);
+    return phases;
+}
+
+static size_t strided_scratch(const Node *node, int width, int height) {
+    Phases phases = phases_of(node, width, height);
+    return size_add(phases.rows_at + ROW_SLACK * sizeof(float), size_mul(phases.rows, phases.row_bytes));
+}
+
+static void run_strided(const Node *node, const Tile *in, const Tile *out, void *scratch) {
+    const Direct *direct = node->params;
+    Phases phases = phases_of(node, out->width, out->height);
+    void **rows = scratch;
+    int *offsets = (int *)((char *)scratch + phases.offsets_at);
+    Taps taps = direct->taps;
+    taps.slice_step = in->height;
+    taps.column_offsets = offsets;
+    for (int i = 0; i < taps.columns; i++)
+        offsets[i] = i * direct->dilation % direct->stride * phases.phase_length +
+                     i * direct->dilation / direct->stride;
+    for (int channel = 0; channel < out->channels; channel++) {
+        for (size_t i = 0; i < phases.rows; i++) {
+            int slice = (int)(i / in->height), y = (int)(i % in->height);
+            rows[i] = (char *)scratch + phases.rows_at + i * phases.row_bytes;
+            if (y % taps.row_step < node->inputs->reach[AXIS_Y].extent)
+                sample_loops()->deal(rows[i], phases.phase_length,
+                                     tile_rows(in, slice * direct->slice_dilation, channel)[y], in->width,
+                                     direct->stride, phases.phases, sample_size(in->type));
+        }
+        convolve_loops()->window(tile_rows(out, 0, channel), out->width, out->height, rows, in->type, &taps);
+    }
+}
+
+double direct_cost(const Footprint *footprint) {
+    const int *size = footprint->size, *stride = footprint->stride;
+    bool shares_loads = stride[AXIS_Y] == 1 && footprint->dilation[AXIS_Y] == 1 && size[AXIS_Y] >= 3;
+    double dealing = stride[AXIS_X] > 1
+                         ? 8.0 * int_min(stride[AXIS_X], size[AXIS_X]) * int_min(stride[AXIS_Y], size[AXIS_Y])
+                         : 0;
+    return 2 + size[AXIS_Z] * (dealing + (shares_loads ? 1 : 1.3) * size[AXIS_X] * size[AXIS_Y]);
+}
+
+double weights_sum(const double *weights, size_t count) {
+    double sum = 0;
+    for (size_t i = 0; i < count; i++)
+        sum += weights[i];
+    return sum;
+}
+
+double weights_magnitude(const double *weights, size_t count) {
+    double sum = 0;
+    for (size_t i = 0; i < count; i++)
+        sum += fabs(weights[i]);
+    return sum;
+}
+
+static Taps taps_of(Graph *graph, const Footprint *footprint, const double *weights) {
+    int width = footprint->size[AXIS_X], height = footprint->size[AXIS_Y], depth = footprint->size[AXIS_Z];
+    float *by_column = graph_alloc(graph, (size_t)width * height * depth, sizeof *by_column);
+    int *offsets = graph_alloc(graph, (size_t)width, sizeof *offsets);
+    for (int x = 0; x < width; x++) {
+        offsets[x] = x * footprint->dilation[AXIS_X];
+        for (size_t z = 0; z < (size_t)depth; z++)
+            for (int y = 0; y < height; y++)
+                by_column[(z * width + x) * height + y] = (float)weights[(z * height + y) * width + x];
+    }
+    return (Taps){by_column, depth, width, height, 0, footprint->stride[AXIS_Y], footprint->dilation[AXIS_Y],
+                  offsets};
+}
+
+static void run_symmetric(const Node *node, const Tile *in, const Tile *out, void *scratch) {
+    const Taps *taps = &((const Direct *)node->params)->taps;
+    int radius = taps->columns * taps->taps / 2;
+    const float *weights = taps->weights + radius;
+    if (taps->columns > 1)
+        symmetric_loops()->along_rows(out->rows, out->width, tile_row_count(out), in->rows, in->type, weights,
+                                      radius, scratch);
+    else
+        for (int channel = 0; channel < out->channels; channel++)
+            symmetric_loops()->down_columns(tile_rows(out, 0, channel), out->width, out->height,
+                                            tile_rows(in, 0, channel), in->type, weights, radius, NULL);
+}
+
+static size_t symmetric_scratch(const Node *node, int width, int height) {
+    (void)height;
+    return columns_scratch_size(width + node->inputs->reach[AXIS_X].extent);
+}
+
+/* Only for finite images: two huge samples could overflow when added, where their weighted sum would not. */
+static bool suits_symmetry(const Node *node, const Footprint *footprint, const double *weights) {
+    enum { LEAST_DOWN = 7, LEAST_ALONG = 13 }; /* taps */
+    const int *size = footprint->size;
+    int taps = size[AXIS_X] * size[AXIS_Y];
+    bool suits = symmetric_loops()->along_rows && node->finite && size[AXIS_Z] == 1 && taps % 2 == 1 &&
+                 (size[AXIS_X] == 1 ? taps >= LEAST_DOWN : size[AXIS_Y] == 1 && taps >= LEAST_ALONG);
+    for (Axis axis = AXIS_X; axis < AXIS_Z; axis++)
+        suits &= footprint->stride[axis] == 1 && footprint->dilation[axis] == 1;
+    for (int i = 0; suits && i < taps / 2; i++)
+        suits = weights[i] == weights[taps - 1 - i];
+    return suits;
+}
+
+Node *direct_sum(Graph *graph, Node *node, const Footprint *footprint, const double *weights) {
+    const int *size = footprint->size;
+    Direct direct = {taps_of(graph, footprint, weights), footprint->stride[AXIS_X],
+                     footprint->dilation[AXIS_X], footprint->dilation[AXIS_Z]};
+    bool one_row =
+        size[AXIS_Y] == 1 && size[AXIS_Z] == 1 && footprint->stride[AXIS_Y] == 1 && direct.dilation == 1;
+    TileFunction *run = direct.stride > 1 ? run_strided : one_row ? run_along_rows : run_window;
+    bool symmetric = suits_symmetry(node, footprint, weights);
+    bool one_line = size[AXIS_X] * size[AXIS_Y] == 1 && size[AXIS_Z] > 1 && direct.stride == 1 &&
+                    footprint->stride[AXIS_Y] == 1;
+    run = symmetric ? run_symmetric : one_line ? run_through_slices : run;
+    /* A sample that several columns read is better widened once. */
+    bool widens_late = run != run_along_rows && (size[AXIS_X] == 1 || run != run_window);
+    Input input =
+        footprint_input(footprint, node, widens_late ? loop_type(node, footprint->edge) : SAMPLE_F32);
+    const char *name = size[AXIS_Z] > 1 ? graph_text(graph, "direct %dx%dx%d", size[0], size[1], size[2])
+                                        : graph_text(graph, "direct %dx%d", size[0], size[1]);
+    Node *sum = graph_node(graph, name, footprint_shape(footprint, node, SAMPLE_F32), run,
+                           graph_copy(graph, &direct, sizeof direct), 1, &input);
+    sum->scratch_size = run == run_strided     ? strided_scratch
+                        : symmetric && one_row ? symmetric_scratch
+                                               : NULL;
+    sum->cost = (float)direct_cost(footprint) * (symmetric ? 0.7F : one_line ? 0.8F : 1);
+    sum->rows_at_once = !symmetric ? 1 : one_row ? 16 : 8 * node->shape.channels;
+    sum->finite =
+        node->finite && stays_finite(weights_magnitude(weights, (size_t)size[0] * size[1] * size[2]));
+    return sum;
+}

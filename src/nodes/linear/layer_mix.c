@@ -1,0 +1,197 @@
+#include "nodes/linear/layer_mix.h"
+
+#include <math.h>
+#include <string.h>
+
+#include "base/sizes.h"
+#include "simd/samples.h"
+
+enum { LINE_FLOATS = CACHE_LINE / sizeof(float) };
+
+/* Along x, outputs `period` apart meet real samples with the same cells, and read inputs `step` apart. So
+ * each input row is dealt into `step` phases, each of the `period` phases of an output row is computed from
+ * neighbouring samples, and no zero of a dilation is ever multiplied. */
+typedef struct {
+    MixAxis axes[AXIS_COUNT];
+    LayerWeights weights;
+    int period, step;
+} Mix;
+
+/* A cell along one axis, and the sample that it reads within the input tile. */
+typedef struct {
+    int cell, at;
+} Meeting;
+
+/* The scratch. A line is a phase of a row, with its channels `pitch` floats apart: in the engine's planes
+ * they would share cache sets. */
+typedef struct {
+    size_t phases, pitch, lines, out_pitch;
+    size_t meetings_at, dealt_at, rows_at, lines_at, phased_at, end; /* the taps are at 0 */
+} Layout;
+
+static size_t odd_lines(int floats) {
+    return (size_t)round_up(floats, LINE_FLOATS) | LINE_FLOATS;
+}
+
+static size_t most_inputs(const MixAxis *axis, int outputs) {
+    return ((size_t)(outputs - 1) * axis->stride + (size_t)(axis->cells - 1) * axis->dilation + axis->spread -
+            1) /
+               axis->spread +
+           1;
+}
+
+static Layout layout_of(const Node *node, int width, int height) {
+    const Mix *mix = node->params;
+    const MixAxis *axes = mix->axes;
+    size_t columns = most_inputs(&axes[AXIS_X], width);
+    size_t phased_rows = mix->period > 1 ? (size_t)int_min(mix->period, width) * node->shape.channels : 0;
+    Layout layout = {.phases = size_min((size_t)mix->step, columns),
+                     .pitch = odd_lines(ceil_div((int)columns, mix->step)),
+                     .out_pitch = odd_lines(round_up(ceil_div(width, mix->period), ROW_BLOCK))};
+    layout.lines =
+        size_mul(layout.phases, most_inputs(&axes[AXIS_Y], height) * most_inputs(&axes[AXIS_Z], 1));
+    size_t *end = &layout.end, cells = (size_t)axes[AXIS_X].cells + axes[AXIS_Y].cells + axes[AXIS_Z].cells;
+    size_reserve(end, (size_t)mix->weights.cells, sizeof(LayerTap));
+    layout.meetings_at = size_reserve(end, cells, sizeof(Meeting));
+    layout.dealt_at = size_reserve(end, layout.lines, sizeof(bool));
+    layout.rows_at = size_reserve(end, phased_rows, sizeof(void *));
+    layout.phased_at = size_reserve(end, phased_rows, layout.out_pitch * sizeof(float));
+    layout.lines_at =
+        size_reserve(end, layout.lines, layout.pitch * node->inputs->node->shape.channels * sizeof(float));
+    return layout;
+}
+
+static size_t mix_scratch(const Node *node, int width, int height) {
+    return size_add(layout_of(node, width, height).end, ROW_SLACK * sizeof(float));
+}
+
+typedef struct {
+    const Mix *mix;
+    const Tile *in;
+    Layout layout;
+    char *scratch;
+    Meeting *meetings[AXIS_COUNT];
+    int counts[AXIS_COUNT];
+} Work;
+
+static void find_meetings(Work *work, Axis along, int output, int tile_start) {
+    const MixAxis *axis = &work->mix->axes[along];
+    int count = 0;
+    for (int cell = 0; cell < axis->cells; cell++) {
+        int position = output * axis->stride + axis->offset + cell * axis->dilation;
+        if (position % axis->spread == 0)
+            work->meetings[along][count++] = (Meeting){cell, position / axis->spread - tile_start};
+    }
+    work->counts[along] = count;
+}
+
+/* A line is dealt when it is first needed, since a stride or a dilation passes over many. */
+static const float *samples_at(const Work *work, int x, int y, int z) {
+    const Tile *in = work->in;
+    const Layout *layout = &work->layout;
+    int step = work->mix->step, phase = x % step;
+    size_t index = ((size_t)z * in->height + y) * layout->phases + phase;
+    float *line = (float *)(work->scratch + layout->lines_at) + index * in->channels * layout->pitch;
+    bool *dealt = (bool *)(work->scratch + layout->dealt_at) + index;
+    if (!*dealt) {
+        const SampleLoops *loops = sample_loops();
+        int count = ceil_div(in->width - phase, step);
+        for (int channel = 0; channel < in->channels; channel++)
+            loops->stride(line + channel * layout->pitch, (const float *)tile_rows(in, z, channel)[y] + phase,
+                          step, count, sizeof(float));
+        *dealt = true;
+    }
+    return line + x / step;
+}
+
+static void mix_phase(const Work *work, void *const *out, ptrdiff_t out_step, int width) {
+    const MixAxis *axes = work->mix->axes;
+    Meeting *const *meetings = work->meetings;
+    LayerTap *taps = (LayerTap *)work->scratch;
+    int count = 0;
+    for (const Meeting *z = meetings[AXIS_Z]; z < meetings[AXIS_Z] + work->counts[AXIS_Z]; z++)
+        for (const Meeting *y = meetings[AXIS_Y]; y < meetings[AXIS_Y] + work->counts[AXIS_Y]; y++)
+            for (const Meeting *x = meetings[AXIS_X]; x < meetings[AXIS_X] + work->counts[AXIS_X]; x++)
+                taps[count++] =
+                    (LayerTap){samples_at(work, x->at, y->at, z->at),
+                               (z->cell * axes[AXIS_Y].cells + y->cell) * axes[AXIS_X].cells + x->cell};
+    layer_loops()->mix_row(out, out_step, width, taps, count, (ptrdiff_t)work->layout.pitch,
+                           &work->mix->weights);
+}
+
+static void mix_row_in_phases(Work *work, const Tile *out, int y) {
+    const Layout *layout = &work->layout;
+    int period = work->mix->period, phases = int_min(period, out->width);
+    void **rows = (void **)(work->scratch + layout->rows_at);
+    for (size_t i = 0; i < (size_t)phases * out->channels; i++)
+        rows[i] = (float *)(work->scratch + layout->phased_at) + i * layout->out_pitch;
+    for (int phase = 0; phase < phases; phase++) {
+        find_meetings(work, AXIS_X, out->x + phase, work->in->x);
+        mix_phase(work, rows + phase, phases, ceil_div(out->width - phase, period));
+    }
+    const LayerLoops *loops = layer_loops();
+    for (int channel = 0; channel < out->channels; channel++)
+        loops->interleave(tile_rows(out, 0, channel)[y], out->width, rows[(size_t)channel * phases],
+                          (ptrdiff_t)layout->out_pitch, period);
+}
+
+static void run_mix(const Node *node, const Tile *in, const Tile *out, void *scratch) {
+    const Mix *mix = node->params;
+    Work work = {mix, in, layout_of(node, out->width, out->height), scratch};
+    memset(work.scratch + work.layout.dealt_at, 0, work.layout.lines);
+    work.meetings[AXIS_X] = (Meeting *)(work.scratch + work.layout.meetings_at);
+    work.meetings[AXIS_Y] = work.meetings[AXIS_X] + mix->axes[AXIS_X].cells;
+    work.meetings[AXIS_Z] = work.meetings[AXIS_Y] + mix->axes[AXIS_Y].cells;
+    find_meetings(&work, AXIS_X, out->x, in->x);
+    find_meetings(&work, AXIS_Z, out->z, in->z);
+    for (int y = 0; y < out->height; y++) {
+        find_meetings(&work, AXIS_Y, out->y + y, in->y);
+        if (mix->period == 1)
+            mix_phase(&work, out->rows + y, out->height, out->width);
+        else
+            mix_row_in_phases(&work, out, y);
+    }
+}
+
+static Reach reach_of(Graph *graph, const MixAxis *axis) {
+    int span = (axis->cells - 1) * axis->dilation;
+    if (axis->spread == 1)
+        return (Reach){axis->stride, axis->offset, span + 1};
+    int *first = graph_alloc(graph, (size_t)axis->length, sizeof *first),
+        *last = graph_alloc(graph, (size_t)axis->length, sizeof *last);
+    for (int i = 0; i < axis->length; i++) {
+        double position = i * axis->stride + axis->offset;
+        last[i] = (int)floor((position + span) / axis->spread);
+        first[i] = int_min((int)ceil(position / axis->spread), last[i]);
+    }
+    return (Reach){.first = first, .last = last};
+}
+
+static int common_divisor(int a, int b) {
+    return b ? common_divisor(b, a % b) : a;
+}
+
+Node *layer_mix(Graph *graph, Node *node, const MixAxis axes[AXIS_COUNT], const LayerWeights *weights) {
+    int common = common_divisor(axes[AXIS_X].stride, axes[AXIS_X].spread);
+    Mix mix = {{axes[AXIS_X], axes[AXIS_Y], axes[AXIS_Z]},
+               *weights,
+               axes[AXIS_X].spread / common,
+               axes[AXIS_X].stride / common};
+    Input input = input_of(node, SAMPLE_F32);
+    input.edge.mode = EDGE_CONSTANT;
+    Shape shape = node->shape;
+    shape.type = SAMPLE_F32;
+    shape.channels = weights->groups * weights->outputs;
+    double products = (double)weights->cells * weights->inputs;
+    for (Axis axis = AXIS_X; axis < AXIS_COUNT; axis++) {
+        input.reach[axis] = reach_of(graph, &axes[axis]);
+        shape = shape_with_length(shape, axis, axes[axis].length);
+        products /= axes[axis].spread;
+    }
+    const char *name =
+        graph_text(graph, "direct layer, %d to %d channels", node->shape.channels, shape.channels);
+    Node *result = graph_node(graph, name, shape, run_mix, graph_copy(graph, &mix, sizeof mix), 1, &input);
+    result->scratch_size = mix_scratch;
+    result->cost = (float)(products + 4);
+    return result;
+}

@@ -1,0 +1,116 @@
+#include "nodes/linear/resample.h"
+
+#include <math.h>
+
+#include "base/sizes.h"
+#include "nodes/linear/direct.h"
+
+AxisWeights axis_weights_new(Graph *graph, int length, int pitch) {
+    return (AxisWeights){length, pitch, graph_alloc(graph, (size_t)length, sizeof(int)),
+                         graph_alloc(graph, (size_t)length, sizeof(int)),
+                         graph_alloc(graph, size_mul((size_t)length, (size_t)pitch), sizeof(float))};
+}
+
+void axis_weights_set(const AxisWeights *table, int i, int first, const double *weights, int count) {
+    double sum = weights_sum(weights, (size_t)count);
+    table->first[i] = first;
+    table->last[i] = first + count - 1;
+    for (int tap = 0; tap < count; tap++)
+        table->weights[(size_t)i * table->pitch + tap] = (float)(weights[tap] / sum);
+}
+
+/* An input that no output reads becomes an output with one weight of zero. */
+AxisWeights axis_weights_transposed(Graph *graph, const AxisWeights *table, int inputs) {
+    AxisWeights result = axis_weights_new(graph, inputs, 1);
+    for (int i = 0, first = 0, last = 0; i < inputs; i++) {
+        while (first < table->length - 1 && table->last[first] < i)
+            first++;
+        while (last < table->length - 1 && (last < first || table->first[last + 1] <= i))
+            last++;
+        result.first[i] = first;
+        result.last[i] = last;
+        result.pitch = int_max(result.pitch, last - first + 1);
+    }
+    result.weights = graph_alloc(graph, size_mul((size_t)inputs, (size_t)result.pitch), sizeof(float));
+    for (int i = 0; i < inputs; i++)
+        for (int from = result.first[i]; from <= result.last[i]; from++)
+            if (table->first[from] <= i && i <= table->last[from])
+                result.weights[(size_t)i * result.pitch + from - result.first[i]] =
+                    table->weights[(size_t)from * table->pitch + i - table->first[from]];
+    return result;
+}
+
+static void run_across(const Node *node, const Tile *in, const Tile *out, void *scratch) {
+    convolve_loops()->resample_rows(out->rows, out->x, out->width, tile_row_count(out), in->rows, in->type,
+                                    node->params, scratch);
+}
+
+static size_t across_scratch(const Node *node, int width, int height) {
+    (void)height;
+    const Resampling *table = node->params;
+    int most = 0;
+    for (int x = 0; x + width <= node->shape.width; x++)
+        most = int_max(most, table->last[x + width - 1] + 1 - table->first[x]);
+    return columns_scratch_size(most);
+}
+
+static void add_up(const Resampling *table, int i, const Tile *in, void *const *rows, ptrdiff_t step,
+                   void *out) {
+    convolve_loops()->across_rows(out, in->width, rows, step, in->type,
+                                  table->weights + (size_t)i * table->pitch,
+                                  table->last[i] - table->first[i] + 1);
+}
+
+/* Sharing saves widening an input twice, unless there are more rows than a prefetcher can follow. */
+static bool shares_with_next(const Resampling *table, int i) {
+    enum { LEAST_SHARED = 3, MOST_ROWS = 32 };
+    const int *first = table->first + i, *last = table->last + i;
+    return first[0] <= first[1] && last[0] <= last[1] && last[0] + 1 - first[1] >= LEAST_SHARED &&
+           last[1] + 1 - first[0] <= MOST_ROWS;
+}
+
+static void run_down(const Node *node, const Tile *in, const Tile *out, void *scratch) {
+    (void)scratch;
+    const Resampling *table = node->params;
+    for (int channel = 0; channel < out->channels; channel++) {
+        for (int y = 0, made; y < out->height; y += made) {
+            int i = out->y + y;
+            void *const *from = tile_rows(in, 0, channel) + table->first[i] - in->y;
+            void *const *to = tile_rows(out, 0, channel) + y;
+            made = y + 1 < out->height && shares_with_next(table, i) ? 2 : 1;
+            if (made == 2)
+                convolve_loops()->resample_pair(to, i, in->width, from, in->type, table);
+            else
+                add_up(table, i, in, from, 1, *to);
+        }
+    }
+}
+
+static void run_through(const Node *node, const Tile *in, const Tile *out, void *scratch) {
+    (void)scratch;
+    for (int i = 0; i < tile_row_count(out); i++)
+        add_up(node->params, out->z, in, in->rows + i, tile_row_count(in), out->rows[i]);
+}
+
+double resample_cost(const AxisWeights *table, Axis axis, int inputs) {
+    int middle = table->length / 2;
+    double taps = table->last[middle] - table->first[middle] + 1;
+    return axis == AXIS_X ? 7 + 2 * taps + 6.0 * inputs / table->length : 2 + 1.3 * taps;
+}
+
+Node *resample(Graph *graph, Node *node, Axis axis, const AxisWeights *table, Edge edge) {
+    static TileFunction *const runs[] = {run_across, run_down, run_through};
+    Input input = input_of(node, loop_type(node, edge));
+    input.reach[axis] = (Reach){.first = table->first, .last = table->last};
+    input.edge = edge;
+    Shape shape = shape_with_length(node->shape, axis, table->length);
+    shape.type = SAMPLE_F32;
+    Resampling resampling = {table->first, table->last, table->weights, table->pitch};
+    Node *result = graph_node(graph, graph_text(graph, "resample %c", "xyz"[axis]), shape, runs[axis],
+                              graph_copy(graph, &resampling, sizeof resampling), 1, &input);
+    result->scratch_size = axis == AXIS_X ? across_scratch : NULL;
+    result->cost = (float)resample_cost(table, axis, shape_length(node->shape, axis));
+    result->rows_at_once = axis == AXIS_X ? 16 : 1;
+    result->finite = node->finite;
+    return result;
+}

@@ -1,0 +1,22 @@
+/* Weighted sums along one axis, with weights of its own for each output. */
+#pragma once
+
+#include "simd/convolve.h"
+#include "stage/window.h"
+
+typedef struct {
+    int length, pitch;
+    int *first, *last;
+    float *weights;
+} AxisWeights;
+
+/* Zeroed, for `length` outputs of at most `pitch` taps each. */
+AxisWeights axis_weights_new(Graph *graph, int length, int pitch);
+/* Stores output i's `count` weights, scaled to sum 1. */
+void axis_weights_set(const AxisWeights *table, int i, int first, const double *weights, int count);
+/* The transposed map, onto `inputs` samples. */
+AxisWeights axis_weights_transposed(Graph *graph, const AxisWeights *table, int inputs);
+
+/* In Node.cost's units, for each output. */
+double resample_cost(const AxisWeights *table, Axis axis, int inputs);
+Node *resample(Graph *graph, Node *node, Axis axis, const AxisWeights *table, Edge edge);

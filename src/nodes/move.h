@@ -1,0 +1,29 @@
+/* Nodes that only move samples, in their own type. */
+#pragma once
+
+#include "stage/build.h"
+
+/* Output i along `axis` is input offset + i * step, for `length` outputs; `step` may be negative. Crops,
+ * pads, flips and strides. Returns `node` itself if nothing moves. */
+Node *move_along(Graph *graph, Node *node, Axis axis, int offset, int step, int length, Edge edge);
+/* Output i along `axis` is input source[i]; the table never decreases, and must outlive the graph's run. */
+Node *move_by_table(Graph *graph, Node *node, Axis axis, const int *source, int length);
+Node *move_transposed(Graph *graph, Node *node);
+/* `type` if it holds the edge's value, else float. */
+SampleType edge_exact_type(Edge edge, SampleType type);
+/* `count` pages from `first` on, as a plain stack. */
+Node *move_pages(Graph *graph, Node *node, int first, int count);
+
+typedef struct {
+    Node *node;
+    int channel;
+} ChannelSource;
+
+/* A channel from each source, as floats if their types differ. */
+Node *move_channels(Graph *graph, const ChannelSource *sources, int count);
+Node *move_channel_range(Graph *graph, Node *node, int first, int count);
+Node *move_join_channels(Graph *graph, Node *first, Node *second);
+
+/* Undoes EXIF orientation 1..8, placement included: 2 mirrors x, 4 mirrors y, and 6, 3 and 8 turn the image
+ * clockwise by 90, 180 and 270 degrees. */
+Image move_oriented(Graph *graph, Image image, int orientation);

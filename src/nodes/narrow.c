@@ -1,0 +1,104 @@
+#include "nodes/narrow.h"
+
+#include <math.h>
+
+#include "base/samples.h"
+#include "base/sizes.h"
+#include "nodes/pointwise.h"
+#include "simd/samples.h"
+
+static int count_outside(const float *row, int width, float low, float high) {
+    int count = 0;
+    for (int x = 0; x < width; x++)
+        count += !(row[x] >= low && row[x] <= high);
+    return count;
+}
+
+static int limit_row(uint16_t *row, int width, uint16_t highest) {
+    int count = 0;
+    for (int x = 0; x < width; x++) {
+        count += row[x] > highest && row[x] < UINT16_MAX;
+        row[x] = row[x] < highest ? row[x] : highest;
+    }
+    return count;
+}
+
+static void look_for_signal(atomic_bool *found, const void *row, int width, SampleType type) {
+    for (int x = 0; x < width && !atomic_load_explicit(found, memory_order_relaxed); x++)
+        if (fabsf(sample_at(row, (size_t)x, type)) > 0)
+            atomic_store_explicit(found, true, memory_order_relaxed);
+}
+
+static int narrow_row(const Narrowing *narrowing, void *out, const float *in, int width) {
+    if (narrowing->level > 0) {
+        sample_loops()->binarise(out, in, width, narrowing->level);
+        return 0;
+    }
+    int clipped = sample_loops()->narrow(out, in, width, narrowing->scale, narrowing->type);
+    if (narrowing->highest > 0)
+        clipped += limit_row(out, width, (uint16_t)narrowing->highest);
+    if (clipped > 0 && narrowing->excuses)
+        clipped = int_min(clipped, count_outside(in, width, narrowing->excused[0], narrowing->excused[1]));
+    return clipped;
+}
+
+static void run_narrow(const Node *node, const Tile *in, const Tile *out, void *scratch) {
+    (void)scratch;
+    const Narrowing *narrowing = node->params;
+    NarrowingCounts *counts = narrowing->counts;
+    uint64_t clipped = 0;
+    for (int i = 0; i < tile_row_count(out); i++)
+        clipped += (uint64_t)narrow_row(narrowing, out->rows[i], in->rows[i], out->width);
+    if (counts && clipped > 0)
+        atomic_fetch_add_explicit(&counts->clipped, clipped, memory_order_relaxed);
+    for (int i = 0; counts && i < narrowing->colours * out->height; i++) {
+        look_for_signal(&counts->saw_signal, in->rows[i], out->width, SAMPLE_F32);
+        look_for_signal(&counts->kept_signal, out->rows[i], out->width, out->type);
+    }
+}
+
+Node *narrow_counting(Graph *graph, Node *node, const Narrowing *narrowing) {
+    return pointwise_retyped(graph, narrowing->level > 0 ? "to black and white" : "round", node,
+                             narrowing->type, run_narrow, graph_copy(graph, narrowing, sizeof *narrowing));
+}
+
+Node *narrow_plainly(Graph *graph, Node *node, SampleType type) {
+    return node->shape.type == type ? node : narrow_counting(graph, node, &(Narrowing){type, 1});
+}
+
+typedef struct {
+    Narrowing narrowing;
+    float value, low, high; /* what lies from `low` to `high` is stored as `value` too */
+} Marking;
+
+static void run_marking(const Node *node, const Tile *in, const Tile *out, void *scratch) {
+    (void)scratch;
+    const Marking *marking = node->params;
+    const float scale = marking->narrowing.scale, value = marking->value, low = marking->low,
+                high = marking->high;
+    uint64_t collisions = 0;
+    for (int i = 0, width = out->width; i < tile_row_count(out); i++) {
+        const float *from = in->rows[i];
+        float *to = out->rows[i];
+        int count = 0;
+        for (int x = 0; x < width; x++) {
+            float scaled = from[x] * scale;
+            count += (scaled >= low) & (scaled <= high);
+            to[x] = isnan(scaled) ? value : scaled;
+        }
+        collisions += i < marking->narrowing.colours * out->height ? (uint64_t)count : 0;
+    }
+    if (collisions > 0)
+        atomic_fetch_add_explicit(&marking->narrowing.counts->collisions, collisions, memory_order_relaxed);
+}
+
+Node *narrow_nan_to(Graph *graph, Node *node, const Narrowing *narrowing, float value) {
+    SampleType type = narrowing->type;
+    Marking marking = {*narrowing, value, value, value};
+    if (type != SAMPLE_F32) {
+        marking.low = sample_holds(type, value - 1) ? nextafterf(value - 0.5F, value) : -INFINITY;
+        marking.high = sample_holds(type, value + 1) ? nextafterf(value + 0.5F, value) : INFINITY;
+    }
+    return pointwise_retyped(graph, "NaN to no-data", node, SAMPLE_F32, run_marking,
+                             graph_copy(graph, &marking, sizeof marking));
+}

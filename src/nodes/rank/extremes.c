@@ -1,0 +1,225 @@
+#include "nodes/rank/extremes.h"
+
+#include <math.h>
+#include <stdlib.h>
+
+#include "base/sizes.h"
+#include "simd/extremes.h"
+
+enum {
+    MOST_TAPS = 6, /* in one pass along a box's row */
+    PARENTS_TRIED = 8,
+    NO_PARENT = -1,
+};
+
+/* A window of any shape is taken a column at a time. Each distinct column, a set of cells in y and z, is
+ * reduced once a row, starting from a smaller one that it contains. The columns of a disk or ball nest, so
+ * the work grows with its diameter and not with its area. */
+typedef struct {
+    int parent;
+    int count;
+    int (*cells)[2]; /* (z, y) of those that the parent lacks */
+} Column;
+
+typedef struct {
+    ExtremeLoop *loop;
+    int size[AXIS_COUNT];
+    Column *columns;
+    int column_count;
+    int *column_at; /* by x; NO_PARENT where the window has no cell */
+    int most_taps;
+} Extremes;
+
+static size_t line_bytes(const Node *node, int width) {
+    const Extremes *extremes = node->params;
+    return (size_t)round_up(width + extremes->size[AXIS_X], ROW_BLOCK) * sample_size(node->shape.type) | 64;
+}
+
+/* Lines, then room for the pointers of one call. */
+static size_t extremes_scratch(const Node *node, int width, int height) {
+    (void)height;
+    const Extremes *extremes = node->params;
+    return (extremes->column_count + 1) * line_bytes(node, width) +
+           (extremes->most_taps + ROW_SLACK) * sizeof(void *);
+}
+
+static void run_shape(const Node *node, const Tile *in, const Tile *out, void *scratch) {
+    const Extremes *extremes = node->params;
+    size_t stride = line_bytes(node, out->width), size = sample_size(out->type);
+    char *lines = scratch;
+    const void **taps = (const void **)(lines + extremes->column_count * stride);
+    for (int i = 0; i < tile_row_count(out); i++) {
+        for (int k = 0; k < extremes->column_count; k++) {
+            const Column *column = &extremes->columns[k];
+            int count = 0;
+            for (; count < column->count; count++)
+                taps[count] = tile_rows(in, column->cells[count][0],
+                                        i / out->height)[i % out->height + column->cells[count][1]];
+            if (column->parent != NO_PARENT)
+                taps[count++] = lines + column->parent * stride;
+            extremes->loop(lines + k * stride, taps, count, in->width);
+        }
+        int count = 0;
+        for (int x = 0; x < extremes->size[AXIS_X]; x++)
+            if (extremes->column_at[x] != NO_PARENT)
+                taps[count++] = lines + extremes->column_at[x] * stride + x * size;
+        extremes->loop(out->rows[i], taps, count, out->width);
+    }
+}
+
+/* Each pass makes runs several times as long as the last one's, from runs that may overlap. */
+static void run_across(const Node *node, const Tile *in, const Tile *out, void *scratch) {
+    const Extremes *extremes = node->params;
+    const int length = extremes->size[AXIS_X];
+    size_t size = sample_size(out->type);
+    char *lines[] = {scratch, (char *)scratch + line_bytes(node, out->width)};
+    for (int i = 0; i < tile_row_count(out); i++) {
+        const char *from = in->rows[i];
+        for (int run = 1, pass = 0; run < length; pass++) {
+            int longer = int_min(run * extremes->most_taps, length), count = ceil_div(longer, run);
+            const void *taps[MOST_TAPS];
+            for (int k = 0; k < count; k++)
+                taps[k] = from + int_min(k * run, longer - run) * size;
+            char *to = longer == length ? out->rows[i] : lines[pass % 2];
+            extremes->loop(to, taps, count, in->width - longer + 1);
+            from = to;
+            run = longer;
+        }
+    }
+}
+
+/* Van Herk's method: `count` windows share their middle rows, and differ by a suffix and a prefix. */
+static void reduce_block(const Extremes *extremes, void **out, void **in, int count, int width, void *line) {
+    int length = extremes->size[AXIS_Y];
+    extremes->loop(out[count - 1], (const void *const *)in + count - 1, length - count + 1, width);
+    for (int y = count - 2; y >= 0; y--)
+        extremes->loop(out[y], (const void *[]){in[y], out[y + 1]}, 2, width);
+    const void *prefix = NULL;
+    for (int y = 1; y < count; y++) {
+        const void *taps[] = {out[y], in[length - 1 + y], prefix};
+        extremes->loop(out[y], taps, 2 + (y > 1), width);
+        if (y > 1 && y < count - 1)
+            extremes->loop(line, taps + 1, 2, width);
+        prefix = y > 1 ? line : taps[1];
+    }
+}
+
+static void run_down(const Node *node, const Tile *in, const Tile *out, void *scratch) {
+    const Extremes *extremes = node->params;
+    int block = extremes->size[AXIS_Y] <= 9 ? 1 : extremes->size[AXIS_Y];
+    for (int channel = 0; channel < out->channels; channel++)
+        for (int y = 0; y < out->height; y += block)
+            reduce_block(extremes, tile_rows(out, 0, channel) + y, tile_rows(in, 0, channel) + y,
+                         int_min(block, out->height - y), out->width, scratch);
+}
+
+typedef struct {
+    const bool *cells;
+    int width, lines; /* a line is one (z, y) */
+} Mask;
+
+static bool has_cell(const Mask *mask, int x, int line) {
+    return !mask->cells || mask->cells[(size_t)line * mask->width + x];
+}
+
+static bool contains_column(const Mask *mask, int outer, int inner) {
+    for (int line = 0; line < mask->lines; line++)
+        if (has_cell(mask, inner, line) && !has_cell(mask, outer, line))
+            return false;
+    return true;
+}
+
+static int compare_pairs(const void *a, const void *b) {
+    const int *first = a, *second = b;
+    return first[0] != second[0] ? first[0] - second[0] : first[1] - second[1];
+}
+
+/* `examples` holds an x for each column so far. */
+static void add_column(Graph *graph, Extremes *extremes, const Mask *mask, int x, int cell_count,
+                       int *examples) {
+    Column column = {NO_PARENT};
+    for (int k = extremes->column_count - 1; k >= int_max(extremes->column_count - PARENTS_TRIED, 0); k--)
+        if (column.parent == NO_PARENT && contains_column(mask, x, examples[k]))
+            column.parent = k;
+    if (column.parent != NO_PARENT && contains_column(mask, examples[column.parent], x)) {
+        extremes->column_at[x] = column.parent;
+        return;
+    }
+    column.cells = graph_alloc(graph, (size_t)cell_count, sizeof *column.cells);
+    for (int line = 0; line < mask->lines; line++) {
+        if (has_cell(mask, x, line) &&
+            (column.parent == NO_PARENT || !has_cell(mask, examples[column.parent], line))) {
+            column.cells[column.count][0] = line / extremes->size[AXIS_Y];
+            column.cells[column.count++][1] = line % extremes->size[AXIS_Y];
+        }
+    }
+    examples[extremes->column_count] = x;
+    extremes->column_at[x] = extremes->column_count;
+    extremes->columns[extremes->column_count++] = column;
+}
+
+/* Returns the vector operations for one output vector. */
+static double find_columns(Graph *graph, Extremes *extremes, const bool *cells) {
+    Mask mask = {cells, extremes->size[AXIS_X], extremes->size[AXIS_Y] * extremes->size[AXIS_Z]};
+    size_t width = (size_t)mask.width;
+    int(*by_count)[2] = graph_alloc(graph, width, sizeof *by_count);
+    int *examples = graph_alloc(graph, width, sizeof *examples);
+    extremes->columns = graph_alloc(graph, width, sizeof(Column));
+    extremes->column_at = graph_alloc(graph, width, sizeof(int));
+    extremes->most_taps = int_max(mask.width, mask.lines + 1);
+    for (int x = 0; x < mask.width; x++) {
+        for (int line = 0; line < mask.lines; line++)
+            by_count[x][0] += has_cell(&mask, x, line);
+        by_count[x][1] = x;
+        extremes->column_at[x] = NO_PARENT;
+    }
+    qsort(by_count, width, sizeof *by_count, compare_pairs);
+    for (int i = 0; i < mask.width; i++)
+        if (by_count[i][0] > 0)
+            add_column(graph, extremes, &mask, by_count[i][1], by_count[i][0], examples);
+    double operations = 1.5 * mask.width;
+    for (int k = 0; k < extremes->column_count; k++)
+        operations += extremes->columns[k].count + 3;
+    return operations;
+}
+
+static Node *extremes_node(Graph *graph, Node *node, const Footprint *footprint, const bool *cells,
+                           bool least) {
+    const int *size = footprint->size;
+    SampleType type = loop_type(node, footprint->edge);
+    Extremes *extremes = graph_alloc(graph, 1, sizeof *extremes);
+    *extremes = (Extremes){least ? extreme_loops()->least[type] : extreme_loops()->greatest[type],
+                           {size[AXIS_X], size[AXIS_Y], size[AXIS_Z]},
+                           .column_count = 1};
+    Input input = footprint_input(footprint, node, type);
+    Node *result =
+        graph_node(graph, "van Herk", footprint_shape(footprint, node, type), run_down, extremes, 1, &input);
+    double operations = 10;
+    if (cells || size[AXIS_Z] > 1) {
+        extremes->column_count = 0;
+        operations = find_columns(graph, extremes, cells);
+        result->name = graph_text(graph, "%d nested columns", extremes->column_count);
+        result->run = run_shape;
+    } else if (size[AXIS_X] > 1) {
+        double passes = ceil(log(size[AXIS_X]) / log(MOST_TAPS) - 1e-9);
+        extremes->most_taps = (int)ceil(pow(size[AXIS_X], 1 / passes) - 1e-9);
+        operations = passes * (1.5 * extremes->most_taps + 2);
+        result->name = "growing runs";
+        result->run = run_across;
+    }
+    result->scratch_size = extremes_scratch;
+    result->cost = (float)(operations * (double)sample_size(type) / sizeof(float));
+    result->finite = node->finite && (!cells || isfinite(footprint->edge.value));
+    return result;
+}
+
+Node *extreme_in_window(Graph *graph, Node *node, const Footprint *footprint, const bool *cells, bool least) {
+    if (cells)
+        return extremes_node(graph, node, footprint, cells, least);
+    for (int i = 0; i < AXIS_COUNT; i++) {
+        Footprint pass = footprint_along(footprint, pass_order[i], node);
+        if (pass.size[pass_order[i]] > 1)
+            node = extremes_node(graph, node, &pass, NULL, least);
+    }
+    return node;
+}

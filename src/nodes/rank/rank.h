@@ -1,0 +1,32 @@
+/* The ways to find the value of a given rank in each window. All give the same bits. */
+#pragma once
+
+#include "stage/window.h"
+
+typedef struct {
+    Footprint footprint;
+    const bool *cells; /* in [z][y][x] order; NULL for a full box */
+    int count, rank;   /* of the cells that belong; from 0 */
+    SampleType type;
+} RankWindow;
+
+typedef struct {
+    /* Roughly, cycles for each output sample; infinite where the method does not apply. */
+    double (*cost)(const RankWindow *window);
+    /* Sets the node's name, functions, parameters and blocks. */
+    void (*set_up)(Graph *graph, Node *node, const RankWindow *window);
+} RankMethod;
+
+extern const RankMethod rank_by_network, rank_by_bisection;               /* rank_small.c */
+extern const RankMethod rank_by_histograms, rank_by_buckets, rank_by_set; /* rank_large.c */
+
+/* For tests and calibration, before any thread starts: `method` is used wherever it applies. NULL undoes it.
+ */
+void rank_prefer(const RankMethod *method);
+
+/* False outside the window's box too. */
+static inline bool rank_has_cell(const RankWindow *window, int x, int y, int z) {
+    const int *size = window->footprint.size;
+    return x >= 0 && x < size[AXIS_X] && y >= 0 && y < size[AXIS_Y] &&
+           (!window->cells || window->cells[((size_t)z * size[AXIS_Y] + y) * size[AXIS_X] + x]);
+}

@@ -1,0 +1,151 @@
+#include "os/destination.h"
+
+#include <errno.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <unistd.h>
+#ifdef __linux__
+#include <linux/limits.h>
+#include <sys/xattr.h>
+#endif
+
+enum { MAX_LINKS = 40 };
+
+static bool fail_with(int cause) {
+    errno = cause;
+    return false;
+}
+
+static size_t directory_length(const char *path) {
+    const char *slash = strrchr(path, '/');
+    return slash ? (size_t)(slash - path) + 1 : 0;
+}
+
+static bool replace_from(char path[PATH_MAX], size_t at, const char *text, size_t length) {
+    if (at + length >= PATH_MAX)
+        return fail_with(ENAMETOOLONG);
+    memcpy(path + at, text, length);
+    path[at + length] = '\0';
+    return true;
+}
+
+/* Whoever holds such a file open would not see a replacement, and may have opened it for appending. */
+static int named_descriptor(const char *path) {
+    const char *number = path + directory_length(path);
+    size_t digits = strspn(number, "0123456789");
+    bool in_table = strncmp(path, "/dev/fd/", strlen("/dev/fd/")) == 0 ||
+                    strncmp(path, "/proc/self/fd/", strlen("/proc/self/fd/")) == 0;
+    return in_table && digits > 0 && digits < 10 && !number[digits] ? (int)strtol(number, NULL, 10) : -1;
+}
+
+/* By hand, because realpath() gives up on a link whose file does not exist yet. */
+bool destination_find(Destination *destination, const char *path) {
+    char *current = destination->path;
+    if (!replace_from(current, 0, path, strlen(path)))
+        return false;
+    for (int links = 0; links < MAX_LINKS; links++) {
+        destination->descriptor = named_descriptor(current);
+        destination->is_stream = destination->descriptor >= 0;
+        if (destination->is_stream)
+            return true;
+        destination->exists = lstat(current, &destination->old) == 0;
+        if (!destination->exists)
+            return errno == ENOENT && *current;
+        if (!S_ISLNK(destination->old.st_mode)) {
+            destination->is_stream = !S_ISREG(destination->old.st_mode);
+            return true;
+        }
+        char link[PATH_MAX];
+        ssize_t length = readlink(current, link, sizeof link);
+        if (length <= 0 ||
+            !replace_from(current, link[0] == '/' ? 0 : directory_length(current), link, (size_t)length))
+            return false;
+    }
+    return fail_with(ELOOP);
+}
+
+/* Cuts the last component off a path, and the slashes before it. */
+static void go_up(char *path) {
+    size_t length = directory_length(path);
+    while (length > 1 && path[length - 1] == '/')
+        length--;
+    if (length == 0)
+        path[length++] = '.';
+    path[length] = '\0';
+}
+
+static bool is_missing(const char *directory) {
+    struct stat status;
+    return strcmp(directory, ".") != 0 && stat(directory, &status) != 0 && errno == ENOENT;
+}
+
+bool destination_start(const Destination *destination, Temporary *file) {
+    char directory[PATH_MAX];
+    strcpy(directory, destination->path);
+    do
+        go_up(directory);
+    while (is_missing(directory));
+    /* A private file's successor is private from the start. */
+    return temporary_open(file, directory, destination->exists ? 0600 : 0666);
+}
+
+/* Tags, ratings and the access list. Without the list, the group's bits, which were its mask, would let the
+ * whole group in. */
+static void copy_attributes(const char *from, int to) {
+#ifdef __linux__
+    char names[XATTR_LIST_MAX], value[XATTR_SIZE_MAX];
+    fremovexattr(to, "system.posix_acl_access"); /* inherited from the folder */
+    ssize_t length = listxattr(from, names, sizeof names);
+    for (const char *name = names; name - names < length; name += strlen(name) + 1) {
+        bool vouches_for_content =
+            strncmp(name, "security.", strlen("security.")) == 0 && strcmp(name, "security.selinux") != 0;
+        ssize_t size = vouches_for_content ? -1 : getxattr(from, name, value, sizeof value);
+        if (size >= 0)
+            fsetxattr(to, name, value, (size_t)size, 0);
+    }
+#else
+    (void)from, (void)to;
+#endif
+}
+
+/* As far as the user may and the file system can: FAT has none of these. */
+static void copy_permissions(const Destination *destination, int fd) {
+    const struct stat *old = &destination->old;
+    bool same_owner = fchown(fd, old->st_uid, old->st_gid) == 0;
+    bool same_group = same_owner || fchown(fd, (uid_t)-1, old->st_gid) == 0;
+    copy_attributes(destination->path, fd);
+    fchmod(fd, old->st_mode & (same_owner ? 07777 : same_group ? 03777 : 01777));
+}
+
+/* Creates the missing directories that end after `from` in `path`, and takes them back on failure. */
+static bool publish_below(char *path, size_t from, Temporary *file) {
+    char *slash = strchr(path + from, '/');
+    if (!slash)
+        return temporary_publish(file, path);
+    *slash = '\0';
+    bool created = mkdir(path, 0777) == 0;
+    if (!created && errno != EEXIST)
+        return false;
+    *slash = '/';
+    if (publish_below(path, (size_t)(slash - path) + 1, file))
+        return true;
+    int cause = errno;
+    *slash = '\0';
+    if (created)
+        rmdir(path);
+    return fail_with(cause);
+}
+
+bool destination_finish(const Destination *destination, Temporary *file) {
+    if (destination->exists) {
+        copy_permissions(destination, file->fd);
+        /* Otherwise a power cut could leave neither the old content nor the new. */
+        if (fdatasync(file->fd) != 0 && errno != EINVAL)
+            return false;
+    }
+    char path[PATH_MAX];
+    strcpy(path, destination->path);
+    size_t existing = strcmp(file->directory, ".") == 0 ? 0 : strlen(file->directory);
+    return publish_below(path, existing + strspn(path + existing, "/"), file);
+}

@@ -1,0 +1,190 @@
+#include "os/output_file.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <stdlib.h>
+#include <string.h>
+#include <unistd.h>
+
+#include "base/paths.h"
+#include "base/sizes.h"
+#include "os/descriptor.h"
+#include "os/destination.h"
+
+/* Appends reach the file in whole multiples of this, which lets the kernel cache them in large pages. */
+enum { BUFFER_SIZE = 64 << 10 };
+
+struct OutputFile {
+    char *name;
+    Destination destination;
+    Temporary file;    /* unless the destination is a stream */
+    int stream, spool; /* -1 when unused */
+    uint64_t size;     /* with what is still in the buffer */
+    uint64_t reserved;
+    size_t buffered;
+    unsigned char buffer[BUFFER_SIZE];
+};
+
+static int written_fd(const OutputFile *output) {
+    return output->spool >= 0 ? output->spool : output->stream >= 0 ? output->stream : output->file.fd;
+}
+
+static bool fail_output(const OutputFile *output, Error *error) {
+    if (output->spool >= 0)
+        return fail_spool(error, output->name);
+    if (errno == EFBIG)
+        return fail(error, "%s: %s (see ulimit -f)", output->name, strerror(errno));
+    return fail_errno(error, output->name);
+}
+
+static bool open_destination(OutputFile *output, const char *path, Error *error) {
+    if (is_standard_stream(path)) {
+        output->stream = fcntl(STDOUT_FILENO, F_DUPFD_CLOEXEC, 0);
+    } else if (!destination_find(&output->destination, path)) {
+        return fail_errno(error, path);
+    } else if (output->destination.descriptor >= 0) {
+        output->stream = fcntl(output->destination.descriptor, F_DUPFD_CLOEXEC, 0);
+    } else if (output->destination.is_stream) {
+        output->stream = open(path, O_WRONLY | O_NOCTTY | O_CLOEXEC);
+    } else {
+        return destination_start(&output->destination, &output->file) ||
+               fail(error, "%s: cannot create a file in %s: %s", path,
+                    strcmp(output->file.directory, ".") == 0 ? "this folder" : output->file.directory,
+                    strerror(errno));
+    }
+    return output->stream >= 0 || fail_errno(error, output->name);
+}
+
+static bool start(OutputFile *output, const char *path, bool random_access, Error *error) {
+    output->name = strdup(output_title(path));
+    if (!output->name)
+        return fail_memory(error);
+    if (!open_destination(output, path, error))
+        return false;
+    if (!random_access || output->stream < 0)
+        return true;
+    output->spool = spool_open();
+    return output->spool >= 0 || fail_spool(error, output->name);
+}
+
+OutputFile *output_open(const char *path, bool random_access, Error *error) {
+    OutputFile *output = calloc(1, sizeof *output);
+    if (!output) {
+        fail_memory(error);
+        return NULL;
+    }
+    output->file.fd = output->stream = output->spool = -1;
+    if (start(output, path, random_access, error))
+        return output;
+    output_close(output);
+    return NULL;
+}
+
+const char *output_name(const OutputFile *output) {
+    return output->name;
+}
+
+uint64_t output_size(const OutputFile *output) {
+    return output->size;
+}
+
+static bool write_through(OutputFile *output, uint64_t offset, const void *data, size_t size, Error *error) {
+    int fd = written_fd(output);
+    return descriptor_write(fd, fd == output->stream ? CURRENT_OFFSET : offset, data, size) ||
+           fail_output(output, error);
+}
+
+static bool flush(OutputFile *output, Error *error) {
+    size_t size = output->buffered;
+    output->buffered = 0;
+    return write_through(output, output->size - size, output->buffer, size, error);
+}
+
+bool output_write_at(OutputFile *output, uint64_t offset, const void *data, size_t size, Error *error) {
+    if (offset == output->size || size == 0)
+        return output_append(output, data, size, error);
+    if (!flush(output, error))
+        return false;
+    if (offset + size > output->size)
+        output->size = offset + size;
+    return write_through(output, offset, data, size, error);
+}
+
+bool output_append(OutputFile *output, const void *data, size_t size, Error *error) {
+    for (const unsigned char *next = data; size > 0;) {
+        size_t used = output->size % BUFFER_SIZE, count = size_min(size, BUFFER_SIZE - used);
+        if (count == BUFFER_SIZE) {
+            count = size - size % BUFFER_SIZE;
+            if (!write_through(output, output->size, next, count, error))
+                return false;
+        } else {
+            memcpy(output->buffer + output->buffered, next, count);
+            output->buffered += count;
+        }
+        output->size += count;
+        next += count;
+        size -= count;
+        if (output->size % BUFFER_SIZE == 0 && !flush(output, error))
+            return false;
+    }
+    return true;
+}
+
+/* Only a hint: if it fails, the writes will say why. */
+void output_reserve(OutputFile *output, uint64_t size) {
+#ifdef FALLOC_FL_KEEP_SIZE
+    if (output->stream < 0 && size > BUFFER_SIZE) {
+        output->reserved = size;
+        fallocate(output->file.fd, FALLOC_FL_KEEP_SIZE, 0, (off_t)size);
+    }
+#else
+    (void)output, (void)size;
+#endif
+}
+
+bool output_read_at(OutputFile *output, uint64_t offset, void *to, size_t size, size_t *got, Error *error) {
+    return flush(output, error) &&
+           (descriptor_read(written_fd(output), offset, to, size, size, got) || fail_output(output, error));
+}
+
+static bool drain_spool(OutputFile *output, Error *error) {
+    size_t got = 0;
+    for (uint64_t offset = 0;; offset += got) {
+        if (!output_read_at(output, offset, output->buffer, BUFFER_SIZE, &got, error))
+            return false;
+        if (got == 0)
+            return true;
+        if (!descriptor_write(output->stream, CURRENT_OFFSET, output->buffer, got))
+            return fail_errno(error, output->name);
+    }
+}
+
+bool output_commit(OutputFile *output, Error *error) {
+    if (!flush(output, error))
+        return false;
+    if (output->reserved > output->size && ftruncate(output->file.fd, (off_t)output->size) != 0)
+        return fail_output(output, error);
+    if (output->stream < 0)
+        return destination_finish(&output->destination, &output->file) || fail_output(output, error);
+    if (output->spool >= 0 && !drain_spool(output, error))
+        return false;
+    int closed = close(output->stream);
+    output->stream = -1;
+    return closed == 0 || fail_errno(error, output->name);
+}
+
+void output_close(OutputFile *output) {
+    if (!output)
+        return;
+    temporary_close(&output->file);
+    if (output->stream >= 0)
+        close(output->stream);
+    if (output->spool >= 0)
+        close(output->spool);
+    free(output->name);
+    free(output);
+}
+
+void output_remove_temporaries(void) {
+    temporary_remove_all();
+}

@@ -1,0 +1,11 @@
+/* Changes of an image's channels that several filters and the output share. */
+#pragma once
+
+#include "stage/build.h"
+
+/* Luma, with alpha kept. Gray stays as it is, and bands that are not three become their mean. */
+Image colour_to_gray(Build *build, Image image);
+/* Composites alpha away, over red, green and blue from 0 to 1. Gray turns RGB on a coloured background. */
+Image colour_flatten(Build *build, Image image, const double background[3]);
+/* Undoes or applies the sRGB curve, or the image's own gamma, on all but alpha. */
+Image colour_transfer(Build *build, Image image, bool to_linear);

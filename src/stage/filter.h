@@ -1,0 +1,140 @@
+/* A filter's descriptor, and the checked stages that pipeline text becomes. */
+#pragma once
+
+#include <stdint.h>
+
+#include "base/arena.h"
+#include "engine/graph.h"
+
+typedef struct Build Build;
+typedef struct Stage Stage;
+typedef struct Terms Terms;
+
+typedef struct {
+    Node *node;
+    Traits traits;
+} Image;
+
+/* Each names the members of Arg that it sets. */
+typedef enum {
+    PARAM_CHOICE,     /* choice */
+    PARAM_SWITCH,     /* yes: `yes` or `no` */
+    PARAM_NUMBER,     /* number */
+    PARAM_INTEGER,    /* number */
+    PARAM_PERCENT,    /* number: `20` or `20%`, both 20 */
+    PARAM_LEVEL,      /* number, percent: a value, or a share of white */
+    PARAM_LIST,       /* count, list: `4,8,16` */
+    PARAM_NUMBERS,    /* count, axes: `2`, `2x1`, `2x1x0.5`; one number fills x and y; the rest are 0 */
+    PARAM_INTEGERS,   /* the same, whole */
+    PARAM_ENDS,       /* count, axes, highs: as PARAM_INTEGERS, each `N` or `LOW:HIGH` */
+    PARAM_RANGE,      /* axes[0], highs[0]: `N` or `N:M` */
+    PARAM_SIZE,       /* count, axes, percents: `WxH[xD]`, `Wx` or `xH` (the other is 0), `50%`, `50%x25%` */
+    PARAM_REGION,     /* axes, and with yes, highs: `WxH` or `WxH+X+Y` */
+    PARAM_AXES,       /* axes, each 0 or 1, and yes for `yes`: `no`, `yes` (all), `x`, `xy`, ... */
+    PARAM_COLOUR,     /* axes, as red, green and blue from 0 to 1: `rrggbb`, `white`, `black` */
+    PARAM_KERNEL,     /* kernel: a file or a [matrix] */
+    PARAM_WINDOW,     /* kernel: a size, a named shape, a file or a [matrix] */
+    PARAM_ARRAY,      /* array: a .npy file or a [row] */
+    PARAM_OPERAND,    /* path, or branch, or else number and percent */
+    PARAM_EXPRESSION, /* expression */
+    PARAM_OUTPUT,     /* path: a file to write, with -O's placeholders */
+} ParamType;
+
+typedef struct {
+    const char *name; /* lower case; a positional one is shown in upper case, and may be given as a key too */
+    ParamType type;
+    bool positional;
+    bool required;
+    const char *fallback; /* the default as a user would type it; NULL if there is none, or `help` tells it */
+    double min, max;      /* of each number; no bounds when both are 0 */
+    bool above_min;       /* `min` itself is refused */
+    const char *choices;  /* "a|b|c": words accepted ahead of `type`'s own values */
+    const char *help;     /* one sentence */
+} Param;
+
+/* Cells in [z][y][x] order. In a window, those that are not 0 belong; `nan` has become 0. */
+typedef struct {
+    int size[AXIS_COUNT];
+    bool is_3d;          /* written with a third axis, though that may be 1 */
+    const double *cells; /* NULL for a window that is a full box: all 1 */
+    bool has_anchor;     /* the file names one */
+    int anchor[AXIS_COUNT];
+    double bias; /* a libvips matrix's offset; its scale is in the cells already */
+} Kernel;
+
+enum { MAX_ARRAY_RANK = 5 };
+
+/* In C order. */
+typedef struct {
+    int rank;
+    int size[MAX_ARRAY_RANK];
+    const double *values;
+} Array;
+
+typedef struct {
+    int count;
+    const Stage *stages;
+} Chain;
+
+typedef struct {
+    const char *name;
+    bool given;  /* by the user; otherwise the rest holds the fallback, or zeros */
+    Place place; /* of the value, or of the stage's name if not given */
+    int choice;  /* the index among Param.choices, or -1 */
+    bool yes, percent;
+    double number;
+    int count; /* how many were written */
+    double axes[AXIS_COUNT], highs[AXIS_COUNT];
+    bool percents[AXIS_COUNT];
+    const double *list;
+    const Kernel *kernel;
+    const Array *array;
+    const char *path; /* as the process can open it */
+    const Chain *branch;
+    const Terms *expression;
+} Arg;
+
+typedef struct {
+    const char *name;
+    const char *summary; /* one line, for --list */
+    const char *details; /* the definition, in plain sentences; may be NULL */
+    const char *example; /* a pipeline that runs on any RGB photo of 64x64 or more, and needs no file */
+    const Param *params; /* positional ones first; ends with {0}; may be NULL */
+    bool takes_operands; /* any other KEY=VALUE is a named PARAM_OPERAND */
+    Fidelity fidelity;   /* the best that it leaves; `build` may lower it */
+    bool keeps_bilevel;  /* though it computes */
+    bool keeps_range;    /* though it computes, values within 0 to white stay there */
+    int variant;         /* tells apart filters that share functions */
+    /* Optional; runs once, after parsing. Refuses, with fail_at(), what is wrong for every image, and may
+     * leave work that all images share in stage->prepared. */
+    bool (*prepare)(Stage *stage, Arena *arena, Error *error);
+    /* Adds the stage's nodes for one image. Fails through graph_fail(). Runs on many threads at once. */
+    Image (*build)(Build *build, const Stage *stage, Image in);
+    /* Optional: as the first stage, how many times smaller a decoder may make an upright image of this size.
+     */
+    int (*allowed_shrink)(const Stage *stage, int width, int height);
+} Filter;
+
+struct Stage {
+    const Filter *filter;
+    int index;   /* from 1, in the order of the text, branches included */
+    Place place; /* of the whole stage */
+    int arg_count;
+    const Arg *args; /* one for each Param, in order, then the named operands */
+    const void *prepared;
+};
+
+/* NULL if the filter has no such parameter. */
+const Arg *stage_arg(const Stage *stage, const char *name);
+
+static inline double arg_level(const Arg *arg, double white) {
+    return arg->percent ? arg->number * white / 100 : arg->number;
+}
+
+/* A per-axis value, or `otherwise` where the user gave none. */
+static inline int arg_axis(const Arg *arg, Axis axis, int otherwise) {
+    return arg->count > (axis == AXIS_Z ? 2 : 0) ? (int)arg->axes[axis] : otherwise;
+}
+
+/* In the order that help shows them; ends with NULL. */
+extern const Filter *const all_filters[];
