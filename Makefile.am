@@ -74,7 +74,7 @@ bench: imfilt$(EXEEXT)
 
 # The folder bench/ cannot be listed whole, since its name is a target.
 EXTRA_DIST = LICENSE README.md bootstrap docs samples man/imfilt.1.in tests/cli tests/fuzz/seeds tests/run \
-	bench/Makefile bench/compare.py bench/peers.py bench/plot.py bench/sweep.py bench/timing.py
+	bench/Makefile bench/compare.py bench/costs.py bench/peers.py bench/plot.py bench/sweep.py bench/timing.py
 
 # Lists
 
@@ -98,9 +98,13 @@ product_sources = \
 	src/base/once.h \
 	src/base/palette.c \
 	src/base/palette.h \
+	src/base/paths.c \
 	src/base/paths.h \
+	src/base/poison.h \
 	src/base/samples.h \
 	src/base/sizes.h \
+	src/base/template.c \
+	src/base/template.h \
 	src/base/text.c \
 	src/base/text.h \
 	src/cli/batch/batch.c \
@@ -109,8 +113,8 @@ product_sources = \
 	src/cli/batch/collisions.h \
 	src/cli/batch/jobs.c \
 	src/cli/batch/jobs.h \
-	src/cli/batch/names.c \
-	src/cli/batch/names.h \
+	src/cli/batch/request.c \
+	src/cli/batch/request.h \
 	src/cli/escape.c \
 	src/cli/escape.h \
 	src/cli/explain.c \
@@ -153,6 +157,7 @@ product_sources = \
 	src/engine/plan.h \
 	src/engine/range.c \
 	src/engine/range.h \
+	src/engine/region.h \
 	src/engine/scheduler.c \
 	src/engine/tiling.c \
 	src/engine/transfer.c \
@@ -160,7 +165,6 @@ product_sources = \
 	src/engine/workspace.c \
 	src/filters/edges/canny.c \
 	src/filters/edges/sobel.c \
-	src/filters/edges/sobel.h \
 	src/filters/files/copy.c \
 	src/filters/files/save.c \
 	src/filters/formula/expr.c \
@@ -180,6 +184,7 @@ product_sources = \
 	src/filters/morphology/morphology.c \
 	src/filters/morphology/rank.c \
 	src/filters/registry.c \
+	src/filters/registry.h \
 	src/filters/tone/arithmetic.c \
 	src/filters/tone/channels.c \
 	src/filters/tone/threshold.c \
@@ -197,6 +202,7 @@ product_sources = \
 	src/formats/jpeg/decode.c \
 	src/formats/jpeg/encode.c \
 	src/formats/jpeg/header.c \
+	src/formats/jpeg/jpeg.c \
 	src/formats/jpeg/library.c \
 	src/formats/jpeg/library.h \
 	src/formats/jpeg/segments.h \
@@ -207,13 +213,12 @@ product_sources = \
 	src/formats/png/decode.c \
 	src/formats/png/encode.c \
 	src/formats/png/header.c \
-	src/formats/png/loops.h \
+	src/formats/png/png.c \
 	src/formats/png/stream.c \
 	src/formats/png/stream.h \
 	src/formats/pnm.c \
 	src/formats/reader.c \
 	src/formats/reader.h \
-	src/formats/source.c \
 	src/formats/stack.c \
 	src/formats/tiff/blocks.c \
 	src/formats/tiff/blocks.h \
@@ -241,8 +246,6 @@ product_sources = \
 	src/formats/tiff/lane.h \
 	src/formats/tiff/library.c \
 	src/formats/tiff/library.h \
-	src/formats/tiff/loader.c \
-	src/formats/tiff/loader.h \
 	src/formats/tiff/ome.c \
 	src/formats/tiff/page.c \
 	src/formats/tiff/page.h \
@@ -254,6 +257,7 @@ product_sources = \
 	src/formats/tiff/survey.c \
 	src/formats/tiff/survey.h \
 	src/formats/tiff/tags.h \
+	src/formats/tiff/tiff.c \
 	src/formats/writer.c \
 	src/formats/writer.h \
 	src/kernels/cells.c \
@@ -283,6 +287,9 @@ product_sources = \
 	src/metadata/xml.c \
 	src/metadata/xml.h \
 	src/metadata/xmp.c \
+	src/nodes/costs.h \
+	src/nodes/footprint.c \
+	src/nodes/footprint.h \
 	src/nodes/formula/compile.c \
 	src/nodes/formula/compile.h \
 	src/nodes/formula/formula.c \
@@ -291,6 +298,10 @@ product_sources = \
 	src/nodes/formula/interpret.h \
 	src/nodes/formula/terms.c \
 	src/nodes/formula/terms.h \
+	src/nodes/gradient.c \
+	src/nodes/gradient.h \
+	src/nodes/kernel.c \
+	src/nodes/kernel.h \
 	src/nodes/linear/direct.c \
 	src/nodes/linear/direct.h \
 	src/nodes/linear/fourier.c \
@@ -310,13 +321,16 @@ product_sources = \
 	src/nodes/narrow.h \
 	src/nodes/no_data.c \
 	src/nodes/no_data.h \
-	src/nodes/per_sample.c \
-	src/nodes/per_sample.h \
+	src/nodes/point_bounds.c \
+	src/nodes/point_bounds.h \
 	src/nodes/pointwise.c \
 	src/nodes/pointwise.h \
+	src/nodes/projection.c \
+	src/nodes/projection.h \
 	src/nodes/rank/extremes.c \
 	src/nodes/rank/extremes.h \
 	src/nodes/rank/large.c \
+	src/nodes/rank/rank.c \
 	src/nodes/rank/rank.h \
 	src/nodes/rank/small.c \
 	src/nodes/rank/sort.c \
@@ -328,16 +342,23 @@ product_sources = \
 	src/os/descriptor.h \
 	src/os/destination.c \
 	src/os/destination.h \
+	src/os/identity.c \
+	src/os/identity.h \
 	src/os/input_file.c \
 	src/os/input_file.h \
+	src/os/library.c \
+	src/os/library.h \
 	src/os/machine.c \
 	src/os/machine.h \
 	src/os/output_file.c \
 	src/os/output_file.h \
 	src/os/signal_lock.h \
+	src/os/system.c \
+	src/os/system.h \
 	src/os/temporary.c \
 	src/os/temporary.h \
 	src/os/threads.c \
+	src/os/threads.h \
 	src/pipeline/arguments.c \
 	src/pipeline/files.c \
 	src/pipeline/formula_text.c \
@@ -356,9 +377,10 @@ product_sources = \
 	src/run/advice.h \
 	src/run/budget.c \
 	src/run/budget.h \
-	src/run/job.c \
-	src/run/job.h \
+	src/run/run.c \
+	src/run/run.h \
 	src/simd/convolve.h \
+	src/simd/crests.h \
 	src/simd/extremes.h \
 	src/simd/formula.h \
 	src/simd/fourier.h \
@@ -366,28 +388,34 @@ product_sources = \
 	src/simd/level.c \
 	src/simd/level.h \
 	src/simd/png.h \
-	src/simd/point.h \
+	src/simd/pointwise.h \
 	src/simd/samples.h \
 	src/simd/selection.h \
 	src/simd/sliding.h \
-	src/simd/steps.h \
 	src/simd/symmetric.h \
 	src/stage/alpha.c \
 	src/stage/alpha.h \
 	src/stage/build.c \
 	src/stage/build.h \
+	src/stage/chain.c \
+	src/stage/chain.h \
 	src/stage/colour.c \
 	src/stage/colour.h \
+	src/stage/filter.c \
 	src/stage/filter.h \
 	src/stage/hyperstack.c \
 	src/stage/hyperstack.h \
+	src/stage/orientation.c \
+	src/stage/orientation.h \
 	src/stage/result.c \
+	src/stage/result.h \
 	src/stage/window.c \
 	src/stage/window.h
 
 loop_sources = \
 	src/simd/loops/columns.h \
 	src/simd/loops/convolve.c \
+	src/simd/loops/crests.c \
 	src/simd/loops/elementary.h \
 	src/simd/loops/extremes.c \
 	src/simd/loops/formula.c \
@@ -396,12 +424,10 @@ loop_sources = \
 	src/simd/loops/layer.c \
 	src/simd/loops/light.h \
 	src/simd/loops/png.c \
-	src/simd/loops/point.c \
-	src/simd/loops/point_loop.h \
+	src/simd/loops/pointwise.c \
 	src/simd/loops/samples.c \
 	src/simd/loops/selection.c \
 	src/simd/loops/sliding.c \
-	src/simd/loops/steps.c \
 	src/simd/loops/symmetric.c \
 	src/simd/loops/transpose.h \
 	src/simd/loops/vector.h
@@ -432,6 +458,7 @@ support_sources = \
 
 unit_tests = \
 	tests/unit/test_alpha_and_depth \
+	tests/unit/test_axes \
 	tests/unit/test_convlayer \
 	tests/unit/test_deflate \
 	tests/unit/test_detail \
@@ -442,11 +469,14 @@ unit_tests = \
 	tests/unit/test_jpeg \
 	tests/unit/test_kernel_text \
 	tests/unit/test_linear \
+	tests/unit/test_losses \
 	tests/unit/test_machine \
 	tests/unit/test_metadata \
 	tests/unit/test_morphology \
+	tests/unit/test_no_data \
 	tests/unit/test_npy \
 	tests/unit/test_output \
+	tests/unit/test_palettes \
 	tests/unit/test_pipeline \
 	tests/unit/test_png \
 	tests/unit/test_png_loops \

@@ -30,13 +30,14 @@ PKG_CHECK_MODULES([TIFF], [libtiff-4 >= 4.5])
 dnl With its file name known, libtiff is loaded only by the runs that need it. Otherwise it is linked.
 AC_SEARCH_LIBS([dlopen], [dl])
 AC_CHECK_TOOL([OBJDUMP], [objdump], [false])
+AC_ARG_ENABLE([dlopen], [AS_HELP_STRING([--disable-dlopen], [link every library, which makes start-up slower])])
 AC_CACHE_CHECK([for libtiff's file name], [imfilt_cv_tiff_soname], [
     plain_libs=$LIBS
     LIBS="$TIFF_LIBS $LIBS"
     AC_LINK_IFELSE([AC_LANG_CALL([], [TIFFGetVersion])],
                    [imfilt_cv_tiff_soname=`$OBJDUMP -p conftest$EXEEXT | sed -n 's/ *NEEDED *\(libtiff\.so.*\)/\1/p'`])
     LIBS=$plain_libs])
-AS_IF([test -n "$imfilt_cv_tiff_soname"],
+AS_IF([test -n "$imfilt_cv_tiff_soname" && test "x$enable_dlopen" != xno],
       [AC_DEFINE_UNQUOTED([LIBTIFF_SONAME], ["$imfilt_cv_tiff_soname"])],
       [CODECS_LIBS="$TIFF_LIBS $CODECS_LIBS"])
 

@@ -14,7 +14,10 @@ bench:
 sweep:
 	$(call run,sweep.py) $(JOBS)
 
+costs:
+	$(call run,costs.py)
+
 plot:
 	$(call run,plot.py) '$(PLOT)'
 
-.PHONY: bench sweep plot
+.PHONY: bench sweep costs plot

@@ -12,4 +12,5 @@ typedef struct {
 /* Zeroed and aligned for any vector; NULL when memory runs out or the size overflows. */
 void *arena_alloc(Arena *arena, size_t count, size_t size);
 char *arena_text(Arena *arena, const char *text, size_t length);
+void arena_discard(Arena *arena, const void *memory); /* one allocation; quickest for a recent one */
 void arena_free(Arena *arena);

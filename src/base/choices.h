@@ -23,3 +23,8 @@ static inline int choice_index(const char *choices, Span wanted) {
             return index;
     return -1;
 }
+
+/* An enum and its choices from one list of X(CONSTANT, "word"), so that they cannot fall out of step. */
+#define CHOICE_CONSTANT(constant, word) constant,
+#define CHOICE_WORD(constant, word) "|" word
+#define CHOICES_OF(EACH) (&EACH(CHOICE_WORD)[1])

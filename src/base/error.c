@@ -26,12 +26,25 @@ bool fail_at(Error *error, Place place, const char *format, ...) {
     return false;
 }
 
+bool fail_as(Error *error, ErrorKind kind, const char *format, ...) {
+    if (!error->failed)
+        error->kind = kind;
+    FAIL_WITH_ARGUMENTS(error, format);
+    return false;
+}
+
+bool fail_like(Error *error, const Error *cause) {
+    if (!error->failed)
+        *error = *cause;
+    return false;
+}
+
 bool fail_errno(Error *error, const char *file) {
-    return fail(error, "%s: %s", file, strerror(errno));
+    return fail_as(error, ERROR_FROM_SYSTEM, "%s: %s", file, strerror(errno));
 }
 
 bool fail_memory(Error *error) {
-    return fail(error, "out of memory");
+    return fail_as(error, ERROR_OUT_OF_MEMORY, "out of memory");
 }
 
 void warning(const Warnings *warnings, const char *format, ...) {

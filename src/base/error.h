@@ -14,9 +14,17 @@ typedef struct {
     size_t start, length;
 } Place;
 
+typedef enum {
+    ERROR_OTHER,
+    ERROR_OUT_OF_MEMORY, /* the one kind whose message names no file */
+    ERROR_OVER_LIMIT,
+    ERROR_FROM_SYSTEM,
+} ErrorKind;
+
 /* Start from {0}. The first failure sticks, since later ones are usually its consequences. */
 typedef struct {
     bool failed;
+    ErrorKind kind;
     bool has_place;
     Place place;
     char message[MESSAGE_SIZE]; /* "FILE: cause" when a file is to blame; unescaped */
@@ -25,6 +33,8 @@ typedef struct {
 /* Each records a failure and returns false, so that a caller can `return fail(...)`. */
 bool fail(Error *error, const char *format, ...) PRINTF_LIKE(2, 3);
 bool fail_at(Error *error, Place place, const char *format, ...) PRINTF_LIKE(3, 4);
+bool fail_as(Error *error, ErrorKind kind, const char *format, ...) PRINTF_LIKE(3, 4);
+bool fail_like(Error *error, const Error *cause);
 bool fail_errno(Error *error, const char *file); /* "FILE: " and errno's text */
 bool fail_memory(Error *error);
 bool fail_va(Error *error, const char *format, va_list arguments) PRINTF_LIKE(2, 0);

@@ -27,6 +27,11 @@ const char *sample_name(SampleType type) {
     return samples[type].name;
 }
 
+const char *axis_name(Axis axis) {
+    static const char *const names[] = {"x", "y", "z"};
+    return names[axis];
+}
+
 const char *axis_units(Axis axis) {
     static const char *const units[] = {"columns", "rows", "slices"};
     return units[axis];

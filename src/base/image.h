@@ -78,6 +78,7 @@ size_t sample_size(SampleType type);
 double sample_white(SampleType type);     /* the largest integer, or 1 */
 const char *sample_name(SampleType type); /* "u8", "u16", "float", "s16" */
 
+const char *axis_name(Axis axis);  /* "x", "y", "z" */
 const char *axis_units(Axis axis); /* "columns", "rows", "slices" */
 
 static inline bool orientation_transposes(int orientation) {

@@ -4,6 +4,8 @@
 #include <stdbool.h>
 #include <string.h>
 
+#include "base/text.h"
+
 static inline bool is_standard_stream(const char *path) {
     return strcmp(path, "-") == 0;
 }
@@ -17,8 +19,7 @@ static inline const char *output_title(const char *path) {
     return is_standard_stream(path) ? "standard output" : path;
 }
 
-/* Whether a placeholder at its end gives an output's template the input's extension. */
-static inline bool template_keeps_extension(const char *template) {
-    const char *last = strrchr(template, '{');
-    return last && (strcmp(last, "{}") == 0 || strcmp(last, "{/}") == 0);
-}
+const char *path_base(const char *path);
+Span path_directory(const char *path);
+/* The path's base name in another folder. For free(); NULL when memory runs out. */
+char *path_in_directory(const char *directory, const char *path);

@@ -197,3 +197,12 @@ char *read_text(FILE *file, const char *name, size_t most_megabytes, bool holds_
     free(text);
     return NULL;
 }
+
+char *text_printed(const char *format, ...) {
+    char *text;
+    va_list arguments;
+    va_start(arguments, format);
+    int length = vasprintf(&text, format, arguments);
+    va_end(arguments);
+    return length < 0 ? NULL : text;
+}

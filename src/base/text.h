@@ -61,3 +61,6 @@ bool take_number(Span *span, char decimal_mark, double *number);
  * the result. */
 char *read_text(FILE *file, const char *name, size_t most_megabytes, bool holds_zeros, size_t *length,
                 Error *error);
+
+/* For free(); NULL when memory runs out. */
+char *text_printed(const char *format, ...) PRINTF_LIKE(1, 2);

@@ -1,9 +1,10 @@
 #include "cli/escape.h"
 
-#include <locale.h>
 #include <pthread.h>
 #include <string.h>
 #include <wchar.h>
+
+#include "os/system.h"
 
 enum { NOT_UNICODE = -1, LAST_CODE_POINT = 0x10FFFF };
 
@@ -16,7 +17,7 @@ typedef struct {
 static locale_t utf8;
 
 static void load_utf8(void) {
-    utf8 = newlocale(LC_CTYPE_MASK, "C.UTF-8", (locale_t)0);
+    utf8 = system_utf8_locale();
 }
 
 /* These reorder the text around them. */

@@ -16,6 +16,7 @@ typedef struct {
     const Build *build;
     const Plan *plan;
     const Timings *timings;
+    bool with_costs;
 } Listing;
 
 typedef void StageRow(const Listing *listing, const Stage *stage, int depth);
@@ -117,6 +118,18 @@ static void put_array(const Arg *arg) {
     puts(")");
 }
 
+static void put_cost(const Listing *listing, const Stage *stage) {
+    const Graph *graph = &listing->build->graph;
+    double work = 0;
+    for (int i = 0; i < graph->node_count; i++) {
+        Shape shape = graph->nodes[i]->shape;
+        if (computes_for(listing->plan, graph->nodes[i], stage->index))
+            work += (double)graph->nodes[i]->cost * shape.width * shape.height * shape.channels *
+                    shape_pages(shape);
+    }
+    printf("      estimated work: %.3g\n", work);
+}
+
 static void explain_stage(const Listing *listing, const Stage *stage, int depth) {
     const StageShape *result = listing->build->shapes;
     while (result && result->stage != stage)
@@ -131,36 +144,41 @@ static void explain_stage(const Listing *listing, const Stage *stage, int depth)
         else if (arg->array)
             put_array(arg);
     put_algorithms(listing->build, listing->plan, stage->index, "      algorithm: ");
+    if (listing->with_costs)
+        put_cost(listing, stage);
 }
 
-void explain_input(const char *file, const Reader *reader, int run, const Shape *stored) {
-    const PageRun *pages = reader_run(reader, run);
-    put_safely(stdout, file);
-    printf(": %s, ", format_facts(reader_format(reader))->name);
-    put_shape(stored ? *stored : pages->info.shape);
+void explain_input(const Planned *planned) {
+    const Reader *reader = planned->reader;
+    const PageRun *pages = reader_run(reader, planned->run);
+    put_safely(stdout, planned->file);
+    printf(": %s, ", reader_format(reader)->name);
+    put_shape(planned->stored);
     if (reader_run_count(reader) > 1)
         printf(", from page %d", pages->first_page);
-    if (stored && stored->width != pages->info.shape.width)
+    if (planned->stored.width != pages->info.shape.width)
         printf(", decoded at %dx%d", pages->info.shape.width, pages->info.shape.height);
     putchar('\n');
 }
 
-void explain_stages(const Pipeline *pipeline, const Build *build, const Plan *plan) {
-    each_stage(&(Listing){pipeline, build, plan}, &pipeline->chain, 0, explain_stage);
-    put_algorithms(build, plan, 0, "  conversions: ");
+void explain_stages(const Pipeline *pipeline, const Planned *planned, bool with_costs) {
+    each_stage(&(Listing){pipeline, planned->build, planned->plan, .with_costs = with_costs},
+               &pipeline->chain, 0, explain_stage);
+    put_algorithms(planned->build, planned->plan, 0, "  conversions: ");
 }
 
 void explain_output(const char *name, const Result *output) {
     fputs("  output: ", stdout);
     if (name) {
         put_safely(stdout, name);
-        printf(", %s, ", format_facts(output->format)->name);
+        printf(", %s, ", output->format->name);
     }
     put_shape(output->info.shape);
     puts(output->info.traits.bilevel ? ", bilevel" : "");
 }
 
-void explain_memory(const Plan *plan, int threads) {
+void explain_memory(const Plan *plan) {
+    int threads = plan_threads(plan);
     printf("  memory: %.1f MB with %d thread%s\n", ceil((double)plan_memory(plan) / (1 << 20) * 10) / 10,
            threads, threads == 1 ? "" : "s");
 }

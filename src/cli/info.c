@@ -22,8 +22,8 @@ static void put_json(const char *file, const Reader *reader, Shape shape, const 
     put_json_string(stdout, file);
     printf(", \"format\": \"%s\", \"width\": %d, \"height\": %d, \"channels\": %d, \"pages\": %d, \"type\": "
            "\"%s\"",
-           format_facts(reader_format(reader))->name, shape.width, shape.height, shape.channels,
-           reader_page_count(reader), sample_name(shape.type));
+           reader_format(reader)->name, shape.width, shape.height, shape.channels, reader_page_count(reader),
+           sample_name(shape.type));
     printf(", \"colour\": \"%s\", \"alpha\": %s, \"bilevel\": %s, \"white\": %.9g, \"orientation\": %d",
            colour_names[traits->colour], json_bool(traits->has_alpha), json_bool(traits->bilevel),
            traits->white, traits->orientation);
@@ -33,7 +33,7 @@ static void put_json(const char *file, const Reader *reader, Shape shape, const 
 
 static void put_line(const char *file, const Reader *reader, Shape shape, const Traits *traits) {
     put_safely(stdout, file);
-    printf(": %s, ", format_facts(reader_format(reader))->name);
+    printf(": %s, ", reader_format(reader)->name);
     put_shape(shape);
     printf(", %s%s%s", colour_names[traits->colour], traits->has_alpha ? " with alpha" : "",
            traits->bilevel ? ", bilevel" : "");

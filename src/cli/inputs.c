@@ -3,8 +3,8 @@
 #include <stdio.h>
 #include <stdlib.h>
 
+#include "base/paths.h"
 #include "base/text.h"
-#include "cli/batch/names.h"
 
 enum { MOST_LIST_MEGABYTES = 1024 };
 

@@ -4,9 +4,6 @@
 #include <stdio.h>
 #include <string.h>
 #include <unistd.h>
-#ifdef __GLIBC__
-#include <malloc.h>
-#endif
 
 #include "base/sizes.h"
 #include "cli/batch/batch.h"
@@ -14,6 +11,7 @@
 #include "cli/info.h"
 #include "cli/make/jobserver.h"
 #include "os/output_file.h"
+#include "os/system.h"
 
 static void clean_up_and_die(int number) {
 
@@ -122,16 +120,8 @@ static Status dispatch(const Options *options) {
     return given[OPTION_INFO] ? describe_inputs(options) : filter(options);
 }
 
-/* libjpeg frees and allocates its buffers for every piece, and glibc would hand them back to the kernel. */
-static void keep_freed_memory(void) {
-#ifdef M_TRIM_THRESHOLD
-    mallopt(M_TRIM_THRESHOLD, 8 << 20);
-    mallopt(M_MMAP_THRESHOLD, 2 << 20);
-#endif
-}
-
 int main(int argc, char **argv) {
-    keep_freed_memory();
+    system_keep_freed_memory();
     occupy_closed_streams();
     jobserver_join();
     handle_signals();

@@ -2,6 +2,8 @@
 
 #include <stddef.h>
 
+#include "cli/options.h"
+
 const OptionSpec option_table[OPTION_COUNT] = {
     [OPTION_OUTPUT] = {"output", 'o', "PATH", "the output file or directory; - is standard output",
                        "A directory, which is a path that exists as one or ends in /, takes each input's "
@@ -19,11 +21,11 @@ const OptionSpec option_table[OPTION_COUNT] = {
     [OPTION_TYPE] = {"type", 't', "T", "the output's format",
                      "The default follows the output's extension, in any letter case, and for -o - is the "
                      "input's format. CSV holds one channel of one page, unrounded.",
-                     "png|jpeg|tiff|pnm|csv", .heading = "Formats and values"},
+                     FORMAT_CHOICES, .heading = "Formats and values"},
     [OPTION_DEPTH] =
         {"depth", 'd', "D", "the output's samples",
          "The default is the input's type; see VALUES. At depth 1, values from half of white up are white.",
-         "1|8|16|s16|float"},
+         CHOICES_OF(EACH_DEPTH)},
     [OPTION_WHITE] = {"white", 0, "N", "the input's white level", "For example 4095 for a 12-bit camera."},
     [OPTION_NODATA] = {"nodata", 0, "N", "leave out samples of this value; auto takes GDAL's tag",
                        "They are read as NaN, and NaN is written as that value. See MEANING."},
@@ -41,7 +43,7 @@ const OptionSpec option_table[OPTION_COUNT] = {
         {"compression", 'z', "C", "how PNG or TIFF is packed",
          "PNG takes none, fast (the default) or best. TIFF takes none and the rest; its default is g4 at "
          "depth 1, else a TIFF input's own lossless scheme (never a fax one), else deflate.",
-         "none|fast|best|lzw|deflate|zstd|packbits|g4"},
+         CHOICES_OF(EACH_COMPRESSION)},
     [OPTION_BACKGROUND] = {"background", 0, "COLOUR", "what lies under alpha that the format cannot hold",
                            "One of rrggbb, #rrggbb, white (the default) and black."},
     [OPTION_LINEAR] = {"linear", 0, NULL, "filter integer images in linear light",
@@ -78,7 +80,8 @@ const OptionSpec option_table[OPTION_COUNT] = {
                            "Files that are filtered at once share it."},
 
     [OPTION_EXPLAIN] = {"explain", 'n', NULL, "write nothing; print sizes, algorithms and memory",
-                        "Kernels are shown as they were parsed. No output need be named.",
+                        "Kernels are shown as they were parsed, and with -v each stage's estimated work. No "
+                        "output need be named.",
                         .heading = "Information"},
     [OPTION_VERBOSE] =
         {"verbose", 'v', NULL, "print where the time went",
@@ -87,7 +90,7 @@ const OptionSpec option_table[OPTION_COUNT] = {
     [OPTION_PROGRESS] = {"progress", 0, "WHEN", "a bar on standard error",
                          "With auto, the default, it appears on a terminal after half a second. Alone, the "
                          "option means always.",
-                         "auto|always|never", .optional = true},
+                         CHOICES_OF(EACH_PROGRESS_MODE), .optional = true},
     [OPTION_INFO] = {"info", 0, NULL, "describe each input on a line",
                      "It takes no pipeline, and reads only headers."},
     [OPTION_JSON] = {"json", 0, NULL, "with --info, print a JSON object a line",
@@ -99,6 +102,7 @@ const OptionSpec option_table[OPTION_COUNT] = {
                      .optional = true},
     [OPTION_LIST] = {"list", 0, NULL, "list the filters"},
     [OPTION_GENERATE] = {"generate", 0, "WHAT", "print completions or the manual",
-                         "For man, the page's template is read from standard input.", "bash|zsh|fish|man"},
+                         "For man, the page's template is read from standard input.",
+                         CHOICES_OF(EACH_GENERATED)},
     [OPTION_VERSION] = {"version", 'V', NULL, "print the version"},
 };

@@ -14,7 +14,6 @@
 #include "pipeline/nearest.h"
 #include "pipeline/pipeline.h"
 #include "simd/level.h"
-#include "simd/png.h"
 
 enum { OPERAND = 1, FIRST_LONG_OPTION = 256 }; /* as getopt_long() returns them */
 
@@ -97,7 +96,7 @@ static bool apply_value(Options *options, OptionId id, const char *text, Error *
     uint64_t bytes = 0;
     switch (id) {
     case OPTION_TYPE:
-        return format_from_name(text, &build->format) || refuse_choice(id, text, error);
+        return (build->format = format_named(text)) || refuse_choice(id, text, error);
     case OPTION_WHITE:
         return (parse_number(text, &build->white) && isnormal((float)build->white) && build->white > 0) ||
                refuse_value(id, text, "a positive number", error);
@@ -226,7 +225,6 @@ static void settle(Options *options) {
                                 .salvage = given[OPTION_SALVAGE],
                                 .lanes = 1,
                                 .warnings = warnings,
-                                .png_loops = png_loops(),
                                 .purpose = given[OPTION_INFO]       ? READ_TO_DESCRIBE
                                            : given[OPTION_IN_PLACE] ? READ_TO_REPLACE
                                                                     : READ_TO_FILTER,
@@ -236,7 +234,6 @@ static void settle(Options *options) {
     options->write.progressive = given[OPTION_PROGRESSIVE];
     options->write.strip = given[OPTION_STRIP];
     options->write.warnings = warnings;
-    options->write.png_loops = png_loops();
 }
 
 bool options_parse(Options *options, int argc, char **argv, Error *error) {
@@ -288,11 +285,10 @@ bool options_agree(const Options *options, Error *error) {
     return true;
 }
 
-bool options_suit_format(const Options *options, Format format, const char *output, Error *error) {
-    const FormatFacts *facts = format_facts(format);
+bool options_suit_format(const Options *options, const Format *format, const char *output, Error *error) {
     Depth depth = options->build.depth;
-    if ((depth >= DEPTH_S16 && !facts->holds_real_numbers) || (depth == DEPTH_16 && !facts->holds_16_bits))
-        return fail(error, "%s: %s cannot hold -d %s; write a TIFF", output, facts->title,
+    if ((depth >= DEPTH_S16 && !format->holds_real_numbers) || (depth == DEPTH_16 && !format->holds_16_bits))
+        return fail(error, "%s: %s cannot hold -d %s; write a TIFF", output, format->title,
                     options->text[OPTION_DEPTH]);
     return writer_check_options(&(WriteOptions){format, options->write.compression}, output, error);
 }

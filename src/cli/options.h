@@ -6,8 +6,17 @@
 
 enum { MAX_THREADS = 1024 };
 
-typedef enum { PROGRESS_AUTO, PROGRESS_ALWAYS, PROGRESS_NEVER } ProgressMode;
-typedef enum { GENERATE_BASH, GENERATE_ZSH, GENERATE_FISH, GENERATE_MAN } Generated;
+// clang-format off
+#define EACH_PROGRESS_MODE(X) \
+    X(PROGRESS_AUTO, "auto") X(PROGRESS_ALWAYS, "always") X(PROGRESS_NEVER, "never")
+// clang-format on
+typedef enum { EACH_PROGRESS_MODE(CHOICE_CONSTANT) } ProgressMode;
+// clang-format off
+#define EACH_GENERATED(X) \
+    X(GENERATE_BASH, "bash") X(GENERATE_ZSH, "zsh") X(GENERATE_FISH, "fish") \
+    X(GENERATE_MAN, "man")
+// clang-format on
+typedef enum { EACH_GENERATED(CHOICE_CONSTANT) } Generated;
 
 typedef struct {
     bool given[OPTION_COUNT];
@@ -30,4 +39,4 @@ void options_free(Options *options);
 /* For a command that filters images: refuses options that contradict each other. */
 bool options_agree(const Options *options, Error *error);
 /* Refuses a depth or a compression that `format` does not have. */
-bool options_suit_format(const Options *options, Format format, const char *output, Error *error);
+bool options_suit_format(const Options *options, const Format *format, const char *output, Error *error);

@@ -2,23 +2,27 @@
 
 #include <stdlib.h>
 #include <string.h>
-#include <sys/mman.h>
 
-enum { HUGE_PAGE = 2 << 20 };
+#include "base/poison.h"
+#include "os/system.h"
 
 /* One block, handed out from its start as bands are first wanted, so that spare ones cost no real memory.
  * Huge pages spare it thousands of faults, which on a quick job outweigh the filtering. */
 bool buffers_open(Buffers *buffers, const Plan *plan) {
-    size_t alignment = plan->buffer_bytes >= HUGE_PAGE ? HUGE_PAGE : CACHE_LINE;
-    size_t bytes = size_round_up(plan->buffer_bytes, alignment);
+    size_t alignment = plan->buffer_bytes >= HUGE_PAGE ? HUGE_PAGE : CACHE_LINE,
+           count = (size_t)plan->threads;
+    for (const Pool *pool = plan->pools; pool < plan->pools + plan->pool_count; pool++)
+        count += (size_t)pool->needed + pool->spare;
+    size_t bytes = size_round_up(plan->buffer_bytes + count * POISONED_GAP, alignment);
     *buffers = (Buffers){.block = aligned_alloc(alignment, bytes),
                          .pools = calloc((size_t)plan->pool_count + 1, sizeof(PoolState))};
     if (!buffers->block || !buffers->pools)
         return false;
-#ifdef MADV_HUGEPAGE
     if (alignment == HUGE_PAGE)
-        madvise(buffers->block, bytes, MADV_HUGEPAGE);
-#endif
+        system_prefer_huge_pages(buffers->block, bytes);
+    POISON(buffers->block, bytes);
+    for (int thread = 0; thread < plan->threads; thread++)
+        UNPOISON(buffers_workspace(buffers, plan, thread), plan->workspace_bytes);
     buffers->unused = buffers_workspace(buffers, plan, plan->threads);
     return true;
 }
@@ -29,21 +33,21 @@ void buffers_close(Buffers *buffers) {
 }
 
 char *buffers_workspace(const Buffers *buffers, const Plan *plan, int thread) {
-    return buffers->block + thread * plan->workspace_bytes;
+    return buffers->block + thread * (plan->workspace_bytes + POISONED_GAP);
 }
 
 char *buffers_take(Buffers *buffers, const Plan *plan, int pool) {
-    char *band = buffers->pools[pool].free;
-    if (band) {
+    char *reused = buffers->pools[pool].free, *band = reused ? reused : buffers->unused;
+    UNPOISON(band, plan->pools[pool].bytes);
+    if (reused)
         memcpy(&buffers->pools[pool].free, band, sizeof(char *));
-        return band;
-    }
-    band = buffers->unused;
-    buffers->unused += plan->pools[pool].bytes;
+    else
+        buffers->unused += plan->pools[pool].bytes + POISONED_GAP;
     return band;
 }
 
-void buffers_give(Buffers *buffers, int pool, char *band) {
+void buffers_give(Buffers *buffers, const Plan *plan, int pool, char *band) {
     memcpy(band, &buffers->pools[pool].free, sizeof(char *));
     buffers->pools[pool].free = band;
+    POISON(band, plan->pools[pool].bytes);
 }

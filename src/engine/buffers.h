@@ -18,4 +18,4 @@ void buffers_close(Buffers *buffers);
 char *buffers_workspace(const Buffers *buffers, const Plan *plan, int thread);
 /* The plan's counts guarantee that there is one. */
 char *buffers_take(Buffers *buffers, const Plan *plan, int pool);
-void buffers_give(Buffers *buffers, int pool, char *band);
+void buffers_give(Buffers *buffers, const Plan *plan, int pool, char *band);

@@ -9,6 +9,7 @@ typedef struct Plan Plan;
 typedef struct {
     double decoding, encoding;
     double *stages; /* by Node.stage; the caller's */
+    int threads;    /* the most that ran */
 } Timings;
 
 typedef struct {
@@ -23,10 +24,8 @@ typedef struct {
  * which includes needing more memory than the limit. */
 Plan *plan_make(Graph *graph, int threads);
 size_t plan_memory(const Plan *plan);
+int plan_threads(const Plan *plan); /* that it has work and memory for */
 bool plan_computes(const Plan *plan, const Node *node);
 
 /* Reads, filters and writes everything. With one thread it starts none, so it may be called from a job. */
 bool plan_run(const Plan *plan, const RunOptions *options, Error *error);
-
-/* Calls `run` once on each of up to `threads` threads, numbered from 0, and waits for all. */
-void engine_run_threads(int threads, void (*run)(void *context, int thread), void *context);

@@ -34,8 +34,8 @@ static bool stays_in_place(const Node *consumer, const Input *input) {
 static bool can_fuse(const Node *consumer, const Input *input) {
     const Node *node = input->node;
     bool wraps = input->edge.mode == EDGE_WRAP && !stays_in_place(consumer, input);
-    return !node->reader && !node->whole && !consumer->writer && !consumer->whole && !input->transposed &&
-           !wraps && stays_on_page(consumer, input);
+    return !node->reader && !node->stored && !node->whole && !consumer->writer && !consumer->whole &&
+           !input->transposed && !wraps && stays_on_page(consumer, input);
 }
 
 static void add_up_costs(const Graph *graph, Facts *facts) {
@@ -84,7 +84,10 @@ static void pass_to_input(Facts *facts, const Node *consumer, const Input *input
 }
 
 static bool is_better_stored(const Node *node, const Facts *facts) {
-    if (node->block_width && (facts->shifted || facts->group->tile_width))
+    const Group *group = facts->group;
+    bool other_grid = group->tile_width &&
+                      (group->tile_width != node->block_width || group->tile_height != node->block_height);
+    if (node->block_width && (facts->shifted || other_grid))
         return true;
     if (facts->halo / facts->rows * facts->upstream_cost > store_cost)
         return true;

@@ -1,6 +1,8 @@
 #include "engine/graph.h"
 
+#include <float.h>
 #include <limits.h>
+#include <math.h>
 #include <stdio.h>
 #include <string.h>
 
@@ -65,10 +67,18 @@ void graph_check_size(Graph *graph, double width, double height, double slices) 
 
 void *graph_alloc(Graph *graph, size_t count, size_t size) {
     graph_check_memory(graph, size_mul(count, size));
+    if (graph->meter.grow)
+        graph->meter.grow(graph->meter.context, graph->arena.bytes + count * size);
     void *memory = arena_alloc(&graph->arena, count, size);
-    if (!memory)
-        graph_fail(graph, "out of memory");
+    if (!memory) {
+        fail_memory(graph->error);
+        graph_abort(graph);
+    }
     return memory;
+}
+
+void graph_discard(Graph *graph, const void *memory) {
+    arena_discard(&graph->arena, memory);
 }
 
 void *graph_copy(Graph *graph, const void *data, size_t size) {
@@ -100,6 +110,36 @@ Input input_of(Node *node, SampleType type) {
     return (Input){.node = node, .type = type, .reach = {same, same, same}};
 }
 
+static Bounds bounds_of_type(SampleType type) {
+    return type == SAMPLE_F32 ? (Bounds){INFINITY, true}
+                              : (Bounds){sample_white(type) + (type == SAMPLE_S16)};
+}
+
+Bounds input_bounds(const Input *input) {
+    Bounds bounds = input->node->bounds;
+    if (input->edge.mode == EDGE_CONSTANT)
+        bounds = (Bounds){fmax(bounds.magnitude, fabsf(input->edge.value)),
+                          bounds.may_be_nan || isnan(input->edge.value)};
+    return bounds;
+}
+
+/* Whatever can overflow can meet the opposite infinity. */
+void node_set_bounds(Node *node, Bounds bounds) {
+    if (!(bounds.magnitude <= FLT_MAX))
+        bounds = (Bounds){INFINITY, true};
+    if (node->shape.type == SAMPLE_F32)
+        node->bounds = bounds;
+}
+
+void node_set_gain(Node *node, double gain) {
+    Bounds all = {0};
+    for (const Input *input = node->inputs; input < node->inputs + node->input_count; input++) {
+        Bounds own = input_bounds(input);
+        all = (Bounds){fmax(all.magnitude, own.magnitude), all.may_be_nan || own.may_be_nan};
+    }
+    node_set_bounds(node, (Bounds){all.magnitude * gain, all.may_be_nan});
+}
+
 Node *graph_node(Graph *graph, const char *name, Shape shape, TileFunction *run, void *params,
                  int input_count, const Input *inputs) {
     graph_check_size(graph, shape.width, shape.height,
@@ -116,11 +156,18 @@ Node *graph_node(Graph *graph, const char *name, Shape shape, TileFunction *run,
                    .params = params,
                    .cost = 1,
                    .rows_at_once = 1,
-                   .finite = shape.type != SAMPLE_F32,
+                   .bounds = bounds_of_type(shape.type),
                    .index = graph->node_count,
                    .stage = graph->stage};
     graph->nodes[graph->node_count++] = node;
     return node;
+}
+
+bool graph_has_kind(const Graph *graph, int first_node, NodeKind kind) {
+    for (int i = first_node; i < graph->node_count; i++)
+        if (graph->nodes[i]->kind == kind)
+            return true;
+    return false;
 }
 
 Node *graph_source(Graph *graph, Reader *reader, const PageRun *page_run) {

@@ -8,6 +8,7 @@
 #include "base/error.h"
 #include "base/image.h"
 #include "base/limits.h"
+#include "engine/region.h"
 #include "formats/reader.h"
 #include "formats/writer.h"
 
@@ -59,8 +60,29 @@ typedef struct {
  * nothing, cannot fail, leaves its inputs alone, and gives a sample the same value in any tile. */
 typedef void TileFunction(const Node *node, const Tile *in, const Tile *out, void *scratch);
 
+/* What a node computes, for code that cannot look into `run`. The header of each kind's nodes declares its
+ * `params`, so that another back end can supply its own function. */
+typedef enum {
+    NODE_OTHER,
+    NODE_MOVE,
+    NODE_POINTWISE,
+    NODE_DIRECT_SUM,
+    NODE_FOURIER_SUM,
+    NODE_RESAMPLE,
+    NODE_EXTREME,
+    NODE_FORMULA,
+    NODE_LAYER,
+} NodeKind;
+
+/* What is certain of a node's samples. */
+typedef struct {
+    double magnitude; /* none that is a number is larger, rounding aside; may be infinite */
+    bool may_be_nan;
+} Bounds;
+
 struct Node {
     const char *name; /* the algorithm, for --explain */
+    NodeKind kind;
     Shape shape;
     int input_count;
     Input *inputs;
@@ -70,7 +92,8 @@ struct Node {
     size_t (*scratch_size)(const Node *node, int width, int height);
     float cost;       /* roughly, vector operations for a vector of floats' worth of output; 1 by default */
     int rows_at_once; /* a tile's rows, of all channels, cost as much as the next multiple of this */
-    bool finite;      /* no sample is NaN or infinite */
+    Bounds bounds;    /* those of its type, until node_set_gain() or node_set_bounds() */
+    bool stored;      /* is never fused into the nodes that read it */
     bool whole;       /* runs once a page, on inputs that are complete by then */
     int block_width, block_height; /* if set, the grid of tiles; the width is a multiple of ROW_BLOCK */
 
@@ -82,10 +105,17 @@ struct Node {
     PieceLayout layout;
 };
 
+/* Is told how much memory a graph is about to hold, and may wait for it. `grow` may be NULL. */
+typedef struct {
+    void (*grow)(void *context, size_t total);
+    void *context;
+} MemoryMeter;
+
 /* Building fails by a jump to `escape`, so that filters need not check every step. */
 typedef struct {
     Arena arena;
     Limits limits;
+    MemoryMeter meter;
     Error *error;
     const char *file;       /* what failures are blamed on */
     const char *stage_name; /* of the stage being built, or NULL */
@@ -107,6 +137,7 @@ _Noreturn void graph_abort(Graph *graph); /* when graph->error is set already */
 /* Zeroed, aligned, and freed with the graph. */
 void *graph_alloc(Graph *graph, size_t count, size_t size);
 void *graph_copy(Graph *graph, const void *data, size_t size);
+void graph_discard(Graph *graph, const void *memory); /* frees one allocation early */
 /* Makes room in `array`, which holds `count` items, for one more. */
 void *graph_grow(Graph *graph, void *array, int count, int *capacity, size_t size);
 const char *graph_text(Graph *graph, const char *format, ...) PRINTF_LIKE(2, 3);
@@ -128,10 +159,21 @@ static inline Reach reach_all(int length) {
     return (Reach){.extent = length};
 }
 
-/* Copies `inputs`. An integer node starts as finite, a float one as not. Nodes that no sink needs never run.
- */
+/* Of all that an input can present, a constant edge included. */
+Bounds input_bounds(const Input *input);
+/* For a node whose samples are at most `gain` times the largest that it reads. */
+void node_set_gain(Node *node, double gain);
+void node_set_bounds(Node *node, Bounds bounds);
+
+/* Whether no sample is NaN, infinite or huge. Only then may an algorithm mix samples beyond a window. */
+static inline bool node_is_finite(const Node *node) {
+    return !node->bounds.may_be_nan && node->bounds.magnitude <= LARGEST_MODERATE;
+}
+
+/* Copies `inputs`. Nodes that no sink needs never run. */
 Node *graph_node(Graph *graph, const char *name, Shape shape, TileFunction *run, void *params,
                  int input_count, const Input *inputs);
+bool graph_has_kind(const Graph *graph, int first_node, NodeKind kind); /* from that index on */
 Node *graph_source(Graph *graph, Reader *reader, const PageRun *page_run);
 /* Sends `node`, of the type that the file stores, to a writer whose run has begun. */
 Node *graph_sink(Graph *graph, Node *node, Writer *writer, const PieceLayout *layout);

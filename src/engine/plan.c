@@ -3,6 +3,8 @@
 
 /* How far one thread may run ahead in one group, when a band of its consumer takes several of its own. */
 enum { MOST_AHEAD_BYTES = 2 << 20 };
+/* Threads are in only a few of a long pipeline's groups at once. */
+enum { MOST_GROUPS_AHEAD = 3 };
 
 static bool skips_rows(const Input *input) {
     const Reach *reach = &input->reach[AXIS_Y];
@@ -94,9 +96,9 @@ static void budget(Plan *plan, int threads) {
         int most = (int)size_max(MOST_AHEAD_BYTES / group->band_bytes, 1);
         int each = int_clamp(ceil_div(group->task_count, fewest_tasks), 1, most);
         int sharing = ceil_div(threads, group->parts);
-        if (threads > 1)
-            plan->pools[group->pool].spare +=
-                int_min((sharing + 1) * each, int_max(group->task_count - 1, 0));
+        Pool *pool = &plan->pools[group->pool];
+        int own = threads > 1 ? int_min((sharing + 1) * each, int_max(group->task_count - 1, 0)) : 0;
+        pool->spare = int_max(pool->spare, int_min(pool->spare + own, MOST_GROUPS_AHEAD * own));
         plan->memory = size_add(plan->memory, codec_memory(group->root, (size_t)threads));
     }
     plan->buffer_bytes = size_mul(plan->workspace_bytes, (size_t)threads);
@@ -137,7 +139,7 @@ static void make(void *context) {
 Plan *plan_make(Graph *graph, int threads) {
     Plan *plan = arena_alloc(&graph->arena, 1, sizeof *plan);
     if (!plan) {
-        fail(graph->error, "%s: out of memory", graph->file);
+        fail_memory(graph->error);
         return NULL;
     }
     *plan = (Plan){.graph = graph, .threads = threads};
@@ -150,4 +152,8 @@ size_t plan_memory(const Plan *plan) {
 
 bool plan_computes(const Plan *plan, const Node *node) {
     return plan->group_of[node->index] != NULL;
+}
+
+int plan_threads(const Plan *plan) {
+    return plan->threads;
 }

@@ -4,29 +4,7 @@
 #include "base/sizes.h"
 #include "engine/graph.h"
 
-/* From `start` up to, not including, `end`. */
-typedef struct {
-    int start, end;
-} Range;
-
-typedef struct {
-    Range x, y;
-} Region;
-
 enum { OUTSIDE = -1 };
-
-static inline int range_length(Range range) {
-    return range.end - range.start;
-}
-
-static inline bool region_is_empty(Region region) {
-    return range_length(region.x) <= 0 || range_length(region.y) <= 0;
-}
-
-/* Part `index` when `length` is cut into parts of `size`. */
-static inline Range range_part(int index, int size, int length) {
-    return (Range){index * size, int_min((index + 1) * size, length)};
-}
 
 Region region_union(Region a, Region b);
 Range reach_range(const Reach *reach, Range outputs);

@@ -5,6 +5,7 @@
 #include "engine/buffers.h"
 #include "engine/worker.h"
 #include "os/clock.h"
+#include "os/threads.h"
 
 typedef struct {
     int inputs_done; /* the first so many are known to be */
@@ -86,7 +87,8 @@ static void stop_counting_ahead(Scheduler *scheduler, int index) {
 
 static void release_band(Scheduler *scheduler, int index) {
     stop_counting_ahead(scheduler, index);
-    buffers_give(&scheduler->buffers, scheduler->plan->tasks[index].group->pool, scheduler->bands[index]);
+    buffers_give(&scheduler->buffers, scheduler->plan, scheduler->plan->tasks[index].group->pool,
+                 scheduler->bands[index]);
 }
 
 static void end_part(Scheduler *scheduler, int index) {
@@ -143,7 +145,7 @@ static void work_on(Scheduler *scheduler, const Worker *worker, int index, Error
     if (succeeded)
         end_part(scheduler, index);
     else
-        scheduler->failed = !fail(scheduler->error, "%s", error->message);
+        scheduler->failed = !fail_like(scheduler->error, error);
 }
 
 static void work(void *context, int thread) {
@@ -186,11 +188,14 @@ bool plan_run(const Plan *plan, const RunOptions *options, Error *error) {
     scheduler.states = calloc((size_t)plan->task_count + 1, sizeof(TaskState));
     scheduler.bands = calloc((size_t)plan->task_count + 1, sizeof(char *));
     scheduler.stage_seconds = calloc((size_t)plan->threads * scheduler.stage_count, sizeof(double));
+    int threads = 0;
     if (buffers_open(&scheduler.buffers, plan) && scheduler.states && scheduler.bands &&
         scheduler.stage_seconds)
-        engine_run_threads(plan->threads, work, &scheduler);
+        threads = threads_run(plan->threads, work, &scheduler);
     else
-        scheduler.failed = !fail(error, "%s: out of memory", plan->graph->file);
+        scheduler.failed = !fail_memory(error);
+    if (options->timings)
+        options->timings->threads = int_max(options->timings->threads, threads);
     buffers_close(&scheduler.buffers);
     free(scheduler.stage_seconds);
     free(scheduler.bands);

@@ -1,6 +1,6 @@
-#include "stage/filter.h"
+#include "filters/registry.h"
 
-/* Each is the `const Filter NAME_filter` of a file in this folder. */
+/* Each is the `const Filter NAME_filter` of a file in a folder below this one. */
 // clang-format off
 #define EACH_FILTER(X)                                                                                       \
     X(copy)                                                                                                  \

@@ -9,10 +9,10 @@
 
 enum { CELL_SIZE = 16 }; /* "-1.17549435e-38" and a separator */
 
-static bool begin_run(Sink *sink, PieceLayout *layout, Error *error) {
-    Shape shape = sink->info.shape;
+static bool begin_run(Writer *writer, PieceLayout *layout, Error *error) {
+    Shape shape = writer->info.shape;
     if (shape.channels != 1)
-        return fail(error, "%s: CSV holds one channel, not %d; add 'gray' or 'channel N'", sink->name,
+        return fail(error, "%s: CSV holds one channel, not %d; add 'gray' or 'channel N'", writer->name,
                     shape.channels);
     size_t row_bytes = (size_t)shape.width * CELL_SIZE;
     layout->piece_rows = piece_rows_for(row_bytes, 1);
@@ -34,21 +34,31 @@ static int print_cell(char *to, float value) {
     }
 }
 
-static bool encode(Sink *sink, int lane, Piece *piece, Error *error) {
+static bool encode(Writer *writer, int lane, Piece *piece, Error *error) {
     (void)lane, (void)error;
-    size_t width = (size_t)sink->info.shape.width;
+    size_t width = (size_t)writer->info.shape.width;
     char *at = (char *)piece->encoded;
     for (size_t i = 0; i < width * (size_t)piece->rows; i++) {
-        at += print_cell(at, sample_at(piece->pixels, i, sink->info.shape.type));
+        at += print_cell(at, sample_at(piece->pixels, i, writer->info.shape.type));
         *at++ = (i + 1) % width ? ',' : '\n';
     }
     piece->encoded_size = (size_t)(at - (char *)piece->encoded);
     return true;
 }
 
-static bool append(Sink *sink, const Piece *piece, Error *error) {
-    return output_append(sink->output, piece->encoded, piece->encoded_size, error);
+static bool append(Writer *writer, const Piece *piece, Error *error) {
+    return output_append(writer->output, piece->encoded, piece->encoded_size, error);
 }
 
-const Encoder csv_encoder = {1u << COMPRESSION_NONE, .begin_run = begin_run, .encode = encode,
-                             .append = append};
+static const Encoder encoder = {.begin_run = begin_run, .encode = encode, .append = append};
+
+const Format csv_format = {
+    .name = "csv",
+    .title = "CSV",
+    .extensions = "csv",
+    .holds_16_bits = true,
+    .holds_real_numbers = true,
+    .is_text = true,
+    .compressions = 1U << COMPRESSION_NONE,
+    .encoder = &encoder,
+};

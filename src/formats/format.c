@@ -5,20 +5,8 @@
 
 #include "base/sizes.h"
 
-static const FormatFacts facts[FORMAT_COUNT] = {
-    [FORMAT_PNG] = {"png", "png", .title = "PNG", .holds_alpha = true, .holds_16_bits = true,
-                    .holds_profile = true, .most_palette_colours = 256, .holds_palette_alpha = true},
-    [FORMAT_JPEG] = {"jpeg", "jpg jpeg jpe jfif", .title = "JPEG", .holds_cmyk = true, .holds_profile = true},
-    [FORMAT_TIFF] = {"tiff", "tif tiff btf", .title = "TIFF", .holds_alpha = true, .holds_16_bits = true,
-                     .holds_pages = true, .holds_real_numbers = true, .holds_cmyk = true,
-                     .holds_profile = true, .holds_white = true, .most_palette_colours = 65536},
-    [FORMAT_PNM] = {"pnm", "pnm pgm ppm", .title = "PNM", .holds_16_bits = true, .holds_white = true},
-    [FORMAT_CSV] = {"csv", "csv", .title = "CSV", .holds_16_bits = true, .holds_real_numbers = true},
-};
-
-const FormatFacts *format_facts(Format format) {
-    return &facts[format];
-}
+#define LIST_FORMAT(name) &name##_format,
+static const Format *const formats[] = {EACH_FORMAT(LIST_FORMAT)};
 
 static bool lists(const char *extensions, const char *name) {
     for (const char *at = extensions; *at; at += strspn(at, " ")) {
@@ -31,19 +19,16 @@ static bool lists(const char *extensions, const char *name) {
 }
 
 /* Every name is an extension too, and people type `-t jpg`. */
-bool format_from_name(const char *name, Format *format) {
-    for (Format candidate = 0; candidate < FORMAT_COUNT; candidate++) {
-        if (lists(facts[candidate].extensions, name)) {
-            *format = candidate;
-            return true;
-        }
-    }
-    return false;
+const Format *format_named(const char *name) {
+    for (size_t i = 0; i < COUNT_OF(formats); i++)
+        if (lists(formats[i]->extensions, name))
+            return formats[i];
+    return NULL;
 }
 
-bool format_from_extension(const char *path, Format *format) {
+const Format *format_of_extension(const char *path) {
     const char *dot = strrchr(path, '.');
-    return dot && format_from_name(dot + 1, format);
+    return dot ? format_named(dot + 1) : NULL;
 }
 
 const char *format_unwritable(const char *path) {
@@ -64,5 +49,80 @@ const char *format_unwritable(const char *path) {
     for (size_t i = 0; dot && i < COUNT_OF(known); i++)
         if (lists(known[i].extensions, dot + 1))
             return known[i].title;
+    return NULL;
+}
+
+/* Tried first: the raw formats among them pass for TIFF, and would yield their preview. */
+static const struct {
+    Signature signature;
+    const char *title;
+} unsupported[] = {
+    {SIGNATURE(0, "II*\0\x10\0\0\0CR"), "Canon raw (CR2)"},
+    {SIGNATURE(4, "ftypcrx"), "Canon raw (CR3)"},
+    {SIGNATURE(0, "FUJIFILM"), "Fujifilm raw (RAF)"},
+    {SIGNATURE(0, "IIRO"), "Olympus raw (ORF)"},
+    {SIGNATURE(0, "IIU\0"), "Panasonic raw (RW2)"},
+    {SIGNATURE(0, "GIF8"), "GIF"},
+    {SIGNATURE(8, "WEBPVP8"), "WebP"},
+    {SIGNATURE(0, "BM"), "BMP"},
+    {SIGNATURE(4, "ftypavi"), "AVIF"},
+    {SIGNATURE(4, "ftyphe"), "HEIC"},
+    {SIGNATURE(4, "ftypmif1"), "HEIC"},
+    {SIGNATURE(4, "ftyp"), "MP4 or QuickTime video"},
+    {SIGNATURE(0, "\xff\x0a"), "JPEG XL"},
+    {SIGNATURE(4, "JXL \r\n"), "JPEG XL"},
+    {SIGNATURE(4, "jP  \r\n"), "JPEG 2000"},
+    {SIGNATURE(0, "\xff\x4f\xff\x51"), "JPEG 2000"},
+    {SIGNATURE(0, "\xff\xd8\xff\xf7"), "JPEG-LS"},
+    {SIGNATURE(0, "P1"), "ASCII PBM"},
+    {SIGNATURE(0, "P2"), "ASCII PGM"},
+    {SIGNATURE(0, "P3"), "ASCII PPM"},
+    {SIGNATURE(0, "P4"), "PBM"},
+    {SIGNATURE(0, "P7"), "PAM"},
+    {SIGNATURE(0, "PF\n"), "PFM"},
+    {SIGNATURE(0, "Pf\n"), "PFM"},
+    {SIGNATURE(0, "%PDF"), "PDF"},
+    {SIGNATURE(0, "8BPS"), "Photoshop (PSD)"},
+    {SIGNATURE(0, "v/1\x01"), "OpenEXR"},
+    {SIGNATURE(0, "#?RADIANCE"), "Radiance HDR"},
+    {SIGNATURE(0, "qoif"), "QOI"},
+    {SIGNATURE(0, "SIMPLE  ="), "FITS"},
+    {SIGNATURE(0, "\x89HDF"), "HDF5"},
+    {SIGNATURE(0, "\x93NUMPY"), "NumPy (.npy)"},
+    {SIGNATURE(0, "<svg"), "SVG"},
+    {SIGNATURE(0, "<?xml"), "SVG or other XML"},
+    {SIGNATURE(0, "\x1f\x8b"), "gzip"},
+    {SIGNATURE(0, "PK\x03\x04"), "ZIP"},
+};
+
+/* Tried last: a DICOM file may be a valid TIFF too. */
+static const Signature dicom = SIGNATURE(128, "DICM");
+
+static bool matches(const InputFile *input, Signature signature) {
+    return signature.size > 0 && input->available >= signature.offset + signature.size &&
+           memcmp(input->next + signature.offset, signature.bytes, signature.size) == 0;
+}
+
+static const Format *refuse(const InputFile *input, const char *title, Error *error) {
+    fail(error, "%s: %s is not supported; convert it to PNG, JPEG, TIFF or binary PGM/PPM", input->name,
+         title);
+    return NULL;
+}
+
+const Format *format_of_content(InputFile *input, Error *error) {
+    enum { SNIFFED_BYTES = 256 };
+    if (!input_fill(input, SNIFFED_BYTES, error))
+        return NULL;
+    for (size_t i = 0; i < COUNT_OF(unsupported); i++)
+        if (matches(input, unsupported[i].signature))
+            return refuse(input, unsupported[i].title, error);
+    for (size_t i = 0; i < COUNT_OF(formats); i++)
+        for (int k = 0; k < MAX_SIGNATURES; k++)
+            if (matches(input, formats[i]->signatures[k]))
+                return formats[i];
+    if (matches(input, dicom))
+        return refuse(input, "DICOM", error);
+    fail(error, "%s: %s", input->name,
+         input->available ? "not a PNG, JPEG, TIFF or binary PGM/PPM image" : "the file is empty");
     return NULL;
 }

@@ -1,25 +1,53 @@
-/* The file formats, and what each can hold. */
+/* A file format, described once for reading, writing, options and messages. */
 #pragma once
 
-#include <stdbool.h>
+#include "metadata/metadata.h"
+#include "os/input_file.h"
 
-typedef enum { FORMAT_PNG, FORMAT_JPEG, FORMAT_TIFF, FORMAT_PNM, FORMAT_CSV, FORMAT_COUNT } Format;
+typedef struct {
+    size_t offset, size;
+    const char *bytes;
+} Signature;
+
+#define SIGNATURE(offset, bytes)                                                                             \
+    { offset, sizeof(bytes) - 1, bytes }
+
+enum { MAX_SIGNATURES = 8 };
 
 typedef struct {
     const char *name;       /* as -t spells it */
+    const char *title;      /* as messages spell it */
     const char *extensions; /* lower case, split by spaces */
+    Signature signatures[MAX_SIGNATURES];
     bool holds_alpha, holds_16_bits, holds_pages;
-    bool holds_real_numbers; /* float and signed samples */
+    bool holds_real_numbers; /* float and signed samples, in any number of channels */
     bool holds_cmyk;         /* otherwise the writer turns it into RGB */
-    const char *title;       /* as messages spell it */
-    bool holds_profile;
-    bool holds_white; /* below 65535, at 16 bits */
+    bool holds_white;        /* below 65535, at 16 bits */
+    bool clips_to_white;
+    bool is_text; /* unrounded values, which are not a picture */
     int most_palette_colours;
     bool holds_palette_alpha;
-} FormatFacts;
+    MetadataRoom metadata;
+    unsigned compressions; /* a bit for each Compression that it takes, besides the default */
+    bool takes_quality;
+    const struct Decoder *decoder; /* NULL if it is only written */
+    const struct Encoder *encoder;
+} Format;
 
-const FormatFacts *format_facts(Format format);
-bool format_from_name(const char *name, Format *format);
-bool format_from_extension(const char *path, Format *format); /* in any letter case */
-/* The title of a well-known format that the path's extension names, but that is not written; or NULL. */
+/* Each is the `const Format NAME_format` of a file in this folder. */
+#define EACH_FORMAT(X) X(png) X(jpeg) X(tiff) X(pnm) X(csv)
+
+#define DECLARE_FORMAT(name) extern const Format name##_format;
+EACH_FORMAT(DECLARE_FORMAT)
+
+/* "png|jpeg|..." */
+#define FORMAT_CHOICE(name) "|" #name
+#define FORMAT_CHOICES (&EACH_FORMAT(FORMAT_CHOICE)[1])
+
+/* Each is NULL if there is none. Letter case is free. */
+const Format *format_named(const char *name);
+const Format *format_of_extension(const char *path);
+/* Consumes nothing. Refuses by name what it knows but does not read. */
+const Format *format_of_content(InputFile *input, Error *error);
+/* The title of a well-known format that the path's extension names, but that is not written. */
 const char *format_unwritable(const char *path);

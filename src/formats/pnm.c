@@ -58,8 +58,8 @@ static void skip_line_feed(InputFile *input, Shape shape, Error *error) {
         input_consume(input, 1);
 }
 
-static bool open_pnm(Source *source, Error *error) {
-    InputFile *input = &source->input;
+static bool open_pnm(Reader *reader, Error *error) {
+    InputFile *input = &reader->input;
     bool is_rgb = input->next[1] == '6';
     input_consume(input, 2);
     double width = 0, height = 0, maxval = 0;
@@ -67,7 +67,7 @@ static bool open_pnm(Source *source, Error *error) {
     if (!read_number(input, "width", &width, &last, error) ||
         !read_number(input, "height", &height, &last, error) ||
         !read_number(input, "maxval", &maxval, &last, error) ||
-        !limits_allow_page(&source->options.limits, input->name, width, height, error))
+        !limits_allow_page(&reader->options.limits, input->name, width, height, error))
         return false;
     if (maxval > UINT16_MAX)
         return fail(error, "%s: the PNM header's maxval is over 65535", input->name);
@@ -78,12 +78,12 @@ static bool open_pnm(Source *source, Error *error) {
         info.traits.white = maxval;
     if (last == '\r')
         skip_line_feed(input, info.shape, error);
-    Pnm *pnm = source->state = arena_alloc(&source->arena, 1, sizeof *pnm);
+    Pnm *pnm = reader->state = arena_alloc(&reader->arena, 1, sizeof *pnm);
     if (!pnm)
         return fail_memory(error);
     pnm->pixels_at = input->offset;
     pnm->maxval = (unsigned)maxval;
-    PageRun *run = source_single_page(source, info, &pnm->metadata, error);
+    PageRun *run = reader_single_page(reader, info, &pnm->metadata, error);
     if (!run || error->failed)
         return false;
     /* A suspect size is read in order and to its end, so that a crop does not hide the damage. */
@@ -115,17 +115,17 @@ static void stretch_to_255(unsigned char *samples, size_t count, unsigned maxval
         samples[i] = table[samples[i]];
 }
 
-static bool read_pnm(Source *source, int lane, int page, int y, int rows, void *pixels, Error *error) {
+static bool read_pnm(Reader *reader, int lane, int page, int y, int rows, void *pixels, Error *error) {
     (void)lane, (void)page;
-    Pnm *pnm = source->state;
-    Shape shape = source->runs->info.shape;
+    Pnm *pnm = reader->state;
+    Shape shape = reader->runs->info.shape;
     size_t size = shape_row_bytes(shape) * (size_t)rows, got;
     uint64_t offset = pnm->pixels_at + shape_row_bytes(shape) * (uint64_t)y;
-    if (!fetch(&source->input, offset, pixels, size, &got, error))
+    if (!fetch(&reader->input, offset, pixels, size, &got, error))
         return false;
     if (got < size) {
-        bool warned = source->options.salvage && atomic_exchange(&pnm->truncated, true);
-        if (!warned && !source_salvage(source, CAUSE_TRUNCATED, error))
+        bool warned = reader->options.salvage && atomic_exchange(&pnm->truncated, true);
+        if (!warned && !reader_salvage(reader, CAUSE_TRUNCATED, error))
             return false;
         memset((char *)pixels + got, 0, size - got);
     }
@@ -133,38 +133,51 @@ static bool read_pnm(Source *source, int lane, int page, int y, int rows, void *
         swap_be16(pixels, size);
     else if (pnm->maxval < UINT8_MAX)
         stretch_to_255(pixels, size, pnm->maxval);
-    return y + rows < shape.height || refuse_second_image(&source->input, offset + size, error);
+    return y + rows < shape.height || refuse_second_image(&reader->input, offset + size, error);
 }
 
-const Decoder pnm_decoder = {.open = open_pnm, .read = read_pnm};
+static const Decoder decoder = {.open = open_pnm, .read = read_pnm};
 
-static bool begin_run(Sink *sink, PieceLayout *layout, Error *error) {
+static bool begin_run(Writer *writer, PieceLayout *layout, Error *error) {
     (void)error;
-    layout->piece_rows = piece_rows_for(shape_row_bytes(sink->info.shape), 1);
+    layout->piece_rows = piece_rows_for(shape_row_bytes(writer->info.shape), 1);
     return true;
 }
 
-static bool begin_file(Sink *sink, Error *error) {
-    Shape shape = sink->info.shape;
+static bool begin_file(Writer *writer, Error *error) {
+    Shape shape = writer->info.shape;
     char header[64];
     int size = snprintf(
         header, sizeof header, "P%d\n%d %d\n%.0f\n", shape.channels == 1 ? 5 : 6, shape.width, shape.height,
-        traits_declare_white(&sink->info.traits) ? sink->info.traits.white : sample_white(shape.type));
-    output_reserve(sink->output, sink->pixel_bytes);
-    return output_append(sink->output, header, (size_t)size, error);
+        traits_declare_white(&writer->info.traits) ? writer->info.traits.white : sample_white(shape.type));
+    output_reserve(writer->output, writer->pixel_bytes);
+    return output_append(writer->output, header, (size_t)size, error);
 }
 
-static bool encode(Sink *sink, int lane, Piece *piece, Error *error) {
+static bool encode(Writer *writer, int lane, Piece *piece, Error *error) {
     (void)lane, (void)error;
-    if (sink->info.shape.type == SAMPLE_U16)
-        swap_be16(piece->pixels, shape_row_bytes(sink->info.shape) * (size_t)piece->rows);
+    if (writer->info.shape.type == SAMPLE_U16)
+        swap_be16(piece->pixels, shape_row_bytes(writer->info.shape) * (size_t)piece->rows);
     return true;
 }
 
-static bool append(Sink *sink, const Piece *piece, Error *error) {
-    return output_append(sink->output, piece->pixels, shape_row_bytes(sink->info.shape) * (size_t)piece->rows,
-                         error);
+static bool append(Writer *writer, const Piece *piece, Error *error) {
+    return output_append(writer->output, piece->pixels,
+                         shape_row_bytes(writer->info.shape) * (size_t)piece->rows, error);
 }
 
-const Encoder pnm_encoder = {1u << COMPRESSION_NONE, .begin_run = begin_run, .encode = encode,
-                             .begin_file = begin_file, .append = append};
+static const Encoder encoder = {
+    .begin_run = begin_run, .encode = encode, .begin_file = begin_file, .append = append};
+
+const Format pnm_format = {
+    .name = "pnm",
+    .title = "PNM",
+    .extensions = "pnm pgm ppm",
+    .signatures = {SIGNATURE(0, "P5"), SIGNATURE(0, "P6")},
+    .holds_16_bits = true,
+    .holds_white = true,
+    .clips_to_white = true,
+    .compressions = 1U << COMPRESSION_NONE,
+    .decoder = &decoder,
+    .encoder = &encoder,
+};

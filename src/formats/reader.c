@@ -2,58 +2,114 @@
 
 #include <stdlib.h>
 
+#include "base/paths.h"
 #include "formats/codec.h"
+#include "formats/losses.h"
+#include "metadata/colour_label.h"
 
-struct Reader {
-    Source source;
-};
-
-Reader *reader_open_stack(const char *const *paths, int count, const ReadOptions *options, Error *error) {
-    Reader *reader = malloc(sizeof *reader);
-    if (!reader) {
-        fail_memory(error);
-        return NULL;
+static bool complete_run(const Reader *reader, PageRun *run, Error *error) {
+    const ReadOptions *options = &reader->options;
+    ImageInfo *info = &run->info;
+    info->traits.file_white = info->traits.white;
+    info->traits.gamma = colour_label_gamma(run->metadata);
+    if (!info->traits.palette)
+        info->traits.palette_use = PALETTE_APPLIED;
+    if (options->along_time && !info->traits.is_volume) {
+        info->shape.frames = info->shape.slices;
+        info->shape.slices = 1;
     }
-    if (count == 1 ? source_open(&reader->source, paths[0], options, error)
-                   : source_open_stack(&reader->source, paths, count, options, error))
+    return limits_allow_page(&options->limits, reader->input.name, info->shape.width, info->shape.height,
+                             error) &&
+           loss_tell_from_metadata(options, reader->input.name, run->metadata, error);
+}
+
+static bool start(Reader *reader, const char *path, Error *error) {
+    if (!input_open(&reader->input, path, error))
+        return false;
+    reader->can_reopen = reader->input.seekable && !is_standard_stream(path);
+    reader->format = format_of_content(&reader->input, error);
+    if (!reader->format)
+        return false;
+    reader->decoder = reader->format->decoder;
+    bool started = reader->decoder->open(reader, error);
+    for (int i = 0; started && i < reader->run_count; i++)
+        started = complete_run(reader, &reader->runs[i], error);
+    return started;
+}
+
+Reader *reader_new(const ReadOptions *options, Error *error) {
+    Reader *reader = malloc(sizeof *reader);
+    if (reader)
+        *reader = (Reader){.input.fd = -1, .options = *options};
+    else
+        fail_memory(error);
+    return reader;
+}
+
+Reader *reader_open(const char *path, const ReadOptions *options, Error *error) {
+    Reader *reader = reader_new(options, error);
+    if (reader && start(reader, path, error))
         return reader;
     reader_close(reader);
     return NULL;
 }
 
-Reader *reader_open(const char *path, const ReadOptions *options, Error *error) {
-    return reader_open_stack(&path, 1, options, error);
+void reader_let_go(Reader *reader) {
+    if (reader->decoder && reader->decoder->close)
+        reader->decoder->close(reader);
+    reader->decoder = NULL;
+    input_close(&reader->input);
 }
 
 void reader_close(Reader *reader) {
     if (!reader)
         return;
-    source_close(&reader->source);
-    arena_free(&reader->source.arena);
+    reader_let_go(reader);
+    arena_free(&reader->arena);
     free(reader);
 }
 
-Format reader_format(const Reader *reader) {
-    return reader->source.format;
-}
-
-int reader_page_count(const Reader *reader) {
-    return source_page_count(&reader->source);
+const Format *reader_format(const Reader *reader) {
+    return reader->format;
 }
 
 int reader_run_count(const Reader *reader) {
-    return reader->source.run_count;
+    return reader->run_count;
 }
 
 const PageRun *reader_run(const Reader *reader, int index) {
-    return &reader->source.runs[index];
+    return &reader->runs[index];
 }
 
 int reader_shrink(Reader *reader, int most) {
-    Source *source = &reader->source;
-    return source->decoder->shrink ? source->decoder->shrink(source, most) : 1;
+    return reader->decoder->shrink ? reader->decoder->shrink(reader, most) : 1;
 }
 
 bool reader_read(Reader *reader, int lane, int page, int y, int rows, void *pixels, Error *error) {
-    return reader->source.decoder->read(&reader->source, lane, page, y, rows, pixels, error);
+    return reader->decoder->read(reader, lane, page, y, rows, pixels, error);
+}
+
+int reader_page_count(const Reader *reader) {
+    const PageRun *last = &reader->runs[reader->run_count - 1];
+    return last->first_page + shape_pages(last->info.shape);
+}
+
+PageRun *reader_single_page(Reader *reader, ImageInfo info, const Metadata *metadata, Error *error) {
+    PageRun *run = arena_alloc(&reader->arena, 1, sizeof *run);
+    if (!run) {
+        fail_memory(error);
+        return NULL;
+    }
+    info.traits.orientation = metadata_orientation(metadata);
+    *run = (PageRun){info, .sequential = true, .piece_rows = 1, .metadata = metadata};
+    reader->runs = run;
+    reader->run_count = 1;
+    return run;
+}
+
+bool reader_salvage(const Reader *reader, const char *cause, Error *error) {
+    if (!reader->options.salvage)
+        return fail(error, "%s: %s; --salvage reads what is left", reader->input.name, cause);
+    warning(&reader->options.warnings, "%s: %s; part of the image may be missing", reader->input.name, cause);
+    return true;
 }

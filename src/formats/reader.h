@@ -7,7 +7,6 @@
 #include "formats/format.h"
 
 typedef struct Reader Reader;
-typedef struct Metadata Metadata;
 
 typedef enum { READ_TO_FILTER, READ_TO_REPLACE, READ_TO_DESCRIBE } ReadPurpose;
 
@@ -16,7 +15,7 @@ typedef struct {
     bool salvage; /* accept a truncated file, with a warning */
     int lanes;    /* how many threads may read at once; at least 1 */
     Warnings warnings;
-    const struct PngLoops *png_loops; /* NULL leaves every PNG to libpng */
+    bool prefers_libraries; /* to our own quicker decoders; tests compare the two */
     ReadPurpose purpose;
     PaletteUse palettes; /* ImageJ's are a view unless they are indexed */
     bool strips;         /* notes about the picture are not wanted, so their loss needs no warning */
@@ -41,7 +40,7 @@ Reader *reader_open(const char *path, const ReadOptions *options, Error *error);
 Reader *reader_open_stack(const char *const *paths, int count, const ReadOptions *options, Error *error);
 void reader_close(Reader *reader); /* accepts NULL */
 
-Format reader_format(const Reader *reader);
+const Format *reader_format(const Reader *reader);
 int reader_page_count(const Reader *reader);
 int reader_run_count(const Reader *reader);
 const PageRun *reader_run(const Reader *reader, int index);

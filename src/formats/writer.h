@@ -4,36 +4,31 @@
 
 #include <stdint.h>
 
+#include "base/choices.h"
 #include "base/error.h"
 #include "base/image.h"
 #include "formats/format.h"
 
 typedef struct Writer Writer;
-typedef struct Metadata Metadata;
 
-typedef enum {
-    COMPRESSION_DEFAULT,
-    COMPRESSION_NONE,
-    COMPRESSION_FAST,
-    COMPRESSION_BEST,
-    COMPRESSION_LZW,
-    COMPRESSION_DEFLATE,
-    COMPRESSION_ZSTD,
-    COMPRESSION_PACKBITS,
-    COMPRESSION_G4,
-} Compression;
+// clang-format off
+#define EACH_COMPRESSION(X) \
+    X(COMPRESSION_NONE, "none") X(COMPRESSION_FAST, "fast") X(COMPRESSION_BEST, "best") \
+    X(COMPRESSION_LZW, "lzw") X(COMPRESSION_DEFLATE, "deflate") X(COMPRESSION_ZSTD, "zstd") \
+    X(COMPRESSION_PACKBITS, "packbits") X(COMPRESSION_G4, "g4")
+// clang-format on
+typedef enum { COMPRESSION_DEFAULT, EACH_COMPRESSION(CHOICE_CONSTANT) } Compression;
 
 const char *compression_name(Compression compression); /* as -z spells it */
 
 typedef struct {
-    Format format;
+    const Format *format;
     Compression compression;
     int quality; /* JPEG's 1..100 */
     bool progressive;
     bool strip;
     int lanes; /* how many threads may encode at once; at least 1 */
     Warnings warnings;
-    const struct PngLoops *png_loops; /* NULL leaves PNG rows unfiltered, and so larger */
 } WriteOptions;
 
 typedef struct {

@@ -148,8 +148,8 @@ bool colour_is_the_same(const Metadata *a, const Metadata *b) {
 
 static bool carries(const Recipient *recipient, LabelPlace place) {
     return place == LABEL_IN_PNG
-               ? recipient->holds_png_chunks
-               : place == LABEL_IN_EXIF && recipient->holds_exif_colour && !recipient->strip;
+               ? recipient->holds.png_chunks
+               : place == LABEL_IN_EXIF && recipient->holds.exif_colour && !recipient->strip;
 }
 
 bool colour_carry(const Metadata *from, const Recipient *recipient, Metadata *to, Arena *arena,
@@ -165,12 +165,12 @@ bool colour_carry(const Metadata *from, const Recipient *recipient, Metadata *to
     const char *lost = NULL;
     if (!is_srgb(&label, colour) && !carries(recipient, label.place)) {
         lost = label.beyond_profiles;
-        if (!lost && recipient->holds_profile &&
+        if (!lost && recipient->holds.profile &&
             !profile_make(colour, label.chromaticities, label.curve, &to->icc, arena, error))
             return false;
-        if (!lost && !(recipient->holds_profile && to->icc.size))
+        if (!lost && !(recipient->holds.profile && to->icc.size))
             lost = "colour label";
-    } else if (to->icc.size && !recipient->holds_profile && !profile_is_like_srgb(to->icc, colour)) {
+    } else if (to->icc.size && !recipient->holds.profile && !profile_is_like_srgb(to->icc, colour)) {
         lost = "colour profile";
     }
     if (lost)

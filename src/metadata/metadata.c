@@ -142,13 +142,13 @@ static bool carry_descriptions(const Metadata *from, const Recipient *recipient,
     for (int i = 0; i < from->exif.count; i++)
         if (!exif_set(&to->exif, from->exif.entries[i], arena, error))
             return false;
-    return (recipient->holds_png_chunks || add_captions(from, &to->exif, arena, error)) &&
+    return (recipient->holds.png_chunks || add_captions(from, &to->exif, arena, error)) &&
            iptc_carry(from->iptc, &to->iptc, arena, error) &&
            xmp_carry(from->xmp, recipient, &to->xmp, arena, error);
 }
 
 static void carry_tiff_fields(const Metadata *from, const Recipient *recipient, Metadata *to) {
-    bool holds = recipient->holds_tiff_fields;
+    bool holds = recipient->holds.tiff_fields;
     to->tiff = from->tiff;
     to->georeferenced = from->georeferenced && holds;
     to->calibrated = from->calibrated && holds && recipient->info->traits.fidelity >= VALUES_AVERAGED;

@@ -39,15 +39,20 @@ struct Metadata {
     uint32_t tiff_meaning;         /* a checksum of the tags behind those two */
 };
 
+/* What a format has room for. */
+typedef struct {
+    bool profile, png_chunks, tiff_fields;
+    bool exif_colour; /* its readers heed EXIF's colour space */
+} MetadataRoom;
+
 /* Where metadata is going. */
 typedef struct {
     const char *name; /* for warnings */
     const Warnings *warnings;
     const ImageInfo *info;
     bool strip;
-    bool holds_profile, holds_png_chunks, holds_tiff_fields;
-    bool holds_exif_colour; /* its readers heed EXIF's colour space */
-    bool shows_colour;      /* as against a table of values */
+    MetadataRoom holds;
+    bool shows_colour; /* as against a table of values */
 } Recipient;
 
 /* What of `from`, which may be NULL, goes with the recipient's image. Warns of what is lost.

@@ -1,5 +1,7 @@
 #include "nodes/lookup.h"
 
+#include "nodes/costs.h"
+
 static size_t table_length(SampleType type) {
     return (size_t)sample_white(type) + 1;
 }
@@ -28,6 +30,6 @@ Node *lookup_colours(Graph *graph, Node *node, const Palette *palette, int chann
     shape.type = SAMPLE_U8;
     shape.channels = channels;
     Node *colours = graph_node(graph, "look up colours", shape, run_lookup, tables, 1, &input);
-    colours->cost = 16;
+    colours->cost = COST_OF_A_PICKED_SAMPLE;
     return colours;
 }

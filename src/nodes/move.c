@@ -1,16 +1,17 @@
 #include "nodes/move.h"
 
-#include <math.h>
 #include <stdlib.h>
 #include <string.h>
 
+#include "nodes/costs.h"
 #include "simd/samples.h"
 
 static Node *moved(Graph *graph, const char *name, Shape shape, TileFunction *run, void *params,
                    const Input *input) {
     Node *node = graph_node(graph, name, shape, run, params, 1, input);
-    node->finite = input->node->finite && fabsf(input->edge.value) <= LARGEST_MODERATE;
-    node->cost = (float)sample_size(shape.type) / 2;
+    node->kind = NODE_MOVE;
+    node->cost = COST_OF_A_COPIED_BYTE * (float)sample_size(shape.type);
+    node_set_gain(node, 1);
     return node;
 }
 
@@ -60,7 +61,7 @@ static Node *move_by_reach(Graph *graph, Node *node, Axis axis, Reach reach, int
     shape.type = input.type;
     Node *result = moved(graph, "move", shape, run_move, NULL, &input);
     if (input.reach[AXIS_X].first || abs(input.reach[AXIS_X].step) > 1)
-        result->cost = 16;
+        result->cost = COST_OF_A_PICKED_SAMPLE;
     return result;
 }
 
@@ -102,7 +103,7 @@ Node *move_transposed(Graph *graph, Node *node) {
     shape.width = node->shape.height;
     shape.height = node->shape.width;
     Node *result = moved(graph, "transpose", shape, run_transpose, NULL, &input);
-    result->cost = 16;
+    result->cost = COST_OF_A_PICKED_SAMPLE;
     /* Tall tiles use the whole of each cache line that they touch. */
     result->block_width = 256;
     result->block_height = 64;
@@ -122,11 +123,8 @@ static void run_channels(const Node *node, const Tile *in, const Tile *out, void
 Node *move_channels(Graph *graph, const ChannelSource *sources, int count) {
     Shape shape = sources[0].node->shape;
     shape.channels = count;
-    bool finite = true;
-    for (int i = 0; i < count; i++) {
+    for (int i = 0; i < count; i++)
         shape.type = sources[i].node->shape.type == shape.type ? shape.type : SAMPLE_F32;
-        finite &= sources[i].node->finite;
-    }
     Input *inputs = graph_alloc(graph, (size_t)count, sizeof *inputs);
     int(*places)[2] = graph_alloc(graph, (size_t)count, sizeof *places);
     int input_count = 0;
@@ -140,7 +138,7 @@ Node *move_channels(Graph *graph, const ChannelSource *sources, int count) {
         places[i][1] = sources[i].channel;
     }
     Node *node = graph_node(graph, "pick channels", shape, run_channels, places, input_count, inputs);
-    node->finite = finite;
+    node_set_gain(node, 1);
     return node;
 }
 
@@ -159,23 +157,4 @@ Node *move_join_channels(Graph *graph, Node *first, Node *second) {
     for (int i = 0; i < count; i++)
         sources[i] = i < split ? (ChannelSource){first, i} : (ChannelSource){second, i - split};
     return move_channels(graph, sources, count);
-}
-
-static Image mirrored(Graph *graph, Image image, Axis axis) {
-    int length = shape_length(image.node->shape, axis);
-    image.node = move_along(graph, image.node, axis, length - 1, -1, length, (Edge){0});
-    placement_move(&image.traits.placement, axis, length, -1);
-    return image;
-}
-
-Image move_oriented(Graph *graph, Image image, int orientation) {
-    if (orientation_transposes(orientation)) {
-        image.node = move_transposed(graph, image.node);
-        placement_transpose(&image.traits.placement);
-    }
-    if (orientation == 2 || orientation == 3 || orientation == 6 || orientation == 7)
-        image = mirrored(graph, image, AXIS_X);
-    if (orientation == 3 || orientation == 4 || orientation == 7 || orientation == 8)
-        image = mirrored(graph, image, AXIS_Y);
-    return image;
 }

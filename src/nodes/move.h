@@ -1,7 +1,7 @@
 /* Nodes that only move samples, in their own type. */
 #pragma once
 
-#include "stage/build.h"
+#include "engine/graph.h"
 
 /* Output i along `axis` is input offset + i * step, for `length` outputs; `step` may be negative. Crops,
  * pads, flips and strides. Returns `node` itself if nothing moves. */
@@ -23,7 +23,3 @@ typedef struct {
 Node *move_channels(Graph *graph, const ChannelSource *sources, int count);
 Node *move_channel_range(Graph *graph, Node *node, int first, int count);
 Node *move_join_channels(Graph *graph, Node *first, Node *second);
-
-/* Undoes EXIF orientation 1..8, placement included: 2 mirrors x, 4 mirrors y, and 6, 3 and 8 turn the image
- * clockwise by 90, 180 and 270 degrees. */
-Image move_oriented(Graph *graph, Image image, int orientation);

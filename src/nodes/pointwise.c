@@ -1,60 +1,134 @@
 #include "nodes/pointwise.h"
 
 #include <math.h>
+#include <string.h>
 
-#include "base/sizes.h"
+#include "nodes/costs.h"
+#include "nodes/point_bounds.h"
+#include "simd/samples.h"
 
-typedef struct {
-    PointLoop *loop;
-    PointConstants constants;
-} Pointwise;
+#define POINT_STEP_COST(name, cost) cost,
+static const float costs[] = {EACH_POINT_STEP(POINT_STEP_COST)};
 
-static void run_pointwise(const Node *node, const Tile *in, const Tile *out, void *scratch) {
+static void run_floats(const Node *node, const Tile *in, const Tile *out, void *scratch) {
     (void)scratch;
     const Pointwise *pointwise = node->params;
+    PointLoop *loop = point_loops()->floats[pointwise->step];
     for (int channel = 0; channel < out->channels; channel++) {
         for (int y = 0; y < out->height; y++) {
             const float *rows[MAX_POINT_INPUTS];
             for (int k = 0; k < node->input_count; k++)
                 rows[k] = tile_rows(&in[k], 0, in[k].channels > 1 ? channel : 0)[y];
-            pointwise->loop(tile_rows(out, 0, channel)[y], rows, out->width, pointwise->constants.k);
+            loop(tile_rows(out, 0, channel)[y], rows, out->width, pointwise->constants.k);
         }
     }
 }
 
-Node *pointwise_inputs(Graph *graph, const char *name, PointLoop *loop, const Input *inputs, int count,
+static Node *step_node(Graph *graph, const char *name, Shape shape, TileFunction *run, Pointwise pointwise,
+                       const Input *inputs, int count) {
+    Node *node =
+        graph_node(graph, name, shape, run, graph_copy(graph, &pointwise, sizeof pointwise), count, inputs);
+    node->kind = NODE_POINTWISE;
+    node->cost = costs[pointwise.step] * (float)sample_size(shape.type) / sizeof(float);
+    node_set_bounds(node, point_bounds(pointwise.step, pointwise.constants, inputs, count));
+    return node;
+}
+
+Node *pointwise_inputs(Graph *graph, const char *name, PointStep step, const Input *inputs, int count,
                        PointConstants constants) {
     Shape shape = inputs[0].node->shape;
     shape.type = SAMPLE_F32;
     for (int k = 1; k < count; k++)
         shape.channels = int_max(shape.channels, inputs[k].node->shape.channels);
-    Pointwise pointwise = {loop, constants};
-    Node *node = graph_node(graph, name, shape, run_pointwise,
-                            graph_copy(graph, &pointwise, sizeof pointwise), count, inputs);
-    node->cost = (float)count + 1;
-    return node;
+    return step_node(graph, name, shape, run_floats, (Pointwise){step, constants}, inputs, count);
 }
 
-Node *pointwise_nodes(Graph *graph, const char *name, PointLoop *loop, Node *const *nodes, int count,
+Node *pointwise_nodes(Graph *graph, const char *name, PointStep step, Node *const *nodes, int count,
                       PointConstants constants) {
     Input inputs[MAX_POINT_INPUTS];
     inputs[0] = input_of(nodes[0], SAMPLE_F32);
     for (int k = 1; k < count; k++)
         inputs[k] = input_of(nodes[k], SAMPLE_F32);
-    return pointwise_inputs(graph, name, loop, inputs, count, constants);
+    return pointwise_inputs(graph, name, step, inputs, count, constants);
 }
 
-Node *pointwise(Graph *graph, const char *name, PointLoop *loop, Node *a, Node *b, PointConstants constants) {
-    return pointwise_nodes(graph, name, loop, (Node *[]){a, b}, b ? 2 : 1, constants);
+Node *pointwise(Graph *graph, const char *name, PointStep step, Node *a, Node *b, PointConstants constants) {
+    return pointwise_nodes(graph, name, step, (Node *[]){a, b}, b ? 2 : 1, constants);
+}
+
+static void run_by_alpha(const Node *node, const Tile *in, const Tile *out, void *scratch) {
+    (void)scratch;
+    const Pointwise *pointwise = node->params;
+    PointLoop *loop = point_loops()->floats[pointwise->step];
+    int alpha = out->channels - 1;
+    for (int y = 0; y < out->height; y++) {
+        const float *alphas = tile_rows(in, 0, alpha)[y];
+        for (int channel = 0; channel < alpha; channel++)
+            loop(tile_rows(out, 0, channel)[y], (const float *[]){tile_rows(in, 0, channel)[y], alphas},
+                 out->width, pointwise->constants.k);
+        memcpy(tile_rows(out, 0, alpha)[y], alphas, (size_t)out->width * sizeof *alphas);
+    }
+}
+
+Node *pointwise_by_alpha(Graph *graph, const char *name, PointStep step, Node *node,
+                         PointConstants constants) {
+    Pointwise *pointwise = graph_copy(graph, &(Pointwise){step, constants}, sizeof *pointwise);
+    Node *result = pointwise_retyped(graph, name, node, SAMPLE_F32, run_by_alpha, pointwise);
+    Bounds colours =
+        point_bounds(pointwise->step, pointwise->constants, (Input[]){*result->inputs, *result->inputs}, 2);
+    node_set_bounds(
+        result,
+        (Bounds){isnan(colours.magnitude) ? INFINITY : fmax(colours.magnitude, node->bounds.magnitude),
+                 colours.may_be_nan});
+    result->cost = costs[step];
+    return result;
+}
+
+static void run_integers(const Node *node, const Tile *in, const Tile *out, void *scratch) {
+    (void)scratch;
+    const Pointwise *pointwise = node->params;
+    IntegerLoop *loop = point_loops()->integers[pointwise->step][out->type];
+    for (int i = 0; i < tile_row_count(out); i++)
+        loop(out->rows[i], in->rows[i], out->width, (int)pointwise->constants.k[0],
+             (int)pointwise->constants.k[1]);
+}
+
+Node *pointwise_typed(Graph *graph, const char *name, PointStep step, Node *node, double k0, double k1,
+                      bool stays_whole) {
+    PointConstants constants = {{(float)k0, (float)k1}};
+    SampleType type = node->shape.type;
+    if (!stays_whole || !is_unsigned(node) || !sample_holds(type, k0) || !sample_holds(type, k1))
+        return pointwise(graph, name, step, node, NULL, constants);
+    Input input = input_of(node, type);
+    return step_node(graph, name, node->shape, run_integers, (Pointwise){step, constants}, &input, 1);
 }
 
 Node *pointwise_affine(Graph *graph, Node *node, double scale, double bias) {
     if (scale == 1 && bias == 0)
         return node;
-    Node *result = pointwise(graph, "scale", point_loops()->affine, node, NULL,
-                             (PointConstants){{(float)scale, (float)bias}});
-    result->finite = node->finite && stays_finite(fabs(scale) + fabs(bias));
-    return result;
+    return pointwise(graph, "scale", POINT_AFFINE, node, NULL, (PointConstants){{(float)scale, (float)bias}});
+}
+
+Node *pointwise_moderate(Graph *graph, Node *node) {
+    if (node_is_finite(node))
+        return node;
+    return pointwise(graph, "hide NaN", POINT_MODERATE_PART, node, NULL,
+                     (PointConstants){{LARGEST_MODERATE}});
+}
+
+static void run_to_bytes(const Node *node, const Tile *in, const Tile *out, void *scratch) {
+    (void)scratch;
+    float least_above = nextafterf(*(const float *)node->params, INFINITY);
+    for (int i = 0; i < tile_row_count(out); i++)
+        sample_loops()->binarise(out->rows[i], in->rows[i], out->width, least_above);
+}
+
+Node *pointwise_above(Graph *graph, Node *node, double level, Traits traits) {
+    if (node->shape.type == SAMPLE_F32 && traits.file_type == SAMPLE_U8 && traits.white == UINT8_MAX)
+        return pointwise_retyped(graph, "threshold", node, SAMPLE_U8, run_to_bytes,
+                                 graph_copy(graph, &(float){(float)level}, sizeof(float)));
+    return pointwise_typed(graph, "threshold", POINT_ABOVE, node, is_unsigned(node) ? floor(level) : level,
+                           traits.white, traits.file_type == node->shape.type);
 }
 
 Node *pointwise_retyped(Graph *graph, const char *name, Node *node, SampleType type, TileFunction *run,
@@ -63,15 +137,6 @@ Node *pointwise_retyped(Graph *graph, const char *name, Node *node, SampleType t
     Shape shape = node->shape;
     shape.type = type;
     Node *result = graph_node(graph, name, shape, run, params, 1, &input);
-    result->cost = 3;
+    result->cost = COST_OF_ROUNDING;
     return result;
-}
-
-Node *pointwise_moderate(Graph *graph, Node *node) {
-    if (node->finite)
-        return node;
-    node = pointwise(graph, "hide NaN", point_loops()->moderate_part, node, NULL,
-                     (PointConstants){{LARGEST_MODERATE}});
-    node->finite = true;
-    return node;
 }

@@ -1,29 +1,44 @@
-/* Nodes whose every sample depends only on the same sample of their inputs. */
+/* Nodes whose every sample depends only on the same sample of their inputs. Their costs and bounds follow
+ * from the step. */
 #pragma once
 
 #include "engine/graph.h"
-#include "simd/point.h"
+#include "simd/pointwise.h"
 
-/* A float node that calls `loop` on each row; an input of one channel serves all channels. The shape is the
- * first input's, with the most channels of any. Up to MAX_POINT_INPUTS inputs; `constants` are copied. */
-Node *pointwise_inputs(Graph *graph, const char *name, PointLoop *loop, const Input *inputs, int count,
+/* The parameters of NODE_POINTWISE. */
+typedef struct {
+    PointStep step;
+    PointConstants constants;
+} Pointwise;
+
+/* Gives floats; an input of one channel serves all channels. The shape is the first input's, with the most
+ * channels of any. Up to MAX_POINT_INPUTS inputs. */
+Node *pointwise_inputs(Graph *graph, const char *name, PointStep step, const Input *inputs, int count,
                        PointConstants constants);
-/* The same for one node, or two of one size (`b` may be NULL). */
-Node *pointwise(Graph *graph, const char *name, PointLoop *loop, Node *a, Node *b, PointConstants constants);
+/* The same for several nodes of one size. */
+Node *pointwise_nodes(Graph *graph, const char *name, PointStep step, Node *const *nodes, int count,
+                      PointConstants constants);
+/* The same for one or two (`b` may be NULL). */
+Node *pointwise(Graph *graph, const char *name, PointStep step, Node *a, Node *b, PointConstants constants);
+/* The step on each colour channel, with alpha as its second input. Alpha itself passes. */
+Node *pointwise_by_alpha(Graph *graph, const char *name, PointStep step, Node *node,
+                         PointConstants constants);
+/* In the node's own type if `stays_whole` and that type is unsigned and holds both constants; else in floats.
+ */
+Node *pointwise_typed(Graph *graph, const char *name, PointStep step, Node *node, double k0, double k1,
+                      bool stays_whole);
 
 /* v * scale + bias; `node` itself if that changes nothing. */
 Node *pointwise_affine(Graph *graph, Node *node, double scale, double bias);
-/* The same for several nodes of one size. */
-Node *pointwise_nodes(Graph *graph, const char *name, PointLoop *loop, Node *const *nodes, int count,
-                      PointConstants constants);
+/* With 0 for NaN, infinities and what is beyond LARGEST_MODERATE. */
+Node *pointwise_moderate(Graph *graph, Node *node);
+/* White where `node` is above `level`, else 0; in integers where the image's own type allows. */
+Node *pointwise_above(Graph *graph, Node *node, double level, Traits traits);
 
 /* A node of `type` whose `run` reads `node` as floats. */
 Node *pointwise_retyped(Graph *graph, const char *name, Node *node, SampleType type, TileFunction *run,
                         void *params);
-/* With 0 for NaN, infinities and what is beyond LARGEST_MODERATE. */
-Node *pointwise_moderate(Graph *graph, Node *node);
 
-/* Whether a gain is so modest that it will not take the values of an integer image to infinity. */
-static inline bool stays_finite(double gain) {
-    return gain < 1e6;
+static inline bool is_unsigned(const Node *node) {
+    return node->shape.type == SAMPLE_U8 || node->shape.type == SAMPLE_U16;
 }

@@ -4,9 +4,10 @@
 #include <string.h>
 
 #include "base/sizes.h"
+#include "nodes/costs.h"
 #include "nodes/move.h"
+#include "nodes/pointwise.h"
 #include "simd/samples.h"
-#include "simd/steps.h"
 
 enum { STRIP_ROWS = 16, BIN_BITS = 16, BINS = 1 << BIN_BITS };
 
@@ -15,16 +16,6 @@ typedef struct {
     uint64_t counts[2][BINS];
     float row[];
 } Tally;
-
-bool statistics_span_slices(Build *build, const Stage *stage, Image image) {
-    const Arg *pages = stage_arg(stage, "pages");
-    bool all = pages->given ? pages->choice == 0 : image.traits.is_volume;
-    if (all && pages->given)
-        build_use_slices(build, &image);
-    else if (all)
-        build_need_equal_pages(build, image.node);
-    return all;
-}
 
 static size_t rows_of(const Tile *tile) {
     return (size_t)tile->depth * tile->channels * tile->height;
@@ -63,7 +54,7 @@ static void run_range(const Node *node, const Tile *in, const Tile *out, void *s
         float range[] = {INFINITY, -INFINITY};
         for (size_t plane = 0; plane < (size_t)in->depth * in->channels; plane++)
             for (int row = y * share; row < (y + 1) * share; row++)
-                step_loops()->widen_range(range, in->rows[plane * in->height + row], in->width, in->type);
+                sample_loops()->widen_range(range, in->rows[plane * in->height + row], in->width, in->type);
         memcpy(out->rows[y], range + out->x, out->width * sizeof *range);
     }
 }
@@ -75,7 +66,8 @@ static Node *full_range(Graph *graph, Node *node, bool all_slices) {
     Shape shape = shape_of_values(node, 2, false);
     shape.height = ceil_div(node->shape.height, STRIP_ROWS);
     Node *strips = graph_node(graph, "range of strips", shape, run_range, NULL, 1, &input);
-    strips->cost = 5.0F * STRIP_ROWS / ROW_BLOCK * (float)node->shape.width * (float)node->shape.channels;
+    strips->cost = COST_OF_MEASURING_A_RANGE * STRIP_ROWS / ROW_BLOCK * (float)node->shape.width *
+                   (float)node->shape.channels;
     input = all_of(strips, all_slices);
     Node *range =
         graph_node(graph, "range", shape_of_values(node, 2, all_slices), run_range, NULL, 1, &input);
@@ -246,4 +238,17 @@ Node *statistics_spread(Graph *graph, Node *measured, int index, const Node *nod
             spread = move_along(graph, spread, axis, axis == AXIS_X ? index : 0, 0,
                                 shape_length(node->shape, axis), (Edge){0});
     return spread;
+}
+
+Node *statistics_stretch(Graph *graph, Node *node, Node *range, double white, bool has_tails) {
+    Node *inputs[] = {node, statistics_spread(graph, range, RANGE_LOW, node),
+                      statistics_spread(graph, range, RANGE_HIGH, node)};
+    Node *stretched =
+        pointwise_nodes(graph, "stretch", POINT_STRETCH, inputs, 3, (PointConstants){{(float)white}});
+    /* Whole numbers that differ do so by at least 1. A flat image stays as it is. */
+    double most = !has_tails                       ? white
+                  : node->shape.type != SAMPLE_F32 ? 2 * white * node->bounds.magnitude
+                                                   : INFINITY;
+    node_set_bounds(stretched, (Bounds){fmax(most, node->bounds.magnitude), node->bounds.may_be_nan});
+    return stretched;
 }

@@ -3,17 +3,7 @@
  */
 #pragma once
 
-#include "stage/build.h"
-
-#define PAGES_PARAM                                                                                          \
-    {                                                                                                        \
-        "pages", PARAM_CHOICE, .choices = "all|each",                                                        \
-                               .help = "Measure all slices together, or each page alone; all is the "        \
-                                       "default on ImageJ stacks and after a 3-D stage."                     \
-    }
-
-/* What the stage's PAGES_PARAM comes to for `image`. */
-bool statistics_span_slices(Build *build, const Stage *stage, Image image);
+#include "engine/graph.h"
 
 enum { RANGE_LOW, RANGE_HIGH };
 
@@ -25,3 +15,5 @@ Node *statistics_range(Graph *graph, Node *node, double tails, bool all_slices, 
 Node *statistics_otsu(Graph *graph, Node *node, double if_flat, bool all_slices, bool computed);
 /* A one-channel image of `node`'s size, filled with value `index` of `measured`. */
 Node *statistics_spread(Graph *graph, Node *measured, int index, const Node *node);
+/* Takes the ends of `range` to 0 and white. */
+Node *statistics_stretch(Graph *graph, Node *node, Node *range, double white, bool has_tails);

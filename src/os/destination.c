@@ -5,10 +5,8 @@
 #include <stdlib.h>
 #include <string.h>
 #include <unistd.h>
-#ifdef __linux__
-#include <linux/limits.h>
-#include <sys/xattr.h>
-#endif
+
+#include "os/system.h"
 
 enum { MAX_LINKS = 40 };
 
@@ -90,31 +88,12 @@ bool destination_start(const Destination *destination, Temporary *file) {
     return temporary_open(file, directory, destination->exists ? 0600 : 0666);
 }
 
-/* Tags, ratings and the access list. Without the list, the group's bits, which were its mask, would let the
- * whole group in. */
-static void copy_attributes(const char *from, int to) {
-#ifdef __linux__
-    char names[XATTR_LIST_MAX], value[XATTR_SIZE_MAX];
-    fremovexattr(to, "system.posix_acl_access"); /* inherited from the folder */
-    ssize_t length = listxattr(from, names, sizeof names);
-    for (const char *name = names; name - names < length; name += strlen(name) + 1) {
-        bool vouches_for_content =
-            strncmp(name, "security.", strlen("security.")) == 0 && strcmp(name, "security.selinux") != 0;
-        ssize_t size = vouches_for_content ? -1 : getxattr(from, name, value, sizeof value);
-        if (size >= 0)
-            fsetxattr(to, name, value, (size_t)size, 0);
-    }
-#else
-    (void)from, (void)to;
-#endif
-}
-
 /* As far as the user may and the file system can: FAT has none of these. */
 static void copy_permissions(const Destination *destination, int fd) {
     const struct stat *old = &destination->old;
     bool same_owner = fchown(fd, old->st_uid, old->st_gid) == 0;
     bool same_group = same_owner || fchown(fd, (uid_t)-1, old->st_gid) == 0;
-    copy_attributes(destination->path, fd);
+    system_copy_attributes(destination->path, fd);
     fchmod(fd, old->st_mode & (same_owner ? 07777 : same_group ? 03777 : 01777));
 }
 
@@ -141,7 +120,7 @@ bool destination_finish(const Destination *destination, Temporary *file) {
     if (destination->exists) {
         copy_permissions(destination, file->fd);
         /* Otherwise a power cut could leave neither the old content nor the new. */
-        if (fdatasync(file->fd) != 0 && errno != EINVAL)
+        if (!system_sync(file->fd))
             return false;
     }
     char path[PATH_MAX];

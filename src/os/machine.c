@@ -3,13 +3,14 @@
 #include <fcntl.h>
 #include <limits.h>
 #include <math.h>
-#include <sched.h>
 #include <stdbool.h>
 #include <stdint.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 #include <unistd.h>
+
+#include "os/threads.h"
 
 enum { TEXT_SIZE = 4096 };
 
@@ -88,21 +89,12 @@ static double cgroup_limit(const char *root, const char *controller, LimitReader
     return limit;
 }
 
-static long allowed_cpus(void) {
-#ifdef CPU_COUNT
-    cpu_set_t set;
-    if (sched_getaffinity(0, sizeof set, &set) == 0)
-        return CPU_COUNT(&set);
-#endif
-    return sysconf(_SC_NPROCESSORS_ONLN);
-}
-
 int machine_threads(const char *root) {
     const char *setting = getenv("OMP_NUM_THREADS");
     long asked = setting ? strtol(setting, NULL, 10) : 0;
     if (asked > 0)
         return asked < INT_MAX ? (int)asked : INT_MAX;
-    return (int)fmax(1, fmin((double)allowed_cpus(), ceil(cgroup_limit(root, "cpu", cpu_limit))));
+    return (int)fmax(1, fmin((double)threads_allowed_cpus(), ceil(cgroup_limit(root, "cpu", cpu_limit))));
 }
 
 size_t machine_memory(const char *root) {

@@ -1,47 +1,68 @@
 /* Starts threads. A whole job can take less than a scheduler tick or two, so how they start matters. */
+#include "os/threads.h"
+
 #include <omp.h>
+#include <pthread.h>
 #include <sched.h>
+#include <stdbool.h>
+#include <stdlib.h>
+#include <sys/resource.h>
+#include <unistd.h>
 
-#include "engine/engine.h"
+#include "base/sizes.h"
 
-#ifdef CPU_SET
+/* Then placement is the user's, even if that is none. The runtime may have bound this thread already. */
+static bool is_placement_set(void) {
+    return getenv("OMP_PROC_BIND") || getenv("OMP_PLACES") || getenv("GOMP_CPU_AFFINITY");
+}
+
+#ifdef __linux__
 typedef struct {
     cpu_set_t allowed;
     int first; /* the starting thread's CPU, or -1 to leave placement to the kernel */
 } Places;
 
+int threads_allowed_cpus(void) {
+    cpu_set_t set;
+    return !is_placement_set() && sched_getaffinity(0, sizeof set, &set) == 0 ? CPU_COUNT(&set)
+                                                                              : omp_get_num_procs();
+}
+
 /* In a virtual machine Linux often leaves two busy threads on one CPU for 10 ms, beside an idle one. With as
- * many threads as CPUs there is only one sensible placement, so it is made at once. */
+ * many threads as CPUs there is only one sensible placement, so it is made at once. A niced thread would wait
+ * long on a busy CPU. */
 static Places find_places(int threads) {
     Places places = {.first = -1};
-    if (omp_get_proc_bind() == omp_proc_bind_false &&
+    if (!is_placement_set() && getpriority(PRIO_PROCESS, 0) <= 0 &&
         sched_getaffinity(0, sizeof places.allowed, &places.allowed) == 0 &&
         CPU_COUNT(&places.allowed) == threads)
         places.first = sched_getcpu();
     return places;
 }
 
-static void take_place(const Places *places, int thread) {
+/* The thread only starts there: pinned, it could not leave a CPU that another program keeps busy. */
+static void move_to_place(const Places *places, int thread) {
     if (places->first < 0)
         return;
     int cpu = places->first;
     for (int passed = 0; passed < thread; passed += CPU_ISSET(cpu, &places->allowed) != 0)
         cpu = (cpu + 1) % CPU_SETSIZE;
+    if (cpu == sched_getcpu())
+        return;
     cpu_set_t own;
     CPU_ZERO(&own);
     CPU_SET(cpu, &own);
     sched_setaffinity(0, sizeof own, &own);
-}
-
-static void leave_place(const Places *places) {
-    if (places->first >= 0)
-        sched_setaffinity(0, sizeof places->allowed, &places->allowed);
+    sched_setaffinity(0, sizeof places->allowed, &places->allowed);
 }
 #else
 typedef int Places;
 #define find_places(threads) 0
-#define take_place(places, thread) (void)(places)
-#define leave_place(places) (void)(places)
+#define move_to_place(places, thread) (void)(places)
+
+int threads_allowed_cpus(void) {
+    return omp_get_num_procs();
+}
 #endif
 
 /* A waiting OpenMP thread spins for milliseconds, on the CPU that the thread it waits for may need. libgomp
@@ -52,23 +73,59 @@ static int team_that_sleeps(int threads) {
     kmp_set_blocktime(0);
     return threads;
 #else
-    return threads + (threads == omp_get_num_procs());
+    return threads + (threads == omp_get_num_procs() && omp_get_proc_bind() == omp_proc_bind_false);
 #endif
 }
 
-void engine_run_threads(int threads, void (*run)(void *context, int thread), void *context) {
-    if (threads <= 1) {
+static void *wait_at(void *gate) {
+    pthread_mutex_lock(gate);
+    pthread_mutex_unlock(gate);
+    return NULL;
+}
+
+static int count_startable(int wanted) {
+    pthread_mutex_t gate = PTHREAD_MUTEX_INITIALIZER;
+    pthread_t *started = calloc((size_t)wanted, sizeof *started);
+    int count = 0;
+    pthread_mutex_lock(&gate);
+    while (started && count < wanted && pthread_create(&started[count], NULL, wait_at, &gate) == 0)
+        count++;
+    pthread_mutex_unlock(&gate);
+    for (int i = 0; i < count; i++)
+        pthread_join(started[i], NULL);
+    free(started);
+    return count;
+}
+
+/* OpenMP ends the process if it cannot start a thread, so a larger team than before is tried out first. Near
+ * a limit, half is left for the work's own memory and for threads that are still on their way out. */
+static int affordable_team(int wanted) {
+    static _Thread_local int proven = 1;
+    static _Thread_local bool is_at_limit;
+    if (wanted > proven && !is_at_limit) {
+        int more = wanted - proven, startable = count_startable(more + 1);
+        is_at_limit = startable <= more;
+        proven += is_at_limit ? startable / 2 : more;
+    }
+    return int_min(wanted, proven);
+}
+
+int threads_run(int threads, void (*run)(void *context, int thread), void *context) {
+    int team = threads > 1 ? affordable_team(team_that_sleeps(threads)) : 1;
+    if (team <= 1) {
         run(context, 0);
-        return;
+        return 1;
     }
     Places places = find_places(threads);
-#pragma omp parallel num_threads(team_that_sleeps(threads))
+#pragma omp parallel num_threads(team)
     {
         int thread = omp_get_thread_num();
+        if (thread == 0)
+            team = omp_get_num_threads();
         if (thread < threads) {
-            take_place(&places, thread);
+            move_to_place(&places, thread);
             run(context, thread);
-            leave_place(&places);
         }
     }
+    return int_min(team, threads);
 }

@@ -100,6 +100,7 @@ static bool bind_one(const Matching *matching, int index, const Param *param, Pl
                        matching->operand_used};
     arg->given = value != NULL;
     arg->place = binding.value->token.place;
+    arg->choices = param->choices;
     arg->choice = -1;
     if (!value && param->required)
         return refuse(&binding, "is missing%s%s", matching->filter->example ? ", as in: " : "",

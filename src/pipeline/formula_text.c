@@ -314,7 +314,7 @@ bool bind_expression(const Binding *binding) {
     size_t capacity = size_min((span_length(text) + 1) * TERMS_PER_STEP, MAX_TERMS);
     if (!expression || !terms_init(expression, &parser->pipeline->arena, (int)capacity))
         return fail_memory(parser->error);
-    Reading reading = {binding, expression_scope(binding->param), text, expression};
+    Reading reading = {binding, binding->param->scope, text, expression};
     expression->root = parse_conditional(&reading);
     skip_space(&reading);
     if (expression->root != FAILED && !span_empty(reading.rest))

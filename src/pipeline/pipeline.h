@@ -1,6 +1,7 @@
 /* Pipeline text to checked stages. */
 #pragma once
 
+#include "filters/registry.h"
 #include "stage/filter.h"
 
 typedef struct {

@@ -1,6 +1,8 @@
 #include "run/advice.h"
 
-#include "cli/batch/names.h"
+#include <inttypes.h>
+
+#include "base/paths.h"
 #include "stage/window.h"
 
 /* Whether the stage has a switch to divide by its weights' sum, which is off though they sum to over 1. */
@@ -17,10 +19,30 @@ static const char *likely_fix(const Chain *chain, const Stage *save) {
     return "add 'abs' for negative values, or 'normalize' to fit the range";
 }
 
-void warn_of_clipping(const Jobs *jobs, const Stage *save, const char *name, uint64_t clipped,
-                      uint64_t samples) {
-    if (clipped > samples / 10)
-        warning(&jobs->options->write.warnings, "%s: %.0f%% clipped; %s%s", output_title(name),
-                100.0 * (double)clipped / (double)samples, likely_fix(&jobs->pipeline->chain, save),
+void damage_add(Damage *damage, const Result *result) {
+    Shape shape = result->info.shape;
+    damage->samples += (uint64_t)shape.width * shape.height * shape.channels * shape_pages(shape);
+    damage->clipped += result->counts.clipped;
+    damage->collisions += result->counts.collisions;
+    damage->risked_signal |= result->changes_depth && result->counts.saw_signal;
+    damage->kept_signal |= result->counts.kept_signal;
+}
+
+void damage_warn(const Damage *damage, const Chain *chain, const Stage *save, const char *name,
+                 const Warnings *warnings) {
+    name = output_title(name);
+    if (damage->clipped > damage->samples / 10)
+        warning(warnings, "%s: %.0f%% clipped; %s%s", name,
+                100.0 * (double)damage->clipped / (double)damage->samples, likely_fix(chain, save),
                 save ? "" : ", or keep the values in a TIFF with -d float");
+    if (damage->risked_signal && !damage->kept_signal)
+        warning(warnings,
+                "%s: every sample became 0 at this depth; give the input's true white with --white, or add "
+                "'normalize'",
+                name);
+    if (damage->collisions)
+        warning(warnings,
+                "%s: %" PRIu64
+                " samples with data now equal the no-data value; keep them apart with -d float",
+                name, damage->collisions);
 }

@@ -6,6 +6,9 @@
 #include "base/image.h"
 #include "simd/level.h"
 
+/* A float sum of more terms drifts enough to move a flat 16-bit image, so it is taken in parts. */
+enum { LONGEST_PLAIN_SUM = 160 };
+
 /* out[y][x] = the sum of weights[slice][column][tap] *
  *             in[slice * slice_step + y * row_step + tap * tap_step][x + column_offsets[column]] */
 typedef struct {

@@ -27,6 +27,9 @@ typedef struct {
 
     /* out[y][x] = in[x][y], for `width` by `height` outputs. */
     void (*transpose)(void *const *out, void *const *in, int width, int height, size_t size);
+
+    /* Widens range[0] to range[1] to hold the finite ones among exactly `count` samples. */
+    void (*widen_range)(float range[2], const void *in, int count, SampleType type);
 } SampleLoops;
 
 SIMD_FAMILY(SampleLoops, sample_loops)

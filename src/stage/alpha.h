@@ -12,6 +12,13 @@ typedef enum { ALPHA_WEIGHTED, ALPHA_KEEP, ALPHA_CHANNEL } AlphaMode;
                                        "channel; the default suits the filter."                              \
     }
 
+/* Weighting by alpha means nothing where no neighbours mix. */
+#define SAMPLE_ALPHA_PARAM                                                                                   \
+    {                                                                                                        \
+        "alpha", PARAM_CHOICE, .fallback = "keep", .choices = "keep|channel",                                \
+                               .help = "Keep alpha as it is, or change it like any channel."                 \
+    }
+
 /* A filter runs on `data`, between alpha_split() and alpha_join(). */
 typedef struct {
     Node *data;
@@ -32,3 +39,5 @@ AlphaMode alpha_mode(const Stage *stage, Image in, AlphaMode usual);
 /* alpha_split() for a weighted sum over `footprint`, which it may change. */
 AlphaSplit alpha_split_window(Build *build, const Stage *stage, Image in, AlphaMode usual,
                               Footprint *footprint);
+/* alpha_split() for a stage with SAMPLE_ALPHA_PARAM. */
+AlphaSplit alpha_split_samples(Build *build, const Stage *stage, Image image);

@@ -4,11 +4,13 @@
 #include <stdint.h>
 
 #include "base/arena.h"
+#include "base/choices.h"
 #include "engine/graph.h"
+#include "nodes/formula/terms.h"
+#include "nodes/kernel.h"
 
 typedef struct Build Build;
 typedef struct Stage Stage;
-typedef struct Terms Terms;
 
 typedef struct {
     Node *node;
@@ -40,6 +42,9 @@ typedef enum {
     PARAM_OUTPUT,     /* path: a file to write, with -O's placeholders */
 } ParamType;
 
+/* Which names an expression may use: those of `expr`, of a stencil's map and weight, or of its reduction. */
+typedef enum { SCOPE_PIXEL = 1, SCOPE_CELL = 2, SCOPE_REDUCE = 4 } Scope;
+
 typedef struct {
     const char *name; /* lower case; a positional one is shown in upper case, and may be given as a key too */
     ParamType type;
@@ -50,17 +55,8 @@ typedef struct {
     bool above_min;       /* `min` itself is refused */
     const char *choices;  /* "a|b|c": words accepted ahead of `type`'s own values */
     const char *help;     /* one sentence */
+    Scope scope;          /* of a PARAM_EXPRESSION */
 } Param;
-
-/* Cells in [z][y][x] order. In a window, those that are not 0 belong; `nan` has become 0. */
-typedef struct {
-    int size[AXIS_COUNT];
-    bool is_3d;          /* written with a third axis, though that may be 1 */
-    const double *cells; /* NULL for a window that is a full box: all 1 */
-    bool has_anchor;     /* the file names one */
-    int anchor[AXIS_COUNT];
-    double bias; /* a libvips matrix's offset; its scale is in the cells already */
-} Kernel;
 
 enum { MAX_ARRAY_RANK = 5 };
 
@@ -78,9 +74,10 @@ typedef struct {
 
 typedef struct {
     const char *name;
-    bool given;  /* by the user; otherwise the rest holds the fallback, or zeros */
-    Place place; /* of the value, or of the stage's name if not given */
-    int choice;  /* the index among Param.choices, or -1 */
+    bool given;          /* by the user; otherwise the rest holds the fallback, or zeros */
+    Place place;         /* of the value, or of the stage's name if not given */
+    const char *choices; /* the Param's */
+    int choice;          /* the index among them, or -1 */
     bool yes, percent;
     double number;
     int count; /* how many were written */
@@ -127,6 +124,9 @@ struct Stage {
 /* NULL if the filter has no such parameter. */
 const Arg *stage_arg(const Stage *stage, const char *name);
 
+/* Whether the value is this one of its choices. */
+bool arg_is(const Arg *arg, const char *choice);
+
 static inline double arg_level(const Arg *arg, double white) {
     return arg->percent ? arg->number * white / 100 : arg->number;
 }
@@ -135,6 +135,3 @@ static inline double arg_level(const Arg *arg, double white) {
 static inline int arg_axis(const Arg *arg, Axis axis, int otherwise) {
     return arg->count > (axis == AXIS_Z ? 2 : 0) ? (int)arg->axes[axis] : otherwise;
 }
-
-/* In the order that help shows them; ends with NULL. */
-extern const Filter *const all_filters[];

@@ -1,4 +1,5 @@
-/* Brings an image to the type and channels that its file stores. */
+#include "stage/result.h"
+
 #include <math.h>
 
 #include "nodes/lookup.h"
@@ -7,25 +8,24 @@
 #include "stage/colour.h"
 #include "stage/hyperstack.h"
 
-static SampleType stored_type(Graph *graph, Format format, Depth depth, SampleType own) {
+static SampleType stored_type(Graph *graph, const Format *format, Depth depth, SampleType own) {
     static const SampleType types[] = {[DEPTH_1] = SAMPLE_U8,
                                        [DEPTH_8] = SAMPLE_U8,
                                        [DEPTH_16] = SAMPLE_U16,
                                        [DEPTH_S16] = SAMPLE_S16,
                                        [DEPTH_FLOAT] = SAMPLE_F32};
-    const FormatFacts *facts = format_facts(format);
     SampleType type = depth == DEPTH_DEFAULT ? own : types[depth];
-    if (format == FORMAT_CSV)
+    if (format->is_text)
         return SAMPLE_F32;
-    if ((type == SAMPLE_F32 || type == SAMPLE_S16) && !facts->holds_real_numbers)
+    if ((type == SAMPLE_F32 || type == SAMPLE_S16) && !format->holds_real_numbers)
         graph_fail(graph,
                    "%s cannot hold %s samples: write a TIFF, or give -d 8%s, with `normalize` as the last "
                    "stage to bring the values into range",
-                   facts->name, type == SAMPLE_F32 ? "float" : "signed",
-                   facts->holds_16_bits ? " or -d 16" : "");
-    if (type == SAMPLE_U16 && !facts->holds_16_bits && depth != DEPTH_DEFAULT)
-        graph_fail(graph, "%s cannot hold 16-bit samples: write a PNG or TIFF", facts->name);
-    return type == SAMPLE_U16 && !facts->holds_16_bits ? SAMPLE_U8 : type;
+                   format->name, type == SAMPLE_F32 ? "float" : "signed",
+                   format->holds_16_bits ? " or -d 16" : "");
+    if (type == SAMPLE_U16 && !format->holds_16_bits && depth != DEPTH_DEFAULT)
+        graph_fail(graph, "%s cannot hold 16-bit samples: write a PNG or TIFF", format->name);
+    return type == SAMPLE_U16 && !format->holds_16_bits ? SAMPLE_U8 : type;
 }
 
 static Image in_palette_colours(Graph *graph, Image image) {
@@ -50,28 +50,28 @@ static Image in_palette_colours(Graph *graph, Image image) {
 
 /* Leaves the palette in the traits only if the file is to hold it. */
 static Image with_palette_settled(Build *build, Result *result, Depth depth, Image image) {
-    const FormatFacts *facts = format_facts(result->format);
+    const Format *format = result->format;
     Traits *traits = &image.traits;
     const Palette *palette = traits->palette;
     if (!palette)
         return image;
-    bool is_tiff = result->format == FORMAT_TIFF;
-    bool fits = palette->count <= facts->most_palette_colours && depth != DEPTH_1 &&
+    bool is_tiff = format->metadata.tiff_fields;
+    bool fits = palette->count <= format->most_palette_colours && depth != DEPTH_1 &&
                 stored_type(&build->graph, result->format, depth, traits->file_type) == traits->file_type;
-    bool loses_alpha = palette_has_alpha(palette) && !facts->holds_palette_alpha;
+    bool loses_alpha = palette_has_alpha(palette) && !format->holds_palette_alpha;
     bool is_gray = image.node->shape.channels - traits->has_alpha == 1, stays = false;
     if (traits->palette_use == PALETTE_APPLIED) {
         result->could_keep_palette = fits && !loses_alpha && traits->fidelity == VALUES_MOVED;
     } else if (traits->palette_use == PALETTE_VIEW) {
         stays = is_tiff && is_gray && depth != DEPTH_1;
-        if (!stays && is_gray && traits->file_type == SAMPLE_U8 && result->format != FORMAT_CSV)
+        if (!stays && is_gray && traits->file_type == SAMPLE_U8 && !format->is_text)
             return in_palette_colours(&build->graph, image);
     } else {
         stays = fits && is_gray && traits->fidelity >= VALUES_SELECTED && (is_tiff || !traits->has_alpha);
         if (traits->palette_use == PALETTE_RETAINED && (!stays || loses_alpha))
             return in_palette_colours(&build->graph, image);
         if (stays && loses_alpha)
-            build_warn(build, "dropped the palette's transparency, which %s cannot hold", facts->title);
+            build_warn(build, "dropped the palette's transparency, which %s cannot hold", format->title);
     }
     traits->palette = stays ? palette : NULL;
     return image;
@@ -121,12 +121,12 @@ static Node *narrowed(Graph *graph, Node *node, const Narrowing *narrowing) {
         narrowing->highest == 0)
         return node;
     if (narrowing->type == SAMPLE_F32)
-        return pointwise(graph, "to float", point_loops()->affine, node, NULL, (PointConstants){{1, -0.0F}});
+        return pointwise(graph, "to float", POINT_AFFINE, node, NULL, (PointConstants){{1, -0.0F}});
     return narrow_counting(graph, node, narrowing);
 }
 
 static void convert_samples(Build *build, Result *result, Depth depth, Image image) {
-    const FormatFacts *facts = format_facts(result->format);
+    const Format *format = result->format;
     Traits traits = image.traits;
     SampleType type = stored_type(&build->graph, result->format, depth, traits.file_type);
     bool maps_white = (type == SAMPLE_U8 || type == SAMPLE_U16) &&
@@ -140,19 +140,19 @@ static void convert_samples(Build *build, Result *result, Depth depth, Image ima
                            .colours = image.node->shape.channels - traits.has_alpha,
                            .counts = &result->counts};
     if (type == SAMPLE_U16 && !maps_white && traits_declare_white(&traits)) {
-        narrowing.highest = result->format == FORMAT_PNM ? (float)rint(traits.white) : 0;
-        if (!facts->holds_white)
+        narrowing.highest = format->clips_to_white ? (float)rint(traits.white) : 0;
+        if (!format->holds_white)
             build_warn(build, "its white is %g, so the %s will look dark; -d 16 stretches white to 65535",
-                       traits.white, facts->title);
-        if (!facts->holds_white && traits.has_alpha)
+                       traits.white, format->title);
+        if (!format->holds_white && traits.has_alpha)
             image.node = with_full_alpha(&build->graph, image);
     }
     bool rescales = narrowing.scale != 1 || depth == DEPTH_1;
     traits.no_data = build->no_data.exists ? build->no_data : surviving_tag(build, &traits, type, rescales);
-    if (image.traits.no_data.exists && traits.no_data.exists && result->format != FORMAT_TIFF &&
-        result->format != FORMAT_CSV)
+    if (image.traits.no_data.exists && traits.no_data.exists && !format->metadata.tiff_fields &&
+        !format->is_text)
         build_warn(build, "%s has no tag for the no-data value, %g, which now looks like any other",
-                   facts->title, traits.no_data.value);
+                   format->title, traits.no_data.value);
     if (build->no_data.exists)
         image.node = with_no_data_marked(build, image.node, &narrowing);
     result->node = narrowed(&build->graph, image.node, &narrowing);
@@ -168,7 +168,7 @@ static void convert_samples(Build *build, Result *result, Depth depth, Image ima
     result->info = (ImageInfo){result->node->shape, traits};
 }
 
-void build_result(Build *build, const Stage *stage, const char *path, Format format, Depth depth,
+void build_result(Build *build, const Stage *stage, const char *path, const Format *format, Depth depth,
                   Image image) {
     Graph *graph = &build->graph;
     Result **end = &build->results;
@@ -178,7 +178,7 @@ void build_result(Build *build, const Stage *stage, const char *path, Format for
     *result = (Result){.stage = stage, .path = path, .format = format};
 
     image = with_palette_settled(build, result, depth, hyperstack_unfolded(graph, image));
-    if (depth == DEPTH_1 || !format_facts(format)->holds_alpha)
+    if (depth == DEPTH_1 || !format->holds_alpha)
         image = colour_flatten(build, image, build->options->background);
     if (depth == DEPTH_1)
         image = colour_to_gray(build, image);

@@ -1,24 +1,5 @@
 #include "stage/window.h"
 
-#include "nodes/linear/direct.h"
-#include "nodes/move.h"
-
-/* The first five are EdgeMode's. */
-enum { CHOICE_VALID = EDGE_CONSTANT + 1, CHOICE_IGNORE };
-
-Kernel kernel_box(int width, int height, int depth) {
-    return (Kernel){.size = {width, height, depth}, .is_3d = depth > 1};
-}
-
-size_t kernel_cell_count(const Kernel *kernel) {
-    return (size_t)kernel->size[AXIS_X] * kernel->size[AXIS_Y] * kernel->size[AXIS_Z];
-}
-
-double kernel_sum(const Kernel *kernel) {
-    size_t count = kernel_cell_count(kernel);
-    return kernel->cells ? weights_sum(kernel->cells, count) : (double)count;
-}
-
 static int stage_axis(const Stage *stage, const char *name, Axis axis, int otherwise) {
     const Arg *arg = stage_arg(stage, name);
     return arg ? arg_axis(arg, axis, otherwise) : otherwise;
@@ -41,13 +22,12 @@ bool window_prepare(Stage *stage, Arena *arena, Error *error) {
 }
 
 Edge edge_of(const Arg *arg, double white) {
-    if (arg->choice >= 0 && arg->choice < EDGE_CONSTANT)
-        return (Edge){(EdgeMode)arg->choice, 0};
+    static const char *const folds[] = {
+        [EDGE_REFLECT] = "reflect", [EDGE_MIRROR] = "mirror", [EDGE_CLAMP] = "clamp", [EDGE_WRAP] = "wrap"};
+    for (EdgeMode mode = 0; mode < COUNT_OF(folds); mode++)
+        if (arg_is(arg, folds[mode]))
+            return (Edge){mode, 0};
     return (Edge){EDGE_CONSTANT, arg->choice < 0 ? (float)arg_level(arg, white) : 0};
-}
-
-static int footprint_extent(const Footprint *footprint, Axis axis) {
-    return (footprint->size[axis] - 1) * footprint->dilation[axis] + 1;
 }
 
 static void fit_axis(Graph *graph, Footprint *footprint, Axis axis, bool valid, Image *image) {
@@ -66,8 +46,8 @@ static void fit_axis(Graph *graph, Footprint *footprint, Axis axis, bool valid, 
 
 Footprint footprint_of(Build *build, const Stage *stage, const Kernel *kernel, bool flipped, Image *image) {
     const Arg *edge = stage_arg(stage, "edge");
-    bool valid = edge && edge->choice == CHOICE_VALID;
-    Footprint footprint = {.ignores_edge = edge && edge->choice == CHOICE_IGNORE};
+    bool valid = edge && arg_is(edge, "valid");
+    Footprint footprint = {.ignores_edge = edge && arg_is(edge, "ignore")};
     if (edge && !valid)
         footprint.edge = edge_of(edge, image->traits.white);
     for (Axis axis = AXIS_X; axis < AXIS_COUNT; axis++) {
@@ -84,60 +64,6 @@ Footprint footprint_of(Build *build, const Stage *stage, const Kernel *kernel, b
     if (footprint.edge.mode == EDGE_CONSTANT)
         traits_admit(&image->traits, footprint.edge.value);
     return footprint;
-}
-
-SampleType loop_type(const Node *node, Edge edge) {
-    return node->shape.type == SAMPLE_S16 ? SAMPLE_F32 : edge_exact_type(edge, node->shape.type);
-}
-
-Input footprint_input(const Footprint *footprint, Node *node, SampleType type) {
-    Input input = input_of(node, type);
-    input.edge = footprint->edge;
-    for (Axis axis = AXIS_X; axis < AXIS_COUNT; axis++)
-        input.reach[axis] =
-            (Reach){footprint->stride[axis], footprint->offset[axis], footprint_extent(footprint, axis)};
-    return input;
-}
-
-Shape footprint_shape(const Footprint *footprint, const Node *node, SampleType type) {
-    Shape shape = node->shape;
-    shape.type = type;
-    for (Axis axis = AXIS_X; axis < AXIS_COUNT; axis++)
-        shape = shape_with_length(shape, axis, footprint->length[axis]);
-    return shape;
-}
-
-Footprint footprint_without(const Footprint *footprint, Axis axis, const Node *node) {
-    Footprint rest = *footprint;
-    rest.size[axis] = rest.stride[axis] = rest.dilation[axis] = 1;
-    rest.anchor[axis] = rest.offset[axis] = 0;
-    rest.length[axis] = shape_length(node->shape, axis);
-    return rest;
-}
-
-Footprint footprint_along(const Footprint *footprint, Axis axis, const Node *node) {
-    Footprint rest = footprint_without(footprint, (axis + 1) % AXIS_COUNT, node);
-    return footprint_without(&rest, (axis + 2) % AXIS_COUNT, node);
-}
-
-Node *footprint_anchors(Graph *graph, const Footprint *footprint, Node *node) {
-    for (Axis axis = AXIS_X; axis < AXIS_COUNT; axis++) {
-        int first = footprint->offset[axis] + footprint->anchor[axis] * footprint->dilation[axis];
-        int stride = footprint->stride[axis], length = footprint->length[axis];
-        bool inside = first >= 0 && first + (length - 1) * stride < shape_length(node->shape, axis);
-        node = move_along(graph, node, axis, first, stride, length, inside ? (Edge){0} : footprint->edge);
-    }
-    return node;
-}
-
-Node *footprint_pad(Graph *graph, Footprint *footprint, Node *node) {
-    for (Axis axis = AXIS_X; axis < AXIS_COUNT; axis++) {
-        int length =
-            (footprint->length[axis] - 1) * footprint->stride[axis] + footprint_extent(footprint, axis);
-        node = move_along(graph, node, axis, footprint->offset[axis], 1, length, footprint->edge);
-        footprint->offset[axis] = 0;
-    }
-    return node;
 }
 
 Node *window_mean(Build *build, Node *node, Footprint *footprint, WeightedSum *mean, void *context) {

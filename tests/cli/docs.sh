@@ -14,10 +14,11 @@ enter_samples() {
 
 # Files for the names that examples use beyond the samples.
 add_stand_ins() {
-    mkdir photos scans
+    mkdir photos scans masks
     cp photo.jpg logo.png photos
     imfilt copy scan.png -o scan.tif
     imfilt 'threshold otsu' scan.png -o mask.png
+    cp mask.png masks
     imfilt copy photo.jpg -o noisy.png
     cp scan.tif scans
     cp cells.tif stack.tif

@@ -79,7 +79,7 @@ test_depfile_is_whole_or_absent() {
 test_make_bounds_the_threads() {
     need_gnu_make
     pgm 1 1 0 >in.pgm
-    printf 'offered:\n\t+imfilt -v copy in.pgm -o out.png\n' >Makefile
+    printf 'offered:\n\t+imfilt -v "resize 2000x4000" in.pgm -o out.png\n' >Makefile
     expect 0 env OMP_NUM_THREADS=8 make -j3
     said 'with 3 threads'
     lacks "$stderr" 'make:'
@@ -91,10 +91,10 @@ test_withheld_jobserver_means_one_thread() {
     pgm 1 1 0 >in.pgm
     export OMP_NUM_THREADS=4 MAKEFLAGS=' -j4 --jobserver-auth=6,7'
     echo data >unrelated
-    expect 0 imfilt -v copy in.pgm -o out.png 6<>unrelated 7>&6
+    expect 0 imfilt -v 'resize 2000x4000' in.pgm -o out.png 6<>unrelated 7>&6
     said 'with 1 thread;'
     equal "$(cat unrelated)" data
-    expect 0 imfilt -v -j 2 copy in.pgm -o out.png
+    expect 0 imfilt -v -j 2 'resize 2000x4000' in.pgm -o out.png
     said 'with 2 threads'
 }
 
@@ -103,7 +103,7 @@ test_tokens_come_back_in_both_styles() {
     offer_tokens abc
     for address in "fifo:$PWD/tokens" 8,8; do
         export MAKEFLAGS="-j4 --jobserver-auth=$address"
-        expect 0 imfilt -v -j 8 copy 1.pgm -o out/
+        expect 0 imfilt -v -j 8 'resize 2000x4000' 1.pgm -o out/
         said 'with 4 threads'
         expect 1 imfilt -v -j 3 copy ./*.pgm gone.pgm -o out/
         said 'with 3 threads'

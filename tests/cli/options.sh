@@ -97,12 +97,12 @@ test_thread_count_changes_no_byte() {
 
 test_thread_count_follows_the_environment() {
     pgm 1 1 0 >in.pgm
-    expect 0 env OMP_NUM_THREADS=5,2 imfilt -n copy in.pgm
+    expect 0 env OMP_NUM_THREADS=5,2 imfilt -n 'resize 2000x4000' in.pgm
     printed 'with 5 threads'
-    expect 0 env OMP_NUM_THREADS=5 imfilt -n -j 3 copy in.pgm
+    expect 0 env OMP_NUM_THREADS=5 imfilt -n -j 3 'resize 2000x4000' in.pgm
     printed 'with 3 threads'
     need taskset
-    expect 0 taskset -c "$(taskset -pc $$ | sed 's/.*: //; s/[-,].*//')" imfilt -n copy in.pgm
+    expect 0 taskset -c "$(taskset -pc $$ | sed 's/.*: //; s/[-,].*//')" imfilt -n 'resize 2000x4000' in.pgm
     printed 'with 1 thread'
 }
 

@@ -6,6 +6,7 @@
 #include "pipeline/pipeline.h"
 #include "simd/level.h"
 #include "stage/build.h"
+#include "stage/chain.h"
 #include "support/grids.h"
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size);

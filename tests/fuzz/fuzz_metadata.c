@@ -24,7 +24,7 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size) {
     Blob first = {0}, second = {0};
     Exif again = {0};
     if (!metadata_carry(&read,
-                        &(Recipient){"fuzz", .info = &info, .holds_profile = size % 2, .shows_colour = true},
+                        &(Recipient){"fuzz", .info = &info, .holds.profile = size % 2, .shows_colour = true},
                         &carried, &arena, &error) ||
         !exif_build(&carried.exif, &first, &arena, &error) || !exif_parse(&again, first, &arena, &error) ||
         !exif_build(&again, &second, &arena, &error))

@@ -1,15 +1,19 @@
 #include <ctype.h>
 #include <stdlib.h>
 
-#include "pipeline/pipeline.h"
+#include "run/run.h"
 #include "support/grids.h"
+#include "support/rasters.h"
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size);
 
 static char folder[] = "/tmp/imfilt-fuzz-XXXXXX";
-static char kernel[sizeof folder + sizeof "/k.txt"];
+enum { PATH_SIZE = sizeof folder + 16, PICTURES = 3 };
+static char kernel[PATH_SIZE], pictures[PICTURES][PATH_SIZE];
 
 static void remove_folder(void) {
+    for (int i = 0; i < PICTURES; i++)
+        remove(pictures[i]);
     remove(kernel);
     remove(folder);
 }
@@ -21,6 +25,19 @@ static void make_folder(void) {
     FILE *file = fopen(kernel, "w");
     if (!file || fputs("2 2\n1 2\n3 4\n", file) < 0 || fclose(file) != 0)
         abort();
+    ImageInfo kinds[PICTURES] = {image_info(13, 9, 4, SAMPLE_U8, COLOUR_RGB, true),
+                                 image_info(70, 3, 1, SAMPLE_F32, COLOUR_GRAY, false),
+                                 image_info(6, 7, 1, SAMPLE_U16, COLOUR_GRAY, false)};
+    kinds[2].shape.slices = 3;
+    kinds[2].shape.stack_channels = kinds[2].shape.frames = 2;
+    WriteOptions options = raster_write_options(&tiff_format);
+    for (int i = 0; i < PICTURES; i++) {
+        Raster raster = raster_noise(kinds[i], (uint32_t)i);
+        snprintf(pictures[i], PATH_SIZE, "%s/%d.tif", folder, i);
+        if (!raster_write((WriteTarget){pictures[i]}, &raster, NULL, &options, &(Error){0}))
+            abort();
+        raster_free(&raster);
+    }
 }
 
 /* No value starts right after a letter or digit, so such a / never begins a path. */
@@ -33,6 +50,41 @@ static bool stays_in_folder(const uint8_t *data, size_t size) {
     return true;
 }
 
+static void estimate_work(void *context, const Planned *planned) {
+    const Graph *graph = &planned->build->graph;
+    for (int i = 0; i < graph->node_count; i++) {
+        Shape shape = graph->nodes[i]->shape;
+        *(double *)context += (graph->nodes[i]->cost + 1.0) * (shape.width + 64) * shape.height *
+                              shape.channels * shape_pages(shape);
+    }
+}
+
+/* Plans every pipeline, and runs those that will be quick and write no file. */
+static void run(const Pipeline *pipeline, size_t choice) {
+    double work = 0;
+    Request request = {pipeline,
+                       (const char *[]){pictures[choice % PICTURES]},
+                       1,
+                       "/dev/null",
+                       .build = {.limits = {1 << 18, 64 << 20},
+                                 .read = small_read_options,
+                                 .format = &tiff_format,
+                                 .linear = choice % 5 == 0,
+                                 .no_data = {choice % 7 == 0, 3}},
+                       .threads = 1,
+                       .only_plans = true,
+                       .inspect = estimate_work,
+                       .context = &work};
+    request.build.read.along_time = choice % 4 == 0;
+    Error error = {0};
+    bool done = run_request(&request, NULL, &error);
+    request.only_plans = false;
+    if (done && work < 3e7 && pipeline->save_count == 0)
+        done = run_request(&request, NULL, &error);
+    if (done == error.failed)
+        abort();
+}
+
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size) {
     if (!*kernel)
         make_folder();
@@ -43,6 +95,8 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size) {
     bool parsed = pipeline_parse(&pipeline, (const char *)data, size, folder, &small_read_options, &error);
     if (parsed == error.failed || (error.has_place && error.place.start + error.place.length > size))
         abort();
+    if (parsed)
+        run(&pipeline, size);
     pipeline_free(&pipeline);
     return 0;
 }

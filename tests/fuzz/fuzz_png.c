@@ -37,7 +37,7 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size) {
     ReadOptions options = raster_read_options();
     Error errors[2] = {0};
     Raster fast = raster_load(path, &options, &errors[0]);
-    options.png_loops = NULL;
+    options.prefers_libraries = true;
     Raster plain = raster_load(path, &options, &errors[1]);
     if (errors[0].failed != errors[1].failed ||
         (fast.pixels && memcmp(fast.pixels, plain.pixels, fast.size) != 0))

@@ -19,7 +19,7 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size) {
         abort();
     if (!first.pixels)
         return 0;
-    WriteOptions writing = raster_write_options(FORMAT_PNM);
+    WriteOptions writing = raster_write_options(&pnm_format);
     raster_write((WriteTarget){file_holding("", 0)}, &first, NULL, &writing, &error);
     Raster second = raster_load(path, &reading, &error);
     if (error.failed || second.size != first.size || memcmp(first.pixels, second.pixels, first.size) != 0)

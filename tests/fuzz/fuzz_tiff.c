@@ -12,7 +12,7 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size);
 static void check_round_trip(Raster *raster, const Metadata *metadata, size_t choice) {
     const Compression compressions[] = {COMPRESSION_DEFAULT, COMPRESSION_NONE, COMPRESSION_LZW,
                                         COMPRESSION_PACKBITS};
-    WriteOptions options = raster_write_options(FORMAT_TIFF);
+    WriteOptions options = raster_write_options(&tiff_format);
     options.compression = compressions[choice % COUNT_OF(compressions)];
     placement_move(&raster->info.traits.placement, AXIS_X, (double)(choice % 3), 1);
     ReadOptions reading = raster_read_options();

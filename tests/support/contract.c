@@ -1,9 +1,12 @@
 #include "support/contract.h"
 
+#include <math.h>
 #include <string.h>
 
 #include "engine/range.h"
 #include "simd/level.h"
+
+#include <cmocka.h>
 
 /* Exactly the slack that the contract promises, so that a sanitizer sees any more. All ones is a NaN. */
 static Tile new_tile(Arena *arena, Region region, Range slices, int channels, SampleType type, int slack) {
@@ -50,6 +53,14 @@ static void compute_tile(const Node *node, const Picture *pictures, Region regio
     arena_free(&arena);
 }
 
+static void assert_within_bounds(const Node *node, Picture picture) {
+    for (size_t i = 0; i < picture_count(picture); i++)
+        if (isnan(picture.values[i]) ? !node->bounds.may_be_nan
+                                     : fabs(picture.values[i]) > node->bounds.magnitude * 1.001 + 1e-30)
+            fail_msg("%s gave %g, beyond its bound of %g", node->name, picture.values[i],
+                     node->bounds.magnitude);
+}
+
 static void compute_node(const Node *node, Picture *pictures) {
     Shape shape = node->shape;
     pictures[node->index] = picture_new(shape);
@@ -61,6 +72,7 @@ static void compute_node(const Node *node, Picture *pictures) {
                 compute_tile(node, pictures,
                              (Region){range_part(x, width, shape.width), range_part(y, height, shape.height)},
                              page);
+    assert_within_bounds(node, pictures[node->index]);
 }
 
 Picture contract_compute(const Graph *graph, const Node *node, Picture source) {

@@ -1,5 +1,4 @@
-#include "engine/engine.h"
-#include "pipeline/pipeline.h"
+#include "run/run.h"
 #include "support/rasters.h"
 
 #include "support/evaluate.h"
@@ -10,7 +9,7 @@
 #include "simd/level.h"
 
 static struct {
-    char algorithms[4096];
+    char algorithms[4096], warnings[4096];
     ImageInfo info;
     size_t memory;
     Error error;
@@ -51,7 +50,7 @@ void picture_save(const char *path, Picture picture) {
     Raster raster = raster_new(info);
     for (size_t i = 0; i < picture_count(picture); i++)
         store_sample(raster.pixels, i, shape.type, picture.values[i]);
-    WriteOptions options = raster_write_options(FORMAT_TIFF);
+    WriteOptions options = raster_write_options(&tiff_format);
     options.compression = COMPRESSION_NONE;
     Error error = {0};
     remove(path); /* replacing a file would wait for the disk */
@@ -78,81 +77,81 @@ static Picture picture_load(const char *path, ImageInfo info) {
     return picture;
 }
 
-enum { MOST_OUTPUTS = 8 };
-
-typedef struct {
-    Build build;
-    int threads;
-    Writer *writers[MOST_OUTPUTS];
-    int writer_count;
-} Run;
-
-static void attach_writers(void *context) {
-    Run *run = context;
-    for (const Result *output = run->build.results; output; output = output->next) {
-        WriteOptions options = raster_write_options(output->format);
-        options.lanes = run->threads;
-        options.compression = output->format == FORMAT_TIFF ? COMPRESSION_NONE : COMPRESSION_DEFAULT;
-        WriteTarget target = {output->path ? output->path : "evaluated.tif",
-                              .pages = shape_pages(output->info.shape)};
-        Writer *writer = run->writers[run->writer_count++] = writer_open(&target, &options, &last.error);
-        PieceLayout layout;
-        if (!writer || !writer_begin_run(writer, &output->info, NULL, &layout, &last.error))
-            graph_abort(&run->build.graph);
-        graph_sink(&run->build.graph, output->node, writer, &layout);
-        last.info = output->info;
-    }
-}
-
-static bool run_graph(Run *run, const Evaluation *how) {
-    Graph *graph = &run->build.graph;
-    const Plan *plan = graph_try(graph, attach_writers, run) ? plan_make(graph, run->threads) : NULL;
-    if (!plan)
-        return false;
-    last.memory = plan_memory(plan);
+static void note_plan(void *context, const Planned *planned) {
+    const Evaluation *how = context;
+    const Graph *graph = &planned->build->graph;
+    last.memory = plan_memory(planned->plan);
+    for (const Result *result = planned->build->results; result; result = result->next)
+        last.info = result->info;
     for (int i = 0; i < graph->node_count; i++) {
         size_t used = strlen(last.algorithms);
-        if (plan_computes(plan, graph->nodes[i]))
+        if (plan_computes(planned->plan, graph->nodes[i]))
             snprintf(last.algorithms + used, sizeof last.algorithms - used, "%s\n", graph->nodes[i]->name);
     }
     if (how->inspect)
-        how->inspect(&run->build, how->context);
-    bool ok = plan_run(plan, &(RunOptions){0}, &last.error);
-    for (int i = 0; ok && i < run->writer_count; i++)
-        ok = writer_commit(run->writers[i], &last.error);
-    return ok;
+        how->inspect(planned->build, how->context);
 }
 
-static bool run_pipeline(const char *text, Picture picture, Evaluation how) {
-    picture_save("picture.tif", picture);
-    remove("evaluated.tif");
+static void note_warning(void *context, const char *message) {
+    (void)context;
+    size_t used = strlen(last.warnings);
+    snprintf(last.warnings + used, sizeof last.warnings - used, "%s\n", message);
+}
+
+static bool run_files(const char *text, const char *input, const char *output, Evaluation how) {
     memset(&last, 0, sizeof last);
-    Run run = {.threads = how.threads ? how.threads : 2};
-    BuildOptions options = {{DEFAULT_MAX_PIXELS, (size_t)4 << 30},
-                            raster_read_options(),
-                            FORMAT_TIFF,
-                            how.depth,
-                            how.white,
-                            .background = {1, 1, 1},
-                            .linear = how.linear};
-    options.read.lanes = run.threads;
     Pipeline pipeline;
-    bool ok = pipeline_parse(&pipeline, text, strlen(text), NULL, &options.read, &last.error);
-    Reader *reader = ok ? reader_open("picture.tif", &options.read, &last.error) : NULL;
-    ok = reader &&
-         build_graph(&run.build, &pipeline.chain, reader, 0, "picture.tif", &options, &last.error) &&
-         run_graph(&run, &how);
-    for (int i = 0; i < run.writer_count; i++)
-        writer_close(run.writers[i]);
-    build_free(&run.build);
-    reader_close(reader);
+    Request request = {&pipeline,
+                       (const char *[]){input, how.stacked_with},
+                       how.stacked_with ? 2 : 1,
+                       output,
+                       .build = {.limits = {DEFAULT_MAX_PIXELS, (size_t)4 << 30},
+                                 .read = raster_read_options(),
+                                 .format = format_of_extension(output),
+                                 .depth = how.depth,
+                                 .white = how.white,
+                                 .background = {1, 1, 1},
+                                 .linear = how.linear,
+                                 .uses_no_data_tags = how.uses_no_data_tags,
+                                 .no_data = how.no_data},
+                       .write = {.compression = how.compression, .quality = 90, .strip = how.strip},
+                       .threads = how.threads ? how.threads : 2,
+                       .inspect = note_plan,
+                       .context = &how};
+    ReadOptions *read = &request.build.read;
+    read->warnings.emit = note_warning;
+    read->purpose = strcmp(input, output) == 0 ? READ_TO_REPLACE : READ_TO_FILTER;
+    read->palettes = how.indexed ? PALETTE_INDEXED : PALETTE_APPLIED;
+    read->strips = how.strip;
+    read->along_time = how.along_time;
+    if (read->purpose != READ_TO_REPLACE)
+        remove(output); /* replacing a file would wait for the disk */
+    bool ok = pipeline_parse(&pipeline, text, strlen(text), NULL, read, &last.error) &&
+              run_request(&request, NULL, &last.error);
     pipeline_free(&pipeline);
     return ok;
 }
 
-Picture evaluate_with(const char *pipeline, Picture picture, Evaluation how) {
-    if (!run_pipeline(pipeline, picture, how))
+const char *filter_file(const char *pipeline, const char *input, const char *output, Evaluation how) {
+    if (!run_files(pipeline, input, output, how))
         fail_msg("%s: %s", pipeline, last.error.message);
+    return last.warnings;
+}
+
+const char *filter_file_failure(const char *pipeline, const char *input, const char *output, Evaluation how) {
+    if (run_files(pipeline, input, output, how))
+        fail_msg("%s: did not fail", pipeline);
+    return last.error.message;
+}
+
+const char *last_warnings(void) {
+    return last.warnings;
+}
+
+Picture evaluate_with(const char *pipeline, Picture picture, Evaluation how) {
+    picture_save("picture.tif", picture);
+    how.compression = COMPRESSION_NONE;
+    filter_file(pipeline, "picture.tif", "evaluated.tif", how);
     return picture_load("evaluated.tif", last.info);
 }
 
@@ -161,9 +160,8 @@ Picture evaluate(const char *pipeline, Picture picture) {
 }
 
 const char *evaluate_failure(const char *pipeline, Picture picture) {
-    if (run_pipeline(pipeline, picture, (Evaluation){DEPTH_FLOAT}))
-        fail_msg("%s: did not fail", pipeline);
-    return last.error.message;
+    picture_save("picture.tif", picture);
+    return filter_file_failure(pipeline, "picture.tif", "evaluated.tif", (Evaluation){DEPTH_FLOAT});
 }
 
 void assert_gives(const char *pipeline, Picture picture, Picture wanted, double tolerance) {

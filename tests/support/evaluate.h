@@ -2,7 +2,8 @@
  * folder: use RUN_PICTURE_TESTS. */
 #pragma once
 
-#include "stage/build.h"
+#include "filters/registry.h"
+#include "stage/result.h"
 #include "support/folder.h"
 #include "support/pictures.h"
 
@@ -19,7 +20,15 @@ typedef struct {
     /* Sees the finished graph, before it runs. */
     void (*inspect)(const Build *build, void *context);
     void *context;
+    bool indexed, strip, along_time, uses_no_data_tags;
+    NoData no_data;
+    Compression compression;
+    const char *stacked_with; /* a second input */
 } Evaluation;
+
+/* From file to file, in place if they are one. Returns the warnings, a line each. */
+const char *filter_file(const char *pipeline, const char *input, const char *output, Evaluation how);
+const char *filter_file_failure(const char *pipeline, const char *input, const char *output, Evaluation how);
 
 /* The result as floats. Fails the test if the pipeline does. */
 Picture evaluate(const char *pipeline, Picture picture);
@@ -30,6 +39,7 @@ const char *evaluate_failure(const char *pipeline, Picture picture);
 /* Of the last evaluation: the names of the nodes that ran, a line each, and what the result was described as.
  */
 const char *last_algorithms(void);
+const char *last_warnings(void);
 ImageInfo last_info(void);
 size_t last_memory(void);
 

@@ -92,7 +92,7 @@ void assert_same_pixels(const Raster *got, const Raster *wanted) {
 
 void assert_reads_as(const char *path, const Raster *wanted) {
     ReadOptions options = raster_read_options();
-    for (int pass = 0; pass < 2; pass++, options.png_loops = NULL) {
+    for (int pass = 0; pass < 2; pass++, options.prefers_libraries = true) {
         Error error = {0};
         Raster got = raster_load(path, &options, &error);
         assert_string_equal(error.message, "");

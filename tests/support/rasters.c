@@ -6,7 +6,6 @@
 #include <unistd.h>
 
 #include "base/sizes.h"
-#include "simd/png.h"
 
 enum { SPARE_BYTES = 64 };
 
@@ -47,11 +46,11 @@ void raster_free(Raster *raster) {
 }
 
 ReadOptions raster_read_options(void) {
-    return (ReadOptions){{DEFAULT_MAX_PIXELS, 1 << 30}, .lanes = 2, .png_loops = png_loops()};
+    return (ReadOptions){{DEFAULT_MAX_PIXELS, 1 << 30}, .lanes = 2};
 }
 
-WriteOptions raster_write_options(Format format) {
-    return (WriteOptions){format, .quality = 90, .lanes = 2, .png_loops = png_loops()};
+WriteOptions raster_write_options(const Format *format) {
+    return (WriteOptions){format, .quality = 90, .lanes = 2};
 }
 
 Raster raster_read(Reader *reader, int run, int page, int step, Error *error) {

@@ -18,7 +18,7 @@ void raster_free(Raster *raster);
 
 /* Both use the vector loops, and two lanes. */
 ReadOptions raster_read_options(void);
-WriteOptions raster_write_options(Format format);
+WriteOptions raster_write_options(const Format *format);
 
 /* Reads one page of a run, `step` rows at a time. `pixels` is NULL on failure. */
 Raster raster_read(Reader *reader, int run, int page, int step, Error *error);

@@ -92,7 +92,7 @@ static void copy_run(Reader *reader, const PageRun *run, Writer *writer, TiffCop
 bool tiffs_copy(const char *from, const char *to, TiffCopy how) {
     Reader *reader = tiffs_open(from, false);
     assert_non_null(reader);
-    WriteOptions options = {FORMAT_TIFF, .strip = how.strip, .lanes = LANES, .warnings = {remember}};
+    WriteOptions options = {&tiff_format, .strip = how.strip, .lanes = LANES, .warnings = {remember}};
     while (how.compression && strcmp(how.compression, compression_name(options.compression)) != 0)
         options.compression++;
     Error error = {0};

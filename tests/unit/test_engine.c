@@ -69,6 +69,13 @@ static const char *random_stage(bool volume, bool may_save) {
         "invert",
         "box 45x3",
         "open 3",
+        "multiply 1e20",
+        "divide (sobel)",
+        "gamma 0.05",
+        "normalize tails=20%",
+        "unsharp 1 amount=1e9",
+        "erode [1 0 0]",
+        "deconvolve [1 2 1] iterations=2",
         "save middle.tif",
     };
     static const char *const with_edge[] = {

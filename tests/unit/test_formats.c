@@ -45,7 +45,7 @@ static void pnm_as_programs_write_it(void **state) {
     reader_close(reader);
 
     Raster image = raster_of(gray(2, 1, SAMPLE_U16), (uint16_t[]){0x6162, 0x6364});
-    assert_written("a", &image, NULL, raster_write_options(FORMAT_PNM));
+    assert_written("a", &image, NULL, raster_write_options(&pnm_format));
     assert_string_equal(folder_get("a").data, "P5\n2 1\n65535\nabcd");
     raster_free(&image);
 }
@@ -83,13 +83,13 @@ static void csv_is_short_and_exact(void **state) {
     (void)state;
     Raster image = raster_of(gray(4, 2, SAMPLE_F32),
                              (float[]){0.1f, 1000000, -2.5f, 1.0f / 3, NAN, -INFINITY, -FLT_MIN, 1e20f});
-    assert_written("a.csv", &image, NULL, raster_write_options(FORMAT_CSV));
+    assert_written("a.csv", &image, NULL, raster_write_options(&csv_format));
     assert_string_equal(folder_get("a.csv").data,
                         "0.1,1000000,-2.5,0.33333334\nnan,-inf,-1.1754944e-38,1e+20\n");
     raster_free(&image);
 
     image = raster_noise(gray(100, 200, SAMPLE_F32), 9);
-    assert_written("a.csv", &image, NULL, raster_write_options(FORMAT_CSV));
+    assert_written("a.csv", &image, NULL, raster_write_options(&csv_format));
     char *at = (char *)folder_get("a.csv").data;
     for (int i = 0; i < 100 * 200; i++) {
         float wanted = ((float *)image.pixels)[i], got = strtof(at, &at);
@@ -104,19 +104,19 @@ static void what_a_format_cannot_hold_is_refused(void **state) {
     ImageInfo pages = gray(2, 2, SAMPLE_U8);
     pages.shape.slices = 2;
     const struct {
-        Format format;
+        const Format *format;
         ImageInfo info;
         const char *cause;
         Compression compression;
     } cases[] = {
-        {FORMAT_PNG, pages, "PNG holds one page, not 2"},
-        {FORMAT_PNG, gray(2, 2, SAMPLE_F32), "normalize"},
-        {FORMAT_PNG, image_info(2, 2, 4, SAMPLE_U8, COLOUR_BANDS, false), "4 channels"},
-        {FORMAT_PNG, gray(2, 2, SAMPLE_U8), "'lzw'; it has none, fast, best", COMPRESSION_LZW},
-        {FORMAT_JPEG, gray(2, 2, SAMPLE_U8), "-q", COMPRESSION_BEST},
-        {FORMAT_JPEG, gray(65501, 1, SAMPLE_U8), "65,500"},
-        {FORMAT_PNM, image_info(2, 2, 2, SAMPLE_U8, COLOUR_GRAY, true), "alpha"},
-        {FORMAT_CSV, image_info(2, 2, 3, SAMPLE_F32, COLOUR_RGB, false), "one channel"},
+        {&png_format, pages, "PNG holds one page, not 2"},
+        {&png_format, gray(2, 2, SAMPLE_F32), "normalize"},
+        {&png_format, image_info(2, 2, 4, SAMPLE_U8, COLOUR_BANDS, false), "4 channels"},
+        {&png_format, gray(2, 2, SAMPLE_U8), "'lzw'; it has none, fast, best", COMPRESSION_LZW},
+        {&jpeg_format, gray(2, 2, SAMPLE_U8), "-q", COMPRESSION_BEST},
+        {&jpeg_format, gray(65501, 1, SAMPLE_U8), "65,500"},
+        {&pnm_format, image_info(2, 2, 2, SAMPLE_U8, COLOUR_GRAY, true), "alpha"},
+        {&csv_format, image_info(2, 2, 3, SAMPLE_F32, COLOUR_RGB, false), "one channel"},
     };
     for (size_t i = 0; i < COUNT_OF(cases); i++) {
         Raster image = raster_new(cases[i].info);
@@ -133,12 +133,11 @@ static void what_a_format_cannot_hold_is_refused(void **state) {
 
 static void extensions_in_any_case(void **state) {
     (void)state;
-    Format format = FORMAT_COUNT;
-    assert_true(format_from_extension("a.png/b.JPeG", &format) && format == FORMAT_JPEG);
-    assert_true(format_from_extension("b.pgm", &format) && format == FORMAT_PNM);
-    assert_true(format_from_name("tiff", &format) && format == FORMAT_TIFF);
-    assert_false(format_from_extension("a.png/b", &format) || format_from_extension("b.", &format) ||
-                 format_from_extension("png", &format) || format_from_name("jp", &format));
+    assert_ptr_equal(format_of_extension("a.png/b.JPeG"), &jpeg_format);
+    assert_ptr_equal(format_of_extension("b.pgm"), &pnm_format);
+    assert_ptr_equal(format_named("tiff"), &tiff_format);
+    assert_false(format_of_extension("a.png/b") || format_of_extension("b.") || format_of_extension("png") ||
+                 format_named("jp"));
 }
 
 /* A press whose colour inks are all clear: only black darkens the paper. */
@@ -173,11 +172,11 @@ static void cmyk_becomes_rgb_through_its_profile(void **state) {
                             (uint8_t[]){0, 255, 255, 0, 9, 0, 0, 0, 255, 99});
     Raster wanted =
         raster_of(image_info(2, 1, 4, SAMPLE_U8, COLOUR_RGB, true), (uint8_t[]){255, 0, 0, 9, 0, 0, 0, 99});
-    assert_written("a.png", &inks, NULL, raster_write_options(FORMAT_PNG));
+    assert_written("a.png", &inks, NULL, raster_write_options(&png_format));
     assert_reads_as("a.png", &wanted);
 
     Metadata metadata = {.icc = press_profile()};
-    assert_written("a.png", &inks, &metadata, raster_write_options(FORMAT_PNG));
+    assert_written("a.png", &inks, &metadata, raster_write_options(&png_format));
     Reader *reader = assert_opens("a.png");
     Raster got = raster_read(reader, 0, 0, 1, &(Error){0});
     wanted.pixels[1] = wanted.pixels[2] = 255;
@@ -187,7 +186,7 @@ static void cmyk_becomes_rgb_through_its_profile(void **state) {
     reader_close(reader);
 
     memset((unsigned char *)metadata.icc.data + 128, 0, 4); /* the count of its tables */
-    assert_written("a.png", &inks, &metadata, raster_write_options(FORMAT_PNG));
+    assert_written("a.png", &inks, &metadata, raster_write_options(&png_format));
     assert_holds(folder_take_warnings(), "profile is unusable");
     raster_free(&inks);
     raster_free(&wanted);
@@ -207,7 +206,7 @@ static void pages_go_apart_and_stack_again(void **state) {
     ImageInfo info = gray(7, 5, SAMPLE_U16);
     info.shape.slices = PAGES;
     Raster volume = raster_noise(info, 2);
-    WriteOptions writing = raster_write_options(FORMAT_PNG);
+    WriteOptions writing = raster_write_options(&png_format);
     Error error = {0};
     assert_true(raster_write((WriteTarget){"pages", name_page}, &volume, NULL, &writing, &error));
     assert_int_equal(folder_count("pages"), PAGES);

@@ -156,7 +156,7 @@ static void pieces_join_into_the_serial_file(void **state) {
                                  {1, 1, JCS_YCbCr, .quality = 100, .restart_rows = 4},
                                  {2, 2, JCS_YCbCr, .quality = 30, .progressive = true}};
     for (int i = 0; i < 3; i++) {
-        WriteOptions options = raster_write_options(FORMAT_JPEG);
+        WriteOptions options = raster_write_options(&jpeg_format);
         options.quality = kinds[i].quality;
         options.progressive = kinds[i].progressive;
         assert_written("a.jpg", &image, NULL, options);
@@ -173,7 +173,7 @@ static void gray_cmyk_and_extreme_shapes_round_trip(void **state) {
     static const int shapes[][3] = {{1, 1, 1}, {601, 500, 1}, {301, 500, 4}, {1, 65500, 3}, {65500, 17, 1}};
     for (int i = 0; i < 5; i++) {
         Raster image = ramps(shapes[i][0], shapes[i][1], shapes[i][2]);
-        assert_written("a.jpg", &image, NULL, raster_write_options(FORMAT_JPEG));
+        assert_written("a.jpg", &image, NULL, raster_write_options(&jpeg_format));
         assert_near("a.jpg", &image, false);
         raster_free(&image);
     }

@@ -71,7 +71,7 @@ static void cut_exif_keeps_its_whole_entries(void **state) {
 }
 
 /* Writes a small image that was turned on its side and halved in width, and opens it. */
-static Reader *carry_into(Format format, const Metadata *metadata, int channels, int orientation,
+static Reader *carry_into(const Format *format, const Metadata *metadata, int channels, int orientation,
                           bool strip) {
     ImageInfo info = image_info(9, 8, channels, SAMPLE_U8, channels == 3 ? COLOUR_RGB : COLOUR_GRAY, false);
     info.traits.orientation = orientation;
@@ -88,7 +88,8 @@ static Reader *carry_into(Format format, const Metadata *metadata, int channels,
 static void everything_follows_the_image(void **state) {
     (void)state;
     Metadata camera = camera_metadata();
-    for (Format format = FORMAT_PNG; format <= FORMAT_JPEG; format++) {
+    for (int i = 0; i < 2; i++) {
+        const Format *format = i ? &jpeg_format : &png_format;
         Reader *reader = carry_into(format, &camera, 3, 1, false);
         const Metadata *got = reader_run(reader, 0)->metadata;
         assert_int_equal(got->icc.size, camera.icc.size);
@@ -110,7 +111,7 @@ static void strip_leaves_profile_resolution_and_a_pending_turn(void **state) {
     Metadata camera = camera_metadata();
     for (int orientation = 1; orientation <= 8; orientation++) {
         Reader *reader =
-            carry_into(orientation % 2 ? FORMAT_JPEG : FORMAT_PNG, &camera, 3, orientation, true);
+            carry_into(orientation % 2 ? &jpeg_format : &png_format, &camera, 3, orientation, true);
         const PageRun *run = reader_run(reader, 0);
         assert_int_equal(run->info.traits.orientation, orientation);
         assert_int_equal(run->metadata->exif.count, orientation != 1);
@@ -125,7 +126,7 @@ static void what_does_not_fit_is_dropped(void **state) {
     Metadata camera = camera_metadata();
     camera.xmp = profile_for("text", 70000);
     camera.georeferenced = true;
-    Reader *reader = carry_into(FORMAT_JPEG, &camera, 1, 1, false);
+    Reader *reader = carry_into(&jpeg_format, &camera, 1, 1, false);
     assert_int_equal(reader_run(reader, 0)->metadata->icc.size, 0);
     assert_int_equal(reader_run(reader, 0)->metadata->xmp.size, 0);
     const char *warnings = folder_take_warnings();

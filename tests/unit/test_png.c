@@ -27,7 +27,7 @@ static void assert_samples(ImageInfo info, const void *samples) {
 
 static void every_layout_round_trips(void **state) {
     (void)state;
-    WriteOptions options = raster_write_options(FORMAT_PNG);
+    WriteOptions options = raster_write_options(&png_format);
     for (int i = 0; i < 4 * 2 * 3; i++) {
         int channels = 1 + i % 4;
         options.compression = COMPRESSION_NONE + i / 8;
@@ -43,7 +43,7 @@ static void every_layout_round_trips(void **state) {
 static void effort_shrinks_the_file_and_lanes_change_nothing(void **state) {
     (void)state;
     Raster image = raster_ramps(image_info(700, 600, 3, SAMPLE_U8, COLOUR_RGB, false));
-    WriteOptions options = raster_write_options(FORMAT_PNG);
+    WriteOptions options = raster_write_options(&png_format);
     size_t last_size = SIZE_MAX;
     for (options.compression = COMPRESSION_NONE; options.compression <= COMPRESSION_BEST;
          options.compression++) {
@@ -66,7 +66,7 @@ static void bilevel_takes_one_bit(void **state) {
         ImageInfo info = image_info(width, 9, 1, SAMPLE_U8, COLOUR_GRAY, false);
         info.traits.bilevel = true;
         Raster image = raster_noise(info, 3);
-        assert_written("a.png", &image, NULL, raster_write_options(FORMAT_PNG));
+        assert_written("a.png", &image, NULL, raster_write_options(&png_format));
         assert_int_equal(folder_get("a.png").data[24], 1);
         assert_reads_as("a.png", &image);
         raster_free(&image);
@@ -98,7 +98,7 @@ static void rare_kinds_are_expanded(void **state) {
 static void assert_both_paths_refuse(const char *cause) {
     ReadOptions options = raster_read_options();
     assert_unreadable("a.png", &options, cause);
-    options.png_loops = NULL;
+    options.prefers_libraries = true;
     assert_unreadable("a.png", &options, cause);
 }
 
@@ -142,13 +142,13 @@ static void damage_under_right_crcs_fails(void **state) {
 static void salvage_keeps_the_rows_before_the_cut(void **state) {
     (void)state;
     Raster image = raster_noise(image_info(300, 400, 3, SAMPLE_U8, COLOUR_RGB, false), 1);
-    assert_written("a.png", &image, NULL, raster_write_options(FORMAT_PNG));
+    assert_written("a.png", &image, NULL, raster_write_options(&png_format));
     Blob whole = folder_get("a.png");
     folder_put("a.png", (Blob){whole.data, whole.size / 2});
     ReadOptions options = raster_read_options();
     options.salvage = true;
     options.warnings = folder_warnings();
-    for (int pass = 0; pass < 2; pass++, options.png_loops = NULL) {
+    for (int pass = 0; pass < 2; pass++, options.prefers_libraries = true) {
         Raster got = raster_load("a.png", &options, &(Error){0});
         assert_memory_equal(got.pixels, image.pixels, image.size * 45 / 100);
         assert_memory_equal(got.pixels + got.size - 4, "\0\0\0", 4);
@@ -171,7 +171,7 @@ static void chunks_carry_over_from_both_sides_of_the_pixels(void **state) {
     Reader *reader = assert_opens("a.png");
     Raster image = raster_read(reader, 0, 0, 1, &(Error){0});
     assert_int_equal(image.info.traits.orientation, 6);
-    WriteOptions options = raster_write_options(FORMAT_PNG);
+    WriteOptions options = raster_write_options(&png_format);
     for (int strip = 0; strip < 2; strip++, options.strip = true) {
         assert_written("b.png", &image, reader_run(reader, 0)->metadata, options);
         Blob written = folder_get("b.png");

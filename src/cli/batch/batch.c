@@ -1,16 +1,16 @@
 #include "cli/batch/batch.h"
 
 #include <stdatomic.h>
-#include <string.h>
 
 #include "base/sizes.h"
 #include "cli/batch/collisions.h"
+#include "cli/batch/request.h"
 #include "cli/explain.h"
 #include "cli/make/depfile.h"
 #include "cli/make/jobserver.h"
 #include "cli/progress.h"
 #include "os/clock.h"
-#include "run/job.h"
+#include "os/threads.h"
 
 typedef struct {
     const Jobs *jobs;
@@ -25,8 +25,7 @@ typedef struct {
 } Batch;
 
 static void report_failure(const Jobs *jobs, int job, const Error *error) {
-    bool names_a_file = strstr(error->message, ": ") != NULL;
-    if (names_a_file || error->has_place)
+    if (error->kind != ERROR_OUT_OF_MEMORY)
         report_in_pipeline(error, jobs->pipeline, jobs->options->text[OPTION_FILE]);
     else
         report("%s: %s", job_input(jobs, job), error->message);
@@ -38,15 +37,14 @@ static bool run_next(Batch *batch, int worker, int threads, bool alone) {
     if (position >= batch->count)
         return false;
     int job = batch->queue[position];
-    RunSettings options = {
-        threads,
-        &batch->budget,
-        {.timings = batch->timings ? &batch->timings[worker] : NULL, .context = &batch->progress}};
-    if (alone && batch->progress.enabled)
-        options.run.progress = progress_within_file;
+    Request request = {.threads = threads,
+                       .budget = &batch->budget,
+                       .engine = {batch->timings ? &batch->timings[worker] : NULL,
+                                  alone && batch->progress.enabled ? progress_within_file : NULL,
+                                  &batch->progress}};
     Error error = {0};
     double started = clock_seconds();
-    if (!job_run(batch->jobs, job, &options, &error)) {
+    if (!job_run(batch->jobs, job, request, &error)) {
         report_failure(batch->jobs, job, &error);
         batch->failures++;
     } else if (batch->timings && batch->count > 1) {
@@ -77,10 +75,10 @@ static void run_queue(Batch *batch) {
     while (batch->next < batch->count) {
         int left = batch->count - batch->next;
         batch->threads = threads_available(batch);
-        batch->most_threads = int_max(batch->most_threads, batch->threads);
         batch->regroup = false;
         if (!in_order && batch->threads > 1 && left > batch->threads / 2)
-            engine_run_threads(int_min(batch->threads, left), work_on_files, batch);
+            batch->most_threads = int_max(batch->most_threads,
+                                          threads_run(int_min(batch->threads, left), work_on_files, batch));
         else
             run_next(batch, 0, batch->threads, true);
     }
@@ -122,7 +120,8 @@ static void report_timings(const Batch *batch) {
         for (int stage = 0; stage <= pipeline->stage_count; stage++)
             sum->stages[stage] += part->stages[stage];
     }
-    explain_timings(pipeline, sum, clock_seconds() - batch->progress.started, batch->most_threads);
+    explain_timings(pipeline, sum, clock_seconds() - batch->progress.started,
+                    int_max(batch->most_threads, sum->threads));
 }
 
 /* Where make withholds its jobserver it counts this process as one job, so one thread is its due. */

@@ -3,8 +3,9 @@
 #include <stdlib.h>
 
 #include "base/hash.h"
+#include "base/paths.h"
 #include "base/sizes.h"
-#include "cli/batch/names.h"
+#include "os/identity.h"
 
 /* A claim's slot when it is not a job's output. Those below SLOT_DEPFILE are read. */
 enum { SLOT_INPUT = -4, SLOT_SHARED = -3, SLOT_LIST = -2, SLOT_DEPFILE = -1 };
@@ -68,7 +69,7 @@ static void file_free(ClaimedFile *file) {
 static void add(Claims *claims, int slot, int index, int page) {
     if (claims->count == claims->capacity) {
         size_t capacity = size_max(16, size_mul(claims->capacity, 2));
-        Claim *larger = reallocarray(claims->all, capacity, sizeof *larger);
+        Claim *larger = realloc(claims->all, size_mul(capacity, sizeof *larger));
         if (!larger) {
             fail_memory(claims->error);
             return;

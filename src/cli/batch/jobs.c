@@ -4,7 +4,9 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
-#include "cli/batch/names.h"
+#include "base/paths.h"
+#include "base/template.h"
+#include "os/system.h"
 
 static Naming naming_of(const Options *options) {
     const char *path = options->text[OPTION_OUTPUT];
@@ -37,7 +39,7 @@ char *job_output(const Jobs *jobs, int job, int slot, int page, Error *error) {
     if (template)
         name = template_expand(template, input, page);
     else if (jobs->naming == NAMING_DIRECTORY)
-        name = name_in_directory(path, input);
+        name = path_in_directory(path, input);
     else
         name = strdup(path ? path : input);
     if (!name)
@@ -45,12 +47,12 @@ char *job_output(const Jobs *jobs, int job, int slot, int page, Error *error) {
     return name;
 }
 
-bool job_format(const Jobs *jobs, const char *output, Format *format) {
-    const Options *options = jobs->options;
-    *format = options->given[OPTION_TYPE] ? options->build.format : FORMAT_TIFF;
-    if (options->given[OPTION_TYPE] || jobs->naming == NAMING_NONE)
-        return true;
-    return jobs->naming != NAMING_IN_PLACE && format_from_extension(output, format);
+const Format *job_format(const Jobs *jobs, const char *output) {
+    if (jobs->options->given[OPTION_TYPE])
+        return jobs->options->build.format;
+    return jobs->naming == NAMING_NONE       ? &tiff_format
+           : jobs->naming == NAMING_IN_PLACE ? NULL
+                                             : format_of_extension(output);
 }
 
 static int slot_files(const Jobs *jobs, int job, int slot) {
@@ -95,7 +97,7 @@ static bool modified_at(const char *path, bool may_be_empty, struct timespec *ti
     if (is_standard_stream(path) || stat(path, &status) != 0 || !S_ISREG(status.st_mode) ||
         (status.st_size == 0 && !may_be_empty))
         return false;
-    *time = status.st_mtim;
+    *time = system_modified_at(&status);
     return true;
 }
 
@@ -148,11 +150,12 @@ static bool inherits_extension(const Jobs *jobs) {
 }
 
 static bool check_output(const Jobs *jobs, const char *output, Error *error) {
-    Format format;
-    bool known = job_format(jobs, output, &format), piped = is_standard_stream(output);
-    if (piped && format != FORMAT_CSV && !jobs->options->given[OPTION_EXPLAIN] && isatty(STDOUT_FILENO))
+    const Format *format = job_format(jobs, output);
+    bool piped = is_standard_stream(output);
+    if (piped && !(format && format->is_text) && !jobs->options->given[OPTION_EXPLAIN] &&
+        isatty(STDOUT_FILENO))
         return fail(error, "standard output is a terminal; redirect it, or name a file");
-    if (known)
+    if (format)
         return options_suit_format(jobs->options, format, output_title(output), error);
     if (piped || inherits_extension(jobs))
         return true;
@@ -167,9 +170,9 @@ static bool check_output(const Jobs *jobs, const char *output, Error *error) {
 
 /* Every file has -t's format, though its name says another. */
 static bool is_misnamed(const Jobs *jobs, const char *output) {
-    Format named;
+    const Format *named = format_of_extension(output);
     return jobs->options->given[OPTION_TYPE] && jobs->naming != NAMING_NONE && inherits_extension(jobs) &&
-           format_from_extension(output, &named) && named != jobs->options->build.format;
+           named && named != jobs->options->build.format;
 }
 
 static void warn_of_stray_braces(const Jobs *jobs) {

@@ -33,8 +33,8 @@ static inline const char *job_input(const Jobs *jobs, int job) {
 bool slot_is_paged(const Jobs *jobs, int slot);
 /* For free(); NULL, with `error` set, when memory runs out. */
 char *job_output(const Jobs *jobs, int job, int slot, int page, Error *error);
-/* The main output's format; false if it is to be the input's. */
-bool job_format(const Jobs *jobs, const char *output, Format *format);
+/* The main output's format; NULL if it is to be the input's. */
+const Format *job_format(const Jobs *jobs, const char *output);
 
 /* One file that a job writes. Start from {.job = ...}. */
 typedef struct {

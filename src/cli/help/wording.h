@@ -3,7 +3,7 @@
 
 #include "base/choices.h"
 #include "cli/option_table.h"
-#include "stage/filter.h"
+#include "filters/registry.h"
 
 /* Start from {0}. What does not fit is dropped. */
 typedef struct {

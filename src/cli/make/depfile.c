@@ -1,6 +1,6 @@
 #include "cli/make/depfile.h"
 
-#include "cli/batch/names.h"
+#include "base/paths.h"
 #include "cli/make/rules.h"
 
 static void put_rule(Rules *rules, const Jobs *jobs, int job, const char *output) {

@@ -1,27 +1,14 @@
 /* sobel and laplacian. */
-#include "filters/edges/sobel.h"
+#include "nodes/gradient.h"
 
 #include "nodes/linear/linear.h"
 #include "nodes/pointwise.h"
 #include "stage/alpha.h"
 
-Node *sobel_along(Graph *graph, Node *node, const Footprint *footprint, Axis axis) {
-    static const double weights[][9] = {{-1, 0, 1, -2, 0, 2, -1, 0, 1}, {-1, -2, -1, 0, 0, 0, 1, 2, 1}};
-    return linear_kernel(graph, node, footprint, weights[axis]);
-}
-
-Node *sobel_length(Graph *graph, Node *across, Node *down) {
-    Node *length =
-        pointwise(graph, "magnitude", point_loops()->hypotenuse, across, down, (PointConstants){0});
-    length->finite = across->finite && down->finite;
-    length->cost = 12;
-    return length;
-}
-
 static bool prepare_derivative(Stage *stage, Arena *arena, Error *error) {
     (void)arena;
     const Arg *alpha = stage_arg(stage, "alpha");
-    return !alpha->given || alpha->choice != ALPHA_WEIGHTED ||
+    return !arg_is(alpha, "weighted") ||
            fail_at(error, alpha->place,
                    "%s: weights that sum to 0 cannot average by alpha; `flatten` first instead",
                    stage->filter->name);
@@ -37,8 +24,8 @@ static Image build_derivative(Build *build, const Stage *stage, Image image) {
     Node *result;
     if (!part) {
         result = linear_kernel(graph, split.data, &footprint, laplacian);
-    } else if (part->choice <= AXIS_Y) {
-        result = sobel_along(graph, split.data, &footprint, (Axis)part->choice);
+    } else if (!arg_is(part, "magnitude")) {
+        result = sobel_along(graph, split.data, &footprint, arg_is(part, "x") ? AXIS_X : AXIS_Y);
     } else {
         Node *across = sobel_along(graph, split.data, &footprint, AXIS_X);
         result = sobel_length(graph, across, sobel_along(graph, split.data, &footprint, AXIS_Y));

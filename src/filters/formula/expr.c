@@ -4,6 +4,7 @@
 #include "base/sizes.h"
 #include "nodes/formula/formula.h"
 #include "stage/alpha.h"
+#include "stage/chain.h"
 
 /* Neighbours in one slice share an input while they fit a box this large. Farther ones get their own, so
  * that what lies between them is never fetched. */
@@ -166,11 +167,12 @@ static Image build_expr(Build *build, const Stage *stage, Image in) {
                  stage,
                  in,
                  alpha_split(build, stage, in, ALPHA_KEEP),
-                 formula_begin(build, parsed->count),
+                 formula_begin(graph, &(ImageInfo){in.node->shape, in.traits}, build_first_slice(build),
+                               parsed->count),
                  .taps = graph_alloc(graph, parsed->count, sizeof(Tap)),
                  .patches = graph_alloc(graph, parsed->count, sizeof(Patch)),
                  .window = {{1, 1, 1}, .has_anchor = true}};
-    expr.formula.terms.root = formula_import(graph, &expr.formula, parsed, in, substitute, &expr);
+    expr.formula.terms.root = formula_import(graph, &expr.formula, parsed, substitute, &expr);
     if (expr.patch_count == 0) /* the input is still read, so that a broken one is still a failure */
         tap_image(&expr, expr.split.data, (Tap){0});
     Footprint footprint = footprint_of(build, stage, &expr.window, false, &in);
@@ -182,7 +184,7 @@ static Image build_expr(Build *build, const Stage *stage, Image in) {
 }
 
 static const Param expr_params[] = {
-    {"expression", PARAM_EXPRESSION, .positional = true, .required = true,
+    {"expression", PARAM_EXPRESSION, .scope = SCOPE_PIXEL, .positional = true, .required = true,
      .help = "What to compute at every sample."},
     EDGE_PARAM,
     ALPHA_PARAM,

@@ -4,27 +4,25 @@
 #include "nodes/formula/formula.h"
 #include "stage/alpha.h"
 
-/* In the order of the choices. */
-typedef enum {
-    REDUCE_OWN = -1,
-    REDUCE_SUM,
-    REDUCE_MEAN,
-    REDUCE_MIN,
-    REDUCE_MAX,
-    REDUCE_PRODUCT,
-    REDUCE_STD
-} Reduction;
+// clang-format off
+#define EACH_REDUCTION(X) \
+    X(REDUCE_SUM, "sum") X(REDUCE_MEAN, "mean") X(REDUCE_MIN, "min") \
+    X(REDUCE_MAX, "max") X(REDUCE_PRODUCT, "product") X(REDUCE_STD, "std")
+// clang-format on
+typedef enum { REDUCE_OWN = -1, EACH_REDUCTION(CHOICE_CONSTANT) } Reduction;
 
 enum { ARG_WINDOW, ARG_MAP, ARG_REDUCE, ARG_INIT, ARG_WEIGHT };
 
 static const Param stencil_params[] = {
     {"window", PARAM_WINDOW, .positional = true, .required = true, .help = "The cells to visit."},
-    {"map", PARAM_EXPRESSION, .fallback = "v", .help = "What each cell contributes."},
-    {"reduce", PARAM_EXPRESSION, .fallback = "sum", .choices = "sum|mean|min|max|product|std",
+    {"map", PARAM_EXPRESSION, .scope = SCOPE_CELL, .fallback = "v", .help = "What each cell contributes."},
+    {"reduce", PARAM_EXPRESSION, .scope = SCOPE_REDUCE, .fallback = "sum",
+     .choices = CHOICES_OF(EACH_REDUCTION),
      .help = "How the contributions combine; your own is of the result so far, a, and the next value, b."},
     {"init", PARAM_LEVEL,
      .help = "Where a reduction of your own starts; by default at the first cell's value."},
-    {"weight", PARAM_EXPRESSION, .help = "How much each cell counts in a sum, mean or std; by default 1."},
+    {"weight", PARAM_EXPRESSION, .scope = SCOPE_CELL,
+     .help = "How much each cell counts in a sum, mean or std; by default 1."},
     ANCHOR_PARAM,
     STRIDE_PARAM,
     EDGE_PARAM,
@@ -32,13 +30,6 @@ static const Param stencil_params[] = {
     ALPHA_PARAM,
     {0},
 };
-
-Scope expression_scope(const Param *param) {
-    if (param == &stencil_params[ARG_REDUCE])
-        return SCOPE_REDUCE;
-    return param == &stencil_params[ARG_MAP] || param == &stencil_params[ARG_WEIGHT] ? SCOPE_CELL
-                                                                                     : SCOPE_PIXEL;
-}
 
 /* What one pass over the window reads: the window, then c if it is used, then a first pass's mean. */
 enum { MOST_INPUTS = 3 };
@@ -79,7 +70,7 @@ static int import(Pass *pass, int param) {
     const Terms *parsed = pass->args[param].expression;
     if (!parsed)
         return term_constant(&pass->formula.terms, 1);
-    return formula_import(&pass->build->graph, &pass->formula, parsed, pass->in, substitute, pass);
+    return formula_import(&pass->build->graph, &pass->formula, parsed, substitute, pass);
 }
 
 static void begin_pass(Pass *pass) {
@@ -87,7 +78,8 @@ static void begin_pass(Pass *pass) {
     for (int i = ARG_MAP; i <= ARG_WEIGHT; i++)
         term_count += pass->args[i].expression ? pass->args[i].expression->count : 0;
     Formula *formula = &pass->formula;
-    *formula = formula_begin(pass->build, term_count);
+    *formula = formula_begin(&pass->build->graph, &(ImageInfo){pass->in.node->shape, pass->in.traits},
+                             build_first_slice(pass->build), term_count);
     formula->footprint = pass->unpadded;
     formula->window = pass->args[ARG_WINDOW].kernel;
     formula->inputs = pass->inputs;

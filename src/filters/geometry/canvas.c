@@ -2,6 +2,7 @@
 #include <math.h>
 
 #include "nodes/move.h"
+#include "stage/orientation.h"
 #include "stage/window.h"
 
 static Image reframed(Graph *graph, Image image, Axis axis, int first, int length, Edge edge) {
@@ -43,11 +44,18 @@ static Image build_pad(Build *build, const Stage *stage, Image image) {
     return image;
 }
 
-enum { FLIP, ROTATE };
+static Image build_flip(Build *build, const Stage *stage, Image image) {
+    bool is_horizontal = arg_is(stage_arg(stage, "direction"), "horizontal");
+    return image_oriented(&build->graph, image,
+                          is_horizontal ? ORIENTATION_MIRRORED : ORIENTATION_UPSIDE_DOWN);
+}
 
-static Image build_turn(Build *build, const Stage *stage, Image image) {
-    static const int orientations[][4] = {[FLIP] = {2, 4}, [ROTATE] = {6, 3, 8, 8}};
-    return move_oriented(&build->graph, image, orientations[stage->filter->variant][stage->args[0].choice]);
+static Image build_rotate(Build *build, const Stage *stage, Image image) {
+    const Arg *angle = stage_arg(stage, "angle");
+    return image_oriented(&build->graph, image,
+                          arg_is(angle, "90")    ? ORIENTATION_90
+                          : arg_is(angle, "180") ? ORIENTATION_180
+                                                 : ORIENTATION_270);
 }
 
 const Filter crop_filter = {
@@ -88,8 +96,7 @@ const Filter flip_filter = {
                                .help = "horizontal swaps left and right; vertical, top and bottom."},
                               {0}},
     .fidelity = VALUES_MOVED,
-    .variant = FLIP,
-    .build = build_turn,
+    .build = build_flip,
 };
 
 const Filter rotate_filter = {
@@ -100,6 +107,5 @@ const Filter rotate_filter = {
                                .choices = "90|180|270|-90", .help = "Degrees, clockwise."},
                               {0}},
     .fidelity = VALUES_MOVED,
-    .variant = ROTATE,
-    .build = build_turn,
+    .build = build_rotate,
 };

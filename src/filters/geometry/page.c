@@ -35,7 +35,7 @@ static int range_count(const Arg *range) {
 
 static Image picked_pages(Build *build, const Arg *range, Image image) {
     Shape shape = image.node->shape;
-    int first = (int)range->axes[0], start = build->is_partial ? build->first_page : 0;
+    int first = (int)range->axes[0], start = build_first_slice(build);
     check_range(&build->graph, range, build->is_partial ? build->total_pages : shape_pages(shape), "page");
     int from = int_max(first, start),
         count = int_min(first + range_count(range), start + shape_pages(shape)) - from;

@@ -6,8 +6,17 @@
 #include "nodes/move.h"
 #include "stage/alpha.h"
 
-typedef enum { NEAREST, BILINEAR, BICUBIC, LANCZOS, AREA } Method;
-typedef enum { STRETCH, INSIDE, COVER } Fit;
+// clang-format off
+#define EACH_METHOD(X) \
+    X(NEAREST, "nearest") X(BILINEAR, "bilinear") X(BICUBIC, "bicubic") \
+    X(LANCZOS, "lanczos") X(AREA, "area")
+// clang-format on
+typedef enum { EACH_METHOD(CHOICE_CONSTANT) } Method;
+// clang-format off
+#define EACH_FIT(X) \
+    X(STRETCH, "stretch") X(INSIDE, "inside") X(COVER, "cover")
+// clang-format on
+typedef enum { EACH_FIT(CHOICE_CONSTANT) } Fit;
 
 /* `outputs` pixels evenly cover the input from `start` to `start + extent`, in units of its pixels. */
 typedef struct {
@@ -244,7 +253,7 @@ static int thumbnail_shrink(const Stage *stage, int width, int height) {
 
 #define FIT_PARAM(usual)                                                                                     \
     {                                                                                                        \
-        "fit", PARAM_CHOICE, .fallback = (usual), .choices = "stretch|inside|cover",                         \
+        "fit", PARAM_CHOICE, .fallback = (usual), .choices = CHOICES_OF(EACH_FIT),                           \
                              .help = "Fill the box; keep the aspect within it; or keep the aspect, fill it " \
                                      "and crop about the centre."                                            \
     }
@@ -261,7 +270,7 @@ const Filter resize_filter = {
             {"size", PARAM_SIZE, .positional = true, .required = true,
              .help = "The new size; with one side given, the other keeps the aspect."},
             {"method", PARAM_CHOICE, .positional = true, .fallback = "bilinear",
-             .choices = "nearest|bilinear|bicubic|lanczos|area",
+             .choices = CHOICES_OF(EACH_METHOD),
              .help = "The filter: bicubic is Catmull-Rom, lanczos has three lobes, and area weighs by exact "
                      "overlap."},
             FIT_PARAM("stretch"),

@@ -2,7 +2,6 @@
 #include "base/sizes.h"
 #include "filters/linear/convlayer_geometry.h"
 #include "nodes/move.h"
-#include "simd/point.h"
 #include "stage/build.h"
 
 typedef struct {
@@ -113,20 +112,6 @@ static bool prepare_convlayer(Stage *stage, Arena *arena, Error *error) {
            arrange_weights(layer, array, arena, error);
 }
 
-static void run_bias(const Node *node, const Tile *in, const Tile *out, void *scratch) {
-    (void)scratch;
-    const float *bias = ((const LayerWeights *)node->params)->bias;
-    for (int i = 0; i < tile_row_count(out); i++)
-        point_loops()->affine(out->rows[i], (const float *[]){in->rows[i]}, out->width,
-                              (float[4]){1, bias[i / out->height]});
-}
-
-static Node *biased(Graph *graph, Node *node, const LayerWeights *weights) {
-    Input input = input_of(node, SAMPLE_F32);
-    return graph_node(graph, "add bias", node->shape, run_bias, graph_copy(graph, weights, sizeof *weights),
-                      1, &input);
-}
-
 /* Cuts `ends`, then flips. */
 static Node *cropped(Graph *graph, Node *node, Axis axis, const int ends[2], bool flip) {
     int length = shape_length(node->shape, axis) - ends[0] - ends[1];
@@ -167,7 +152,7 @@ static Node *mixed_and_padded(Graph *graph, Node *node, const Layer *layer, cons
     for (Axis axis = AXIS_X; axis < AXIS_COUNT; axis++)
         node = padded(graph, node, axis, result_padding(layer, axis),
                       layer->adjoint && layer->axes[axis].input.flip);
-    return bias_waits ? biased(graph, node, &layer->weights) : node;
+    return bias_waits ? layer_bias(graph, node, &layer->weights) : node;
 }
 
 static Image build_convlayer(Build *build, const Stage *stage, Image image) {

@@ -2,9 +2,9 @@
 
 #include "nodes/linear/direct.h"
 #include "nodes/linear/linear.h"
-#include "nodes/per_sample.h"
 #include "nodes/pointwise.h"
 #include "nodes/statistics.h"
+#include "stage/alpha.h"
 
 /* Of the image's greatest magnitude. The Fourier transform's rounding can come near it even where the true
  * sum is 0, and a quotient by that would grow at every iteration. */
@@ -45,19 +45,21 @@ static Image build_deconvolve(Build *build, const Stage *stage, Image image) {
     Node *observed = split.data, *estimate = observed,
          *range = statistics_range(graph, pointwise_moderate(graph, observed), 0, psf->is_3d, false);
     /* With nothing negative, each iteration only moves light about. */
-    bool bounded = is_unsigned(observed) && !spread->has_negative;
+    Shape shape = observed->shape;
+    double most_light =
+        is_unsigned(observed) && !spread->has_negative
+            ? observed->bounds.magnitude * shape.width * shape.height * shape.slices / noise_share
+            : INFINITY;
     for (int i = 0; i < (int)stage_arg(stage, "iterations")->number; i++) {
         Node *blurred = linear_kernel(graph, estimate, &forward, spread->flipped);
         Node *inputs[] = {observed, blurred, statistics_spread(graph, range, RANGE_LOW, observed),
                           statistics_spread(graph, range, RANGE_HIGH, observed)};
-        Node *ratio = pointwise_nodes(graph, "divide", step_loops()->guarded_ratio, inputs, 4,
-                                      (PointConstants){{noise_share}});
-        ratio->finite = bounded;
-        ratio->cost = 12;
+        Node *ratio =
+            pointwise_nodes(graph, "divide", POINT_GUARDED_RATIO, inputs, 4, (PointConstants){{noise_share}});
+        node_set_bounds(ratio, (Bounds){most_light / noise_share});
         Node *correction = linear_kernel(graph, ratio, &back, spread->weights);
-        estimate =
-            pointwise(graph, "multiply", point_loops()->product, estimate, correction, (PointConstants){{1}});
-        estimate->finite = bounded;
+        estimate = pointwise(graph, "multiply", POINT_PRODUCT, estimate, correction, (PointConstants){{1}});
+        node_set_bounds(estimate, (Bounds){most_light});
     }
     image.node = alpha_join(build, &split, estimate, NULL);
     return image;

@@ -12,8 +12,16 @@
 #include "nodes/pointwise.h"
 #include "stage/alpha.h"
 
-typedef enum { MAGNITUDE, REAL, IMAGINARY } Part;
-typedef enum { MAXIMUM, MEAN, CHANNELS } Combine;
+// clang-format off
+#define EACH_PART(X) \
+    X(MAGNITUDE, "magnitude") X(REAL, "real") X(IMAGINARY, "imag")
+// clang-format on
+typedef enum { EACH_PART(CHOICE_CONSTANT) } Part;
+// clang-format off
+#define EACH_COMBINE(X) \
+    X(MAXIMUM, "max") X(MEAN, "mean") X(CHANNELS, "channels")
+// clang-format on
+typedef enum { EACH_COMBINE(CHOICE_CONSTANT) } Combine;
 
 enum { MOST_RADIUS = 2047, MOST_FILTERS = 1024 };
 
@@ -48,12 +56,11 @@ static Node *mixed(Graph *graph, Node *a, double a_weight, Node *b, double b_wei
         return pointwise_affine(graph, a, a_weight, 0);
     if (!a || a_weight == 0)
         return pointwise_affine(graph, b, b_weight, 0);
-    return pointwise(graph, "add", point_loops()->mix, a, b,
-                     (PointConstants){{(float)a_weight, (float)b_weight}});
+    return pointwise(graph, "add", POINT_MIX, a, b, (PointConstants){{(float)a_weight, (float)b_weight}});
 }
 
 static Node *magnitude(Graph *graph, Node *real, Node *imaginary) {
-    return pointwise(graph, "magnitude", point_loops()->hypotenuse, real, imaginary, (PointConstants){0});
+    return pointwise(graph, "magnitude", POINT_HYPOTENUSE, real, imaginary, (PointConstants){0});
 }
 
 static const double *wave(const Scale *scale, double frequency, bool sine) {
@@ -90,7 +97,7 @@ static Node *separable_response(const Scale *scale, const Products *products, do
     Node *cosines = mixed(graph, products->sums[0][0], 1, scale->blurred, -products->gain);
     if (scale->part == MAGNITUDE && products->sums[1][1]) {
         Node *terms[] = {cosines, products->sums[1][1], products->sums[0][1], products->sums[1][0]};
-        return pointwise_nodes(graph, "magnitude", point_loops()->mixed_hypotenuse, terms, 4,
+        return pointwise_nodes(graph, "magnitude", POINT_MIXED_HYPOTENUSE, terms, 4,
                                (PointConstants){{(float)-sign, (float)sign}});
     }
     Node *real = mixed(graph, cosines, 1, products->sums[1][1], -sign);
@@ -117,7 +124,10 @@ static Node *general_part(const Scale *scale, double angle, double phase) {
            dc = scale->removes_dc ? weights_sum(weights, count) / total : 0;
     for (size_t i = 0; i < count; i++)
         weights[i] = (weights[i] - dc * envelope[i]) / total;
-    return linear_kernel(scale->graph, scale->image, &scale->footprint, weights);
+    Node *part = linear_kernel(scale->graph, scale->image, &scale->footprint, weights);
+    graph_discard(scale->graph, weights);
+    graph_discard(scale->graph, envelope);
+    return part;
 }
 
 static Node *general_response(const Scale *scale, double angle) {
@@ -140,8 +150,8 @@ static void add_response(Graph *graph, Bank *bank, int index, Node *response) {
     if (!bank->combined)
         bank->combined = response;
     else if (bank->combine == MAXIMUM)
-        bank->combined = pointwise(graph, "maximum", point_loops()->maximum, bank->combined, response,
-                                   (PointConstants){0});
+        bank->combined =
+            pointwise(graph, "maximum", POINT_MAXIMUM, bank->combined, response, (PointConstants){0});
     else if (bank->combine == MEAN)
         bank->combined = mixed(graph, bank->combined, 1, response, 1);
 }
@@ -149,8 +159,8 @@ static void add_response(Graph *graph, Bank *bank, int index, Node *response) {
 static void add_scale(Scale *scale, Bank *bank, int first, double first_angle, int angles) {
     /* Beyond this many taps a side, two Fourier transforms beat the separable passes. */
     enum { LONGEST_SEPARABLE = 101 };
-    bool separable =
-        scale->aspect == 1 && (scale->footprint.size[AXIS_X] <= LONGEST_SEPARABLE || !scale->image->finite);
+    bool separable = scale->aspect == 1 &&
+                     (scale->footprint.size[AXIS_X] <= LONGEST_SEPARABLE || !node_is_finite(scale->image));
     if (separable && scale->removes_dc) {
         const double *envelope = wave(scale, 0, false);
         scale->blurred = linear_separable(scale->graph, scale->image, &scale->footprint,
@@ -202,14 +212,20 @@ static Image build_gabor(Build *build, const Stage *stage, Image image) {
                        stage_arg(stage, "aspect")->number,
                        stage_arg(stage, "phase")->number * M_PI / 180,
                        (Part)stage_arg(stage, "part")->choice,
-                       stage_arg(stage, "dc")->choice == 1};
+                       arg_is(stage_arg(stage, "dc"), "remove")};
         int radius = (int)radius_of(stage, wavelength);
         for (Axis axis = AXIS_X; axis < AXIS_Z; axis++) {
             scale.footprint.size[axis] = 2 * radius + 1;
             scale.footprint.anchor[axis] = radius;
             scale.footprint.offset[axis] += widest - radius;
         }
+        scale.footprint.bank.kernels = (scale.part == MAGNITUDE ? 2 : 1) * angles;
+        scale.footprint.bank.planes = split.data->shape.channels * (bank.combine == CHANNELS ? angles : 1);
+        int first_node = graph->node_count;
         add_scale(&scale, &bank, i * angles, stage_arg(stage, "angle")->number, angles);
+        /* The next wavelength's transforms have other tiles, and would have each of these stored apart. */
+        if (i + 1 < wavelengths->count && bank.combine != CHANNELS)
+            bank.combined->stored = graph_has_kind(graph, first_node, NODE_FOURIER_SUM);
     }
     Node *result =
         bank.combine == MEAN ? pointwise_affine(graph, bank.combined, 1.0 / bank.count, 0) : bank.combined;
@@ -256,9 +272,9 @@ const Filter gabor_filter = {
                         {"aspect", PARAM_NUMBER, .fallback = "1", .min = 0, .max = 1000, .above_min = true,
                          .help = "Below 1, the envelope is longer along the stripes."},
                         {"phase", PARAM_NUMBER, .fallback = "0", .help = "In degrees."},
-                        {"part", PARAM_CHOICE, .fallback = "magnitude", .choices = "magnitude|real|imag",
+                        {"part", PARAM_CHOICE, .fallback = "magnitude", .choices = CHOICES_OF(EACH_PART),
                          .help = "Which part of the complex response."},
-                        {"combine", PARAM_CHOICE, .fallback = "max", .choices = "max|mean|channels",
+                        {"combine", PARAM_CHOICE, .fallback = "max", .choices = CHOICES_OF(EACH_COMBINE),
                          .help = "What becomes of a bank's responses; channels are ordered by input channel, "
                                  "wavelength and angle."},
                         {"dc", PARAM_CHOICE, .fallback = "keep", .choices = "keep|remove",

@@ -37,7 +37,9 @@ static Image build_gaussian(Build *build, const Stage *stage, Image image) {
               *size = stage_arg(stage, "size");
     double sigma[AXIS_COUNT];
     for (Axis axis = AXIS_X; axis < AXIS_COUNT; axis++)
-        sigma[axis] = !only->given ? given->axes[axis] : only->choice == (int)axis ? given->axes[AXIS_X] : 0;
+        sigma[axis] = !only->given                    ? given->axes[axis]
+                      : arg_is(only, axis_name(axis)) ? given->axes[AXIS_X]
+                                                      : 0;
     Kernel window = gaussian_window(sigma);
     for (Axis axis = AXIS_X; axis < AXIS_COUNT; axis++)
         if (sigma[axis] > 0)

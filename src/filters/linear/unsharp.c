@@ -24,10 +24,8 @@ static Image build_unsharp(Build *build, const Stage *stage, Image image) {
     Footprint footprint = footprint_of(build, stage, &window, false, &image);
     AlphaSplit split = alpha_split_window(build, stage, image, ALPHA_KEEP, &footprint);
     Node *blurred = linear_gaussian(graph, split.data, &footprint, sigma, false);
-    Node *sharp =
-        pointwise(graph, "sharpen", point_loops()->mix, footprint_anchors(graph, &footprint, split.data),
-                  blurred, (PointConstants){{(float)(1 + amount), (float)-amount}});
-    sharp->finite = blurred->finite && stays_finite(fabs(amount));
+    Node *sharp = pointwise(graph, "sharpen", POINT_MIX, footprint_anchors(graph, &footprint, split.data),
+                            blurred, (PointConstants){{(float)(1 + amount), (float)-amount}});
     traits_overshoot(&image.traits, fabs(amount));
     image.node = alpha_join(build, &split, sharp, &footprint);
     return image;

@@ -20,25 +20,18 @@ static const bool *window_cells(Graph *graph, const Kernel *window, bool flipped
     return full ? NULL : cells;
 }
 
-static bool holds_anchor(const Footprint *footprint, const bool *cells) {
-    const int *anchor = footprint->anchor, *size = footprint->size;
-    return !cells ||
-           cells[((size_t)anchor[AXIS_Z] * size[AXIS_Y] + anchor[AXIS_Y]) * size[AXIS_X] + anchor[AXIS_X]];
-}
-
 /* edge=ignore is an edge of the operation's identity. */
 static Node *ignoring_edge(Graph *graph, Image image, Footprint footprint, const bool *cells, bool least) {
     SampleType type = image.node->shape.type, file_type = image.traits.file_type;
-    bool never_empty = holds_anchor(&footprint, cells);
+    bool never_empty = footprint_holds_anchor(&footprint, cells);
     float infinity = least ? INFINITY : -INFINITY, if_empty = least ? (float)image.traits.white : 0;
     float identity =
         type == SAMPLE_U8 || type == SAMPLE_U16 ? (least ? (float)sample_white(type) : 0) : infinity;
     footprint.edge.value = never_empty || identity == if_empty ? identity : infinity;
     Node *node = extreme_in_window(graph, image.node, &footprint, cells, least);
     if (!never_empty && node->shape.type == SAMPLE_F32 && (file_type == SAMPLE_U8 || file_type == SAMPLE_U16))
-        node = pointwise(graph, "fill empty windows", point_loops()->replace, node, NULL,
+        node = pointwise(graph, "fill empty windows", POINT_REPLACE, node, NULL,
                          (PointConstants){{infinity, if_empty}});
-    node->finite |= never_empty && image.node->finite;
     return node;
 }
 
@@ -57,7 +50,7 @@ static Work repeat_extreme(Build *build, const Stage *stage, Work work, bool lea
         work.image.node = footprint.ignores_edge
                               ? ignoring_edge(graph, work.image, footprint, cells, least)
                               : extreme_in_window(graph, work.image.node, &footprint, cells, least);
-        if (!holds_anchor(&footprint, cells))
+        if (!footprint_holds_anchor(&footprint, cells))
             traits_admit(&work.image.traits, least ? work.image.traits.white : 0);
         work.original = footprint_anchors(graph, &footprint, work.original);
         work.alpha = work.alpha ? footprint_anchors(graph, &footprint, work.alpha) : NULL;
@@ -66,9 +59,7 @@ static Work repeat_extreme(Build *build, const Stage *stage, Work work, bool lea
 }
 
 static Node *difference(Graph *graph, Node *a, Node *b) {
-    Node *node = pointwise(graph, "subtract", point_loops()->mix, a, b, (PointConstants){{1, -1}});
-    node->finite = a->finite && b->finite;
-    return node;
+    return pointwise(graph, "subtract", POINT_MIX, a, b, (PointConstants){{1, -1}});
 }
 
 /* With edge=valid and an anchor off the centre, dilation and erosion keep different parts of the image. */

@@ -2,8 +2,9 @@
 #include <math.h>
 
 #include "nodes/move.h"
-#include "nodes/per_sample.h"
 #include "nodes/pointwise.h"
+#include "stage/alpha.h"
+#include "stage/chain.h"
 
 typedef enum { ADD, SUBTRACT, MULTIPLY, DIVIDE } Arithmetic;
 
@@ -14,11 +15,7 @@ static Node *with_number(Graph *graph, Arithmetic operation, Image image, const 
         return pointwise_affine(graph, node, number, 0);
     if (operation != DIVIDE)
         return pointwise_affine(graph, node, 1, operation == ADD ? number : -number);
-    Node *result =
-        pointwise(graph, "divide", step_loops()->divide, node, NULL, (PointConstants){{(float)number}});
-    result->finite = number == 0 || (node->finite && stays_finite(1 / fabs(number)));
-    result->cost = 5;
-    return result;
+    return pointwise(graph, "divide", POINT_DIVIDE, node, NULL, (PointConstants){{(float)number}});
 }
 
 /* Signed samples, and floats that record no white, are measurements in units of their own. */
@@ -34,24 +31,14 @@ static Node *with_image(Build *build, Arithmetic operation, Image image, Image o
         (theirs.white == sample_white(ours.file_type) || theirs.white == ours.file_white))
         theirs.white = ours.white;
     Input inputs[] = {input_of(image.node, SAMPLE_F32), build_operand_input(build, operand, image)};
-    bool finite = image.node->finite && operand.node->finite;
-    Node *result;
-    if (operation <= SUBTRACT) {
-        float scale = spans_black_to_white(ours) && spans_black_to_white(theirs)
-                          ? (float)(ours.white / theirs.white)
-                          : 1;
-        result = pointwise_inputs(graph, operation == ADD ? "add" : "subtract", point_loops()->mix, inputs, 2,
-                                  (PointConstants){{1, operation == ADD ? scale : -scale}});
-        result->finite = finite && stays_finite(scale);
-    } else {
-        result = pointwise_inputs(graph, operation == MULTIPLY ? "multiply" : "divide",
-                                  operation == MULTIPLY ? step_loops()->mask : point_loops()->quotient,
-                                  inputs, 2, (PointConstants){{(float)theirs.white}});
-        result->finite =
-            finite && (is_unsigned(operand.node) || (operation == MULTIPLY && is_unsigned(image.node)));
-        result->cost = 6;
-    }
-    return result;
+    if (operation >= MULTIPLY)
+        return pointwise_inputs(graph, operation == MULTIPLY ? "multiply" : "divide",
+                                operation == MULTIPLY ? POINT_MASK : POINT_QUOTIENT, inputs, 2,
+                                (PointConstants){{(float)theirs.white}});
+    float scale =
+        spans_black_to_white(ours) && spans_black_to_white(theirs) ? (float)(ours.white / theirs.white) : 1;
+    return pointwise_inputs(graph, operation == ADD ? "add" : "subtract", POINT_MIX, inputs, 2,
+                            (PointConstants){{1, operation == ADD ? scale : -scale}});
 }
 
 /* Drops the alpha that takes no part, and lets a hyperstack's projections serve all their slices. */
@@ -70,7 +57,7 @@ static Node *fitted(Graph *graph, Image operand, Image image, bool keeps_alpha) 
 static Image build_arithmetic(Build *build, const Stage *stage, Image image) {
     Arithmetic operation = (Arithmetic)stage->filter->variant;
     const Arg *given = stage_arg(stage, "operand");
-    AlphaSplit split = per_sample_split(build, stage, image);
+    AlphaSplit split = alpha_split_samples(build, stage, image);
     Image data = {split.data, image.traits};
     Node *result;
     if (given->path || given->branch) {

@@ -1,11 +1,15 @@
 #include "base/sizes.h"
 #include "nodes/linear/linear.h"
-#include "nodes/per_sample.h"
 #include "nodes/pointwise.h"
 #include "nodes/statistics.h"
+#include "stage/alpha.h"
 #include "stage/colour.h"
 
-enum { FIXED = -1, OTSU, SAUVOLA };
+// clang-format off
+#define EACH_METHOD(X) \
+    X(OTSU, "otsu") X(SAUVOLA, "sauvola")
+// clang-format on
+typedef enum { FIXED = -1, EACH_METHOD(CHOICE_CONSTANT) } Method;
 
 static bool prepare_threshold(Stage *stage, Arena *arena, Error *error) {
     (void)arena;
@@ -25,11 +29,10 @@ static bool prepare_threshold(Stage *stage, Arena *arena, Error *error) {
 
 static Node *margin_over_otsu(Build *build, const Stage *stage, Image in) {
     Graph *graph = &build->graph;
-    Node *level =
-        statistics_otsu(graph, in.node, in.traits.white / 2, statistics_span_slices(build, stage, in),
-                        in.traits.fidelity < VALUES_SELECTED);
-    return pointwise(graph, "subtract", point_loops()->mix, in.node,
-                     statistics_spread(graph, level, 0, in.node), (PointConstants){{1, -1}});
+    Node *level = statistics_otsu(graph, in.node, in.traits.white / 2, build_spans_slices(build, stage, in),
+                                  in.traits.fidelity < VALUES_SELECTED);
+    return pointwise(graph, "subtract", POINT_MIX, in.node, statistics_spread(graph, level, 0, in.node),
+                     (PointConstants){{1, -1}});
 }
 
 static Node *margin_over_sauvola(Build *build, const Stage *stage, Image *image, AlphaSplit *split) {
@@ -41,15 +44,12 @@ static Node *margin_over_sauvola(Build *build, const Stage *stage, Image *image,
     Footprint footprint = footprint_of(build, stage, &window, false, image), squared = footprint;
     squared.edge.value *= footprint.edge.value;
     Node *gray = split->data,
-         *squares = pointwise(graph, "square", point_loops()->product, gray, gray, (PointConstants){{1}});
-    squares->finite = is_unsigned(gray);
+         *squares = pointwise(graph, "square", POINT_PRODUCT, gray, gray, (PointConstants){{1}});
     double share = 1 / (double)kernel_cell_count(&window);
     Node *inputs[] = {footprint_anchors(graph, &footprint, gray), linear_box(graph, gray, &footprint, share),
                       linear_box(graph, squares, &squared, share)};
     PointConstants constants = {{(float)stage_arg(stage, "k")->number, (float)(image->traits.white / 2)}};
-    Node *margin =
-        pointwise_nodes(graph, "Sauvola's level", step_loops()->sauvola_margin, inputs, 3, constants);
-    margin->cost = 14;
+    Node *margin = pointwise_nodes(graph, "Sauvola's level", POINT_SAUVOLA_MARGIN, inputs, 3, constants);
     if (split->alpha)
         split->alpha = footprint_anchors(graph, &footprint, split->alpha);
     return margin;
@@ -59,12 +59,12 @@ static Image build_threshold(Build *build, const Stage *stage, Image image) {
     const Arg *level = stage_arg(stage, "t");
     if (level->choice != FIXED)
         image = colour_to_gray(build, image);
-    AlphaSplit split = per_sample_split(build, stage, image);
+    AlphaSplit split = alpha_split_samples(build, stage, image);
     Node *node = level->choice == FIXED  ? split.data
                  : level->choice == OTSU ? margin_over_otsu(build, stage, (Image){split.data, image.traits})
                                          : margin_over_sauvola(build, stage, &image, &split);
-    node = per_sample_above(&build->graph, node,
-                            level->choice == FIXED ? arg_level(level, image.traits.white) : 0, image.traits);
+    node = pointwise_above(&build->graph, node,
+                           level->choice == FIXED ? arg_level(level, image.traits.white) : 0, image.traits);
     image.node = alpha_join(build, &split, node, NULL);
     return image;
 }
@@ -78,7 +78,7 @@ const Filter threshold_filter = {
                "deviation in the window and R is half of white. Add -d 1 for a file of one bit a pixel.",
     .example = "threshold otsu",
     .params = (const Param[]){{"t", PARAM_LEVEL, .positional = true, .required = true,
-                               .choices = "otsu|sauvola", .help = "The level, or how to find it."},
+                               .choices = CHOICES_OF(EACH_METHOD), .help = "The level, or how to find it."},
                               {"window", PARAM_INTEGERS, .fallback = "25", .min = 1, .max = MAX_SIDE,
                                .help = "For sauvola: the neighbourhood, a few strokes wide."},
                               {"k", PARAM_NUMBER, .fallback = "0.2",

@@ -1,9 +1,9 @@
 /* abs, invert, clip, gamma and normalize. */
 #include <math.h>
 
-#include "nodes/per_sample.h"
 #include "nodes/pointwise.h"
 #include "nodes/statistics.h"
+#include "stage/alpha.h"
 
 typedef Node *Curve(Build *build, const Stage *stage, Image in);
 
@@ -11,16 +11,14 @@ static Node *absolute(Build *build, const Stage *stage, Image in) {
     (void)stage;
     if (is_unsigned(in.node))
         return in.node;
-    Node *node = pointwise(&build->graph, "abs", step_loops()->absolute, in.node, NULL, (PointConstants){0});
-    node->finite = in.node->finite;
-    return node;
+    return pointwise(&build->graph, "abs", POINT_ABSOLUTE, in.node, NULL, (PointConstants){0});
 }
 
 static Node *inverted(Build *build, const Stage *stage, Image in) {
     (void)stage;
     double white = in.traits.white;
-    return per_sample(&build->graph, "invert", &step_loops()->invert, in.node, white, 0,
-                      white == sample_white(in.node->shape.type));
+    return pointwise_typed(&build->graph, "invert", POINT_INVERT, in.node, white, 0,
+                           white == sample_white(in.node->shape.type));
 }
 
 static Node *clipped(Build *build, const Stage *stage, Image in) {
@@ -28,41 +26,30 @@ static Node *clipped(Build *build, const Stage *stage, Image in) {
            high = arg_level(stage_arg(stage, "high"), in.traits.white);
     if (low > high)
         graph_fail(&build->graph, "LOW comes to %g, which is above HIGH, %g", low, high);
-    return per_sample(&build->graph, "clip", &step_loops()->clip, in.node, low, high, true);
+    return pointwise_typed(&build->graph, "clip", POINT_CLIP, in.node, low, high, true);
 }
 
 static Node *gamma_corrected(Build *build, const Stage *stage, Image in) {
     double gamma = stage_arg(stage, "g")->number;
     if (gamma == 1)
         return in.node;
-    Node *node = pointwise(&build->graph, "gamma", step_loops()->gamma, in.node, NULL,
-                           (PointConstants){{(float)in.traits.white, (float)(1 / gamma)}});
-    node->finite =
-        in.node->finite &&
-        (gamma > 1 || (is_unsigned(in.node) && in.traits.white >= sample_white(in.node->shape.type)));
-    node->cost = 40;
-    return node;
+    return pointwise(&build->graph, "gamma", POINT_GAMMA, in.node, NULL,
+                     (PointConstants){{(float)in.traits.white, (float)(1 / gamma)}});
 }
 
 static Node *normalized(Build *build, const Stage *stage, Image in) {
     Graph *graph = &build->graph;
     double tails = stage_arg(stage, "tails")->number / 100;
-    Node *range = statistics_range(graph, in.node, tails, statistics_span_slices(build, stage, in),
+    Node *range = statistics_range(graph, in.node, tails, build_spans_slices(build, stage, in),
                                    in.traits.fidelity < VALUES_SELECTED);
-    Node *inputs[] = {in.node, statistics_spread(graph, range, RANGE_LOW, in.node),
-                      statistics_spread(graph, range, RANGE_HIGH, in.node)};
-    Node *node = pointwise_nodes(graph, "stretch", step_loops()->stretch, inputs, 3,
-                                 (PointConstants){{(float)in.traits.white}});
-    node->finite = in.node->finite && (tails == 0 || is_unsigned(in.node));
-    node->cost = 8;
-    return node;
+    return statistics_stretch(graph, in.node, range, in.traits.white, tails > 0);
 }
 
 enum { ABS, INVERT, CLIP, GAMMA, NORMALIZE };
 
 static Image build_tone(Build *build, const Stage *stage, Image image) {
     static Curve *const curves[] = {absolute, inverted, clipped, gamma_corrected, normalized};
-    AlphaSplit split = per_sample_split(build, stage, image);
+    AlphaSplit split = alpha_split_samples(build, stage, image);
     Node *result = curves[stage->filter->variant](build, stage, (Image){split.data, image.traits});
     image.node = alpha_join(build, &split, result, NULL);
     if (stage->filter->variant == NORMALIZE)

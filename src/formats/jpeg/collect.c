@@ -76,7 +76,7 @@ static bool lists_further_picture(Blob index) {
     return found;
 }
 
-static void tell_losses(j_decompress_ptr codec, const Source *source, const Metadata *metadata) {
+static void tell_losses(j_decompress_ptr codec, const Reader *reader, const Metadata *metadata) {
     bool has_gain_map = xmp_has(metadata->xmp, "hdrgm:Version"), has_picture = false;
     for (size_t i = 0; i < COUNT_OF(dropped_segments); i++) {
         Blob prefix = {(const unsigned char *)dropped_segments[i].prefix, strlen(dropped_segments[i].prefix)};
@@ -84,43 +84,43 @@ static void tell_losses(j_decompress_ptr codec, const Source *source, const Meta
         while (segment && !content_of(segment, dropped_segments[i].marker, prefix).data)
             segment = segment->next;
         if (segment)
-            loss_tell(&source->options, source->input.name, dropped_segments[i].loss,
+            loss_tell(&reader->options, reader->input.name, dropped_segments[i].loss,
                       dropped_segments[i].what, NULL);
     }
     for (jpeg_saved_marker_ptr segment = codec->marker_list; segment; segment = segment->next)
         has_picture |= lists_further_picture(content_of(segment, APP_ICC, BLOB_OF(PICTURE_INDEX_PREFIX)));
     if (has_picture && !has_gain_map)
-        loss_tell(&source->options, source->input.name, LOSS_OF_CONTENT,
+        loss_tell(&reader->options, reader->input.name, LOSS_OF_CONTENT,
                   LOST_PICTURE ", such as a gain map or a second view", NULL);
 }
 
-bool jpeg_tell_of_trailer(j_decompress_ptr codec, const Source *source, Blob trailer, Error *error) {
+bool jpeg_tell_of_trailer(j_decompress_ptr codec, const Reader *reader, Blob trailer, Error *error) {
     bool is_listed = false;
     for (jpeg_saved_marker_ptr segment = codec->marker_list; segment; segment = segment->next)
         is_listed |= content_of(segment, APP_ICC, BLOB_OF(PICTURE_INDEX_PREFIX)).data != NULL;
     if (blob_holds(trailer, BLOB_OF("MotionPhoto_Data")) || blob_holds(trailer, BLOB_OF("ftypmp4")) ||
         blob_holds(trailer, BLOB_OF("ftypisom")))
-        return loss_tell(&source->options, source->input.name, LOSS_OF_FRAMES, LOST_VIDEO, error);
+        return loss_tell(&reader->options, reader->input.name, LOSS_OF_FRAMES, LOST_VIDEO, error);
     return is_listed || !blob_take_prefix(&trailer, BLOB_OF("\xff\xd8\xff")) ||
-           loss_tell(&source->options, source->input.name, LOSS_OF_CONTENT, LOST_PICTURE, error);
+           loss_tell(&reader->options, reader->input.name, LOSS_OF_CONTENT, LOST_PICTURE, error);
 }
 
-static bool collect_profile(j_decompress_ptr codec, Source *source, Metadata *metadata, Error *error) {
+static bool collect_profile(j_decompress_ptr codec, Reader *reader, Metadata *metadata, Error *error) {
     JOCTET *profile;
     unsigned size;
     if (jpeg_read_icc_profile(codec, &profile, &size)) {
-        bool copied = blob_copy(&metadata->icc, (Blob){profile, size}, &source->arena, error);
+        bool copied = blob_copy(&metadata->icc, (Blob){profile, size}, &reader->arena, error);
         free(profile);
         return copied;
     }
     for (jpeg_saved_marker_ptr segment = codec->marker_list; segment; segment = segment->next)
         if (content_of(segment, APP_ICC, BLOB_OF("ICC_PROFILE")).data)
-            return loss_tell(&source->options, source->input.name, LOSS_OF_CONTENT, LOST_PROFILE, error);
+            return loss_tell(&reader->options, reader->input.name, LOSS_OF_CONTENT, LOST_PROFILE, error);
     return true;
 }
 
-bool jpeg_collect_metadata(j_decompress_ptr codec, Source *source, Metadata *metadata, Error *error) {
-    Arena *arena = &source->arena;
+bool jpeg_collect_metadata(j_decompress_ptr codec, Reader *reader, Metadata *metadata, Error *error) {
+    Arena *arena = &reader->arena;
     for (jpeg_saved_marker_ptr segment = codec->marker_list; segment; segment = segment->next) {
         Blob exif = content_of(segment, APP_EXIF, BLOB_OF(EXIF_PREFIX));
         Blob xmp = content_of(segment, APP_EXIF, BLOB_OF(XMP_PREFIX));
@@ -132,8 +132,8 @@ bool jpeg_collect_metadata(j_decompress_ptr codec, Source *source, Metadata *met
     if (!join_segments(codec, JPEG_COM, BLOB_OF(""), BLOB_OF("\n"), &metadata->comment, arena, error) ||
         !join_segments(codec, APP_PHOTOSHOP, BLOB_OF(PHOTOSHOP_PREFIX), (Blob){0}, &resources, arena, error))
         return false;
-    metadata->iptc = loss_tell_from_photoshop(&source->options, source->input.name, resources);
+    metadata->iptc = loss_tell_from_photoshop(&reader->options, reader->input.name, resources);
     metadata->resolution = choose_resolution(codec, metadata);
-    tell_losses(codec, source, metadata);
-    return collect_profile(codec, source, metadata, error);
+    tell_losses(codec, reader, metadata);
+    return collect_profile(codec, reader, metadata, error);
 }

@@ -11,7 +11,7 @@ typedef struct {
     JpegErrors errors;
     struct jpeg_source_mgr bytes;
     struct jpeg_progress_mgr progress;
-    Source *source;
+    Reader *reader;
     Metadata metadata;
     bool started, damaged;
     bool ran_out;   /* the file has ended, and an end marker stands in for the rest */
@@ -21,9 +21,9 @@ typedef struct {
 
 /* Goes on only under --salvage, and then warns once. */
 static void note_damage(Jpeg *jpeg, const char *cause) {
-    if (!jpeg->source->runs)
+    if (!jpeg->reader->runs)
         fail(jpeg->errors.error, "%s: %s", jpeg->errors.name, cause);
-    if (!jpeg->source->runs || (!jpeg->damaged && !source_salvage(jpeg->source, cause, jpeg->errors.error)))
+    if (!jpeg->reader->runs || (!jpeg->damaged && !reader_salvage(jpeg->reader, cause, jpeg->errors.error)))
         jpeg_errors_escape((j_common_ptr)&jpeg->codec);
     jpeg->damaged = true;
 }
@@ -57,14 +57,14 @@ static bool is_in_last_scan(j_decompress_ptr codec) {
 static bool follows_zeros(const Jpeg *jpeg) {
     static const unsigned char zeros[16];
     const unsigned char *next = jpeg->bytes.next_input_byte;
-    return next && !jpeg->ran_out && next - jpeg->source->input.buffer >= (ptrdiff_t)sizeof zeros &&
+    return next && !jpeg->ran_out && next - jpeg->reader->input.buffer >= (ptrdiff_t)sizeof zeros &&
            memcmp(next - sizeof zeros, zeros, sizeof zeros) == 0;
 }
 
 static boolean refill(j_decompress_ptr codec) {
     static const JOCTET end_of_image[] = {0xff, JPEG_EOI};
     Jpeg *jpeg = (Jpeg *)codec;
-    InputFile *input = &jpeg->source->input;
+    InputFile *input = &jpeg->reader->input;
     jpeg->saw_zeros = jpeg->ran_out ? jpeg->saw_zeros : follows_zeros(jpeg);
     if (!input_fill(input, 1, jpeg->errors.error))
         jpeg_errors_escape((j_common_ptr)codec);
@@ -125,9 +125,9 @@ static void finish(Jpeg *jpeg) {
         if (ended_in_zeros || codec->arith_code)
             note_damage(jpeg, CAUSE_TRUNCATED);
         else
-            warning(&jpeg->source->options.warnings,
+            warning(&jpeg->reader->options.warnings,
                     "%s: the end marker is missing, but the image is complete", jpeg->errors.name);
-    } else if (!jpeg_tell_of_trailer(codec, jpeg->source,
+    } else if (!jpeg_tell_of_trailer(codec, jpeg->reader,
                                      (Blob){codec->src->next_input_byte, codec->src->bytes_in_buffer},
                                      jpeg->errors.error)) {
         jpeg_errors_escape((j_common_ptr)codec);
@@ -179,19 +179,19 @@ static bool describe(Jpeg *jpeg, Error *error) {
                                 : channels == 3 ? COLOUR_RGB
                                                 : COLOUR_CMYK,
                                 false);
-    PageRun *run = source_single_page(jpeg->source, info, &jpeg->metadata, error);
+    PageRun *run = reader_single_page(jpeg->reader, info, &jpeg->metadata, error);
     if (!run)
         return false;
     run->shared_memory = decoding_memory(codec);
     return true;
 }
 
-static bool open_jpeg(Source *source, Error *error) {
-    Jpeg *jpeg = source->state = arena_alloc(&source->arena, 1, sizeof *jpeg);
+static bool open_jpeg(Reader *reader, Error *error) {
+    Jpeg *jpeg = reader->state = arena_alloc(&reader->arena, 1, sizeof *jpeg);
     if (!jpeg)
         return fail_memory(error);
-    jpeg->source = source;
-    jpeg->codec.err = jpeg_errors_init(&jpeg->errors, source->input.name, error);
+    jpeg->reader = reader;
+    jpeg->codec.err = jpeg_errors_init(&jpeg->errors, reader->input.name, error);
     jpeg->errors.manager.emit_message = on_message;
     if (setjmp(jpeg->errors.escape))
         return false;
@@ -203,13 +203,13 @@ static bool open_jpeg(Source *source, Error *error) {
     jpeg->codec.progress = &jpeg->progress;
     jpeg_keep_metadata(&jpeg->codec);
     jpeg_read_header(&jpeg->codec, TRUE);
-    return jpeg_collect_metadata(&jpeg->codec, source, &jpeg->metadata, error) && describe(jpeg, error);
+    return jpeg_collect_metadata(&jpeg->codec, reader, &jpeg->metadata, error) && describe(jpeg, error);
 }
 
-static int shrink_jpeg(Source *source, int most) {
-    Jpeg *jpeg = source->state;
+static int shrink_jpeg(Reader *reader, int most) {
+    Jpeg *jpeg = reader->state;
     j_decompress_ptr codec = &jpeg->codec;
-    ImageInfo *info = &source->runs->info;
+    ImageInfo *info = &reader->runs->info;
     if (setjmp(jpeg->errors.escape))
         return 1;
     codec->scale_num = codec->scale_denom = 1;
@@ -247,18 +247,18 @@ static void read_rows(Jpeg *jpeg, Shape shape, int rows, unsigned char *pixels) 
     finish_if_complete(jpeg);
 }
 
-static bool read_jpeg(Source *source, int lane, int page, int y, int rows, void *pixels, Error *error) {
+static bool read_jpeg(Reader *reader, int lane, int page, int y, int rows, void *pixels, Error *error) {
     (void)lane, (void)page, (void)y;
-    Jpeg *jpeg = source->state;
+    Jpeg *jpeg = reader->state;
     jpeg->errors.error = error;
     if (setjmp(jpeg->errors.escape))
         return false;
-    read_rows(jpeg, source->runs->info.shape, rows, pixels);
+    read_rows(jpeg, reader->runs->info.shape, rows, pixels);
     return true;
 }
 
-static void close_jpeg(Source *source) {
-    Jpeg *jpeg = source->state;
+static void close_jpeg(Reader *reader) {
+    Jpeg *jpeg = reader->state;
     if (jpeg)
         jpeg_destroy_decompress(&jpeg->codec);
 }

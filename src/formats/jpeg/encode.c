@@ -23,7 +23,7 @@ typedef struct {
     struct jpeg_compress_struct codec;
     JpegErrors errors;
     struct jpeg_destination_mgr bytes;
-    const Sink *sink;
+    const Writer *writer;
     bool configured;
     size_t skipped;                    /* of `buffer`'s start, when it is next written */
     unsigned char buffer[HEADER_ROOM]; /* for a progressive file */
@@ -40,32 +40,32 @@ static size_t piece_room(Shape shape, int rows) {
            HEADER_ROOM;
 }
 
-static void close_encoder(Sink *sink) {
-    JpegEncoder *encoder = sink->state;
-    for (int i = 0; encoder && i < sink->options.lanes; i++) {
+static void close_encoder(Writer *writer) {
+    JpegEncoder *encoder = writer->state;
+    for (int i = 0; encoder && i < writer->options.lanes; i++) {
         if (encoder->lanes[i])
             jpeg_destroy_compress(&encoder->lanes[i]->codec);
         free(encoder->lanes[i]);
     }
     free(encoder);
-    sink->state = NULL;
+    writer->state = NULL;
 }
 
-static bool begin_run(Sink *sink, PieceLayout *layout, Error *error) {
-    Shape shape = sink->info.shape;
+static bool begin_run(Writer *writer, PieceLayout *layout, Error *error) {
+    Shape shape = writer->info.shape;
     if (shape.width > JPEG_MAX_DIMENSION || shape.height > JPEG_MAX_DIMENSION)
         return fail(error, "%s: %dx%d is over JPEG's limit of 65,500 pixels a side; write a PNG or TIFF",
-                    sink->name, shape.width, shape.height);
-    close_encoder(sink);
-    JpegEncoder *encoder = sink->state =
-        calloc(1, sizeof *encoder + (size_t)sink->options.lanes * sizeof(Compressor *));
+                    writer->name, shape.width, shape.height);
+    close_encoder(writer);
+    JpegEncoder *encoder = writer->state =
+        calloc(1, sizeof *encoder + (size_t)writer->options.lanes * sizeof(Compressor *));
     if (!encoder)
         return fail_memory(error);
     size_t row_bytes = (size_t)round_up(shape.width, TALLEST_BLOCK) * (size_t)shape.channels;
     layout->piece_rows = encoder->piece_rows =
         int_min(piece_rows_for(row_bytes, TALLEST_BLOCK), shape.height);
     size_t working_memory = TABLES_MEMORY + row_bytes * 2 * TALLEST_BLOCK;
-    if (sink->options.progressive) {
+    if (writer->options.progressive) {
         layout->shared_memory =
             size_add(working_memory, size_mul(row_bytes * sizeof(JCOEF), (size_t)shape.height));
     } else {
@@ -92,7 +92,7 @@ static void empty_buffer(j_compress_ptr codec) {
 static void flush_buffer(j_compress_ptr codec) {
     Compressor *compressor = (Compressor *)codec;
     size_t size = HEADER_ROOM - codec->dest->free_in_buffer - compressor->skipped;
-    if (!output_append(compressor->sink->output, compressor->buffer + compressor->skipped, size,
+    if (!output_append(compressor->writer->output, compressor->buffer + compressor->skipped, size,
                        compressor->errors.error))
         jpeg_errors_escape((j_common_ptr)codec);
     compressor->skipped = 0;
@@ -107,13 +107,13 @@ static boolean flush_full_buffer(j_compress_ptr codec) {
 }
 
 static void configure(Compressor *compressor) {
-    const Sink *sink = compressor->sink;
+    const Writer *writer = compressor->writer;
     j_compress_ptr codec = &compressor->codec;
     jpeg_create_compress(codec);
     codec->dest = &compressor->bytes;
-    int channels = codec->input_components = sink->info.shape.channels;
+    int channels = codec->input_components = writer->info.shape.channels;
     codec->in_color_space = channels == 1 ? JCS_GRAYSCALE : channels == 3 ? JCS_RGB : JCS_CMYK;
-    codec->image_width = (JDIMENSION)sink->info.shape.width;
+    codec->image_width = (JDIMENSION)writer->info.shape.width;
 #ifdef HAVE_MOZJPEG
     jpeg_c_set_int_param(codec, JINT_COMPRESS_PROFILE, JCP_FASTEST);
 #endif
@@ -124,38 +124,38 @@ static void configure(Compressor *compressor) {
     codec->num_scans = 0;
     if (channels == 4)
         jpeg_set_colorspace(codec, JCS_YCCK);
-    jpeg_set_quality(codec, sink->options.quality, TRUE);
+    jpeg_set_quality(codec, writer->options.quality, TRUE);
     codec->write_JFIF_header = FALSE;
-    for (int i = 0; i < channels && sink->options.quality > LAST_SUBSAMPLED_QUALITY; i++)
+    for (int i = 0; i < channels && writer->options.quality > LAST_SUBSAMPLED_QUALITY; i++)
         codec->comp_info[i].h_samp_factor = codec->comp_info[i].v_samp_factor = 1;
-    int piece_rows = ((const JpegEncoder *)sink->state)->piece_rows;
-    if (sink->options.progressive)
+    int piece_rows = ((const JpegEncoder *)writer->state)->piece_rows;
+    if (writer->options.progressive)
         jpeg_simple_progression(codec);
-    else if (piece_rows < sink->info.shape.height)
+    else if (piece_rows < writer->info.shape.height)
         codec->restart_in_rows = piece_rows / (DCTSIZE * codec->comp_info[0].v_samp_factor);
     compressor->configured = true;
 }
 
 static void start(Compressor *compressor, const Piece *piece) {
-    const Sink *sink = compressor->sink;
+    const Writer *writer = compressor->writer;
     if (!compressor->configured)
         configure(compressor);
     compressor->codec.image_height =
-        (JDIMENSION)(sink->options.progressive ? sink->info.shape.height : piece->rows);
+        (JDIMENSION)(writer->options.progressive ? writer->info.shape.height : piece->rows);
     compressor->skipped = MARKER_SIZE;
     compressor->bytes =
-        sink->options.progressive
+        writer->options.progressive
             ? (struct jpeg_destination_mgr){NULL, 0, empty_buffer, flush_full_buffer, flush_buffer}
-            : (struct jpeg_destination_mgr){piece->encoded, piece_room(sink->info.shape, piece->rows),
+            : (struct jpeg_destination_mgr){piece->encoded, piece_room(writer->info.shape, piece->rows),
                                             do_nothing, refuse_overflow, do_nothing};
     jpeg_start_compress(&compressor->codec, TRUE);
 }
 
 static void feed(Compressor *compressor, const Piece *piece) {
     j_compress_ptr codec = &compressor->codec;
-    if (piece->y == 0 || !compressor->sink->options.progressive)
+    if (piece->y == 0 || !compressor->writer->options.progressive)
         start(compressor, piece);
-    size_t bytes = shape_row_bytes(compressor->sink->info.shape);
+    size_t bytes = shape_row_bytes(compressor->writer->info.shape);
     for (int done = 0; done < piece->rows;) {
         JSAMPROW lines[SCANLINE_BATCH];
         unsigned char *first = (unsigned char *)piece->pixels + (size_t)done * bytes;
@@ -173,15 +173,15 @@ static bool try_to_feed(Compressor *compressor, const Piece *piece) {
     return true;
 }
 
-static bool compress(Sink *sink, int lane, const Piece *piece, Error *error) {
-    Compressor **slot = &((JpegEncoder *)sink->state)->lanes[lane];
+static bool compress(Writer *writer, int lane, const Piece *piece, Error *error) {
+    Compressor **slot = &((JpegEncoder *)writer->state)->lanes[lane];
     if (!*slot)
         *slot = calloc(1, sizeof **slot);
     Compressor *compressor = *slot;
     if (!compressor)
         return fail_memory(error);
-    compressor->sink = sink;
-    compressor->codec.err = jpeg_errors_init(&compressor->errors, sink->name, error);
+    compressor->writer = writer;
+    compressor->codec.err = jpeg_errors_init(&compressor->errors, writer->name, error);
     return try_to_feed(compressor, piece);
 }
 
@@ -193,15 +193,15 @@ static size_t find_segment(const unsigned char *jpeg, int marker) {
     return at;
 }
 
-static bool encode(Sink *sink, int lane, Piece *piece, Error *error) {
-    Shape shape = sink->info.shape;
+static bool encode(Writer *writer, int lane, Piece *piece, Error *error) {
+    Shape shape = writer->info.shape;
     if (shape.channels == 4)
         invert_bytes(piece->pixels, shape_row_bytes(shape) * (size_t)piece->rows);
-    if (sink->options.progressive)
+    if (writer->options.progressive)
         return true;
-    if (!compress(sink, lane, piece, error))
+    if (!compress(writer, lane, piece, error))
         return false;
-    const JpegEncoder *encoder = sink->state;
+    const JpegEncoder *encoder = writer->state;
     piece->encoded_size = (size_t)(encoder->lanes[lane]->bytes.next_output_byte - piece->encoded);
     store_be16(piece->encoded + find_segment(piece->encoded, MARKER_FRAME) + FRAME_HEIGHT_AT,
                (unsigned)shape.height);
@@ -212,19 +212,19 @@ static bool encode(Sink *sink, int lane, Piece *piece, Error *error) {
     return true;
 }
 
-static bool append(Sink *sink, const Piece *piece, Error *error) {
-    if (sink->options.progressive)
-        return compress(sink, 0, piece, error);
+static bool append(Writer *writer, const Piece *piece, Error *error) {
+    if (writer->options.progressive)
+        return compress(writer, 0, piece, error);
     size_t from = MARKER_SIZE;
     if (piece->y > 0) {
         from += find_segment(piece->encoded, MARKER_SCAN);
         from += load_be16(piece->encoded + from);
     }
-    return output_append(sink->output, piece->encoded + from, piece->encoded_size - from, error);
+    return output_append(writer->output, piece->encoded + from, piece->encoded_size - from, error);
 }
 
-static bool begin_file(Sink *sink, Error *error) {
-    return jpeg_write_start(sink, error);
+static bool begin_file(Writer *writer, Error *error) {
+    return jpeg_write_start(writer, error);
 }
 
 const Encoder jpeg_encoder = {

@@ -30,7 +30,7 @@ static void on_error(j_common_ptr codec) {
     errors->manager.format_message(codec, message);
     const char *kind = unsupported_kind(&errors->manager);
     if (errors->manager.msg_code == JERR_OUT_OF_MEMORY)
-        fail(errors->error, "%s: out of memory", errors->name);
+        fail_memory(errors->error);
     else if (kind)
         fail(errors->error, "%s: %s is not supported", errors->name, kind);
     else

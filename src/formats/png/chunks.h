@@ -17,9 +17,9 @@ enum {
 
 bool chunk_is(const void *name, const char *wanted);
 
-/* Start from {0}, with `source`. */
+/* Start from {0}, with `reader`. */
 typedef struct {
-    Source *source;
+    Reader *reader;
     Metadata metadata;
     Chunk *last_colour, *last_text;
     size_t unpacked;
@@ -28,7 +28,7 @@ typedef struct {
 /* Keeps what it knows, ignores the malformed, and tells of the rest. */
 bool chunk_collect(ChunkCollector *collector, const char *name, Blob content, Error *error);
 /* For a chunk after the pixels in a pipe, which comes too late. `start` is some of its content. */
-void chunk_tell_too_late(const Source *source, const char *name, Blob start);
+void chunk_tell_too_late(const Reader *reader, const char *name, Blob start);
 /* For a seekable file: collects what follows the pixels, whose first chunk starts at `offset`. */
 bool chunk_collect_trailing(ChunkCollector *collector, uint64_t offset, Error *error);
 

@@ -37,10 +37,10 @@ static bool unpack(ChunkCollector *collector, Blob packed, Blob *unpacked, Error
     *unpacked = (Blob){0};
     if (done && inflater_run(inflater, &buffers) == INFLATE_END)
         done =
-            blob_copy(unpacked, (Blob){scratch, room - buffers.out_size}, &collector->source->arena, error);
+            blob_copy(unpacked, (Blob){scratch, room - buffers.out_size}, &collector->reader->arena, error);
     else if (done)
-        warning(&collector->source->options.warnings, "%s: dropped metadata that is damaged or over 64 MB",
-                collector->source->input.name);
+        warning(&collector->reader->options.warnings, "%s: dropped metadata that is damaged or over 64 MB",
+                collector->reader->input.name);
     collector->unpacked += room - buffers.out_size;
     inflater_free(inflater);
     free(scratch);
@@ -49,19 +49,19 @@ static bool unpack(ChunkCollector *collector, Blob packed, Blob *unpacked, Error
 
 static bool keep(ChunkCollector *collector, const Chunk **first, Chunk **last, const char *name, Blob content,
                  Error *error) {
-    Chunk *chunk = arena_alloc(&collector->source->arena, 1, sizeof *chunk);
+    Chunk *chunk = arena_alloc(&collector->reader->arena, 1, sizeof *chunk);
     if (!chunk)
         return fail_memory(error);
     memcpy(chunk->name, name, CHUNK_NAME_SIZE);
     *(*last ? &(*last)->next : first) = chunk;
     *last = chunk;
-    return blob_copy(&chunk->content, content, &collector->source->arena, error);
+    return blob_copy(&chunk->content, content, &collector->reader->arena, error);
 }
 
 static bool collect_exif(ChunkCollector *collector, Blob content, Error *error) {
     blob_take_prefix(&content, BLOB_OF(EXIF_PREFIX));
     return collector->metadata.exif.count > 0 ||
-           exif_parse(&collector->metadata.exif, content, &collector->source->arena, error);
+           exif_parse(&collector->metadata.exif, content, &collector->reader->arena, error);
 }
 
 /* ImageMagick's and GIMP's way: a line with a name, a line with a length, then lines of hexadecimal. */
@@ -84,7 +84,7 @@ static Blob from_hexadecimal(Blob text) {
 
 static bool collect_raw_profile(ChunkCollector *collector, const char *type, Blob content, Error *error) {
     Metadata *metadata = &collector->metadata;
-    const Source *source = collector->source;
+    const Reader *reader = collector->reader;
     if (strcasecmp(type, "exif") == 0 || strcasecmp(type, "APP1") == 0)
         return collect_exif(collector, content, error);
     if (strcmp(type, "xmp") == 0 && !metadata->xmp.size)
@@ -93,13 +93,13 @@ static bool collect_raw_profile(ChunkCollector *collector, const char *type, Blo
         metadata->icc = content;
     if ((strcmp(type, "iptc") == 0 || strcmp(type, "8bim") == 0) && !metadata->iptc.size)
         metadata->iptc = content.size >= 4 && chunk_is(content.data, "8BIM")
-                             ? loss_tell_from_photoshop(&source->options, source->input.name, content)
+                             ? loss_tell_from_photoshop(&reader->options, reader->input.name, content)
                              : content;
     return true;
 }
 
 /* A copy of the text, given what follows the keyword. Empty if the chunk is malformed. */
-static bool read_text(ChunkCollector *collector, const char *name, Blob rest, Blob *text, Error *error) {
+static bool text_of_chunk(ChunkCollector *collector, const char *name, Blob rest, Blob *text, Error *error) {
     *text = (Blob){0};
     bool packed = !chunk_is(name, "tEXt");
     if (chunk_is(name, "iTXt")) {
@@ -113,7 +113,7 @@ static bool read_text(ChunkCollector *collector, const char *name, Blob rest, Bl
         return true;
     }
     return packed ? unpack(collector, rest, text, error)
-                  : blob_copy(text, rest, &collector->source->arena, error);
+                  : blob_copy(text, rest, &collector->reader->arena, error);
 }
 
 static bool latin1_to_utf8(Blob *text, Arena *arena, Error *error) {
@@ -147,15 +147,15 @@ static bool collect_text(ChunkCollector *collector, const char *name, Blob conte
         return true;
     if (strcmp(keyword, XMP_KEYWORD) == 0)
         return collector->metadata.xmp.size ||
-               read_text(collector, name, rest, &collector->metadata.xmp, error);
+               text_of_chunk(collector, name, rest, &collector->metadata.xmp, error);
     /* Raw profiles are never copied as they are, since they may hide previews. */
     if (strncmp(keyword, RAW_PROFILE, strlen(RAW_PROFILE)) == 0)
-        return read_text(collector, name, rest, &text, error) &&
+        return text_of_chunk(collector, name, rest, &text, error) &&
                collect_raw_profile(collector, keyword + strlen(RAW_PROFILE), from_hexadecimal(text), error);
     Blob *caption = caption_for(&collector->metadata, keyword);
     if (caption && !caption->size &&
-        !(read_text(collector, name, rest, caption, error) &&
-          (chunk_is(name, "iTXt") || latin1_to_utf8(caption, &collector->source->arena, error))))
+        !(text_of_chunk(collector, name, rest, caption, error) &&
+          (chunk_is(name, "iTXt") || latin1_to_utf8(caption, &collector->reader->arena, error))))
         return false;
     return keep(collector, &collector->metadata.png_text, &collector->last_text, name, content, error);
 }
@@ -183,7 +183,7 @@ static bool is_among(const char *name, const char *names) {
 }
 
 /* Of an ancillary chunk that was not kept. */
-static void tell_loss(const Source *source, const char *name) {
+static void tell_loss(const Reader *reader, const char *name) {
     static const char dealt_with[] =
         "tEXt zTXt iTXt eXIf iCCP pHYs gAMA cHRM sRGB cICP mDCV cLLI tRNS acTL fcTL fdAT";
     /* Hints for a decoder or a viewer, the old file's date, and previews. */
@@ -193,27 +193,27 @@ static void tell_loss(const Source *source, const char *name) {
     char what[32];
     snprintf(what, sizeof what, "its %.4s chunk", name);
     if (is_among(name, "gmAP gdAT"))
-        loss_tell(&source->options, source->input.name, LOSS_OF_CONTENT, LOST_GAIN_MAP, NULL);
+        loss_tell(&reader->options, reader->input.name, LOSS_OF_CONTENT, LOST_GAIN_MAP, NULL);
     else if (chunk_is(name, "pCAL"))
-        loss_tell(&source->options, source->input.name, LOSS_OF_CONTENT, "the values' calibration (pCAL)",
+        loss_tell(&reader->options, reader->input.name, LOSS_OF_CONTENT, "the values' calibration (pCAL)",
                   NULL);
     else
-        loss_tell(&source->options, source->input.name, LOSS_OF_NOTES,
+        loss_tell(&reader->options, reader->input.name, LOSS_OF_NOTES,
                   chunk_is(name, "caBX") ? LOST_CREDENTIALS : what, NULL);
 }
 
-void chunk_tell_too_late(const Source *source, const char *name, Blob start) {
+void chunk_tell_too_late(const Reader *reader, const char *name, Blob start) {
     /* ImageMagick ends every file with these. */
     bool is_routine =
         blob_take_prefix(&start, BLOB_OF("date:")) || blob_take_prefix(&start, BLOB_OF("exif:"));
     if (chunk_is(name, "eXIf"))
-        loss_tell(&source->options, source->input.name, LOSS_OF_CONTENT,
+        loss_tell(&reader->options, reader->input.name, LOSS_OF_CONTENT,
                   "EXIF that follows the pixels, which cannot be read from a pipe", NULL);
     else if (is_text(name) && !is_routine)
-        loss_tell(&source->options, source->input.name, LOSS_OF_NOTES,
+        loss_tell(&reader->options, reader->input.name, LOSS_OF_NOTES,
                   "text that follows the pixels, which cannot be read from a pipe", NULL);
     else
-        tell_loss(source, name);
+        tell_loss(reader, name);
 }
 
 /* Whole pixels a metre cannot say 300 an inch. The figure that was meant is the one that rounds to them. */
@@ -243,9 +243,9 @@ bool chunk_collect(ChunkCollector *collector, const char *name, Blob content, Er
         metadata->resolution =
             physical_resolution(load_be32(content.data), load_be32(content.data + 4), content.data[8]);
     if (chunk_is(name, "acTL") && content.size >= 4 && load_be32(content.data) > 1)
-        return loss_tell(&collector->source->options, collector->source->input.name, LOSS_OF_FRAMES,
+        return loss_tell(&collector->reader->options, collector->reader->input.name, LOSS_OF_FRAMES,
                          "the frames of an animated PNG, which is read as its still image", error);
-    tell_loss(collector->source, name);
+    tell_loss(collector->reader, name);
     return true;
 }
 
@@ -266,7 +266,7 @@ static bool collect_at(ChunkCollector *collector, const char *name, uint64_t off
                        Error *error) {
     unsigned char *content = malloc(size + 1);
     size_t got;
-    bool done = content ? input_read_at(&collector->source->input, offset, content, size, &got, error) &&
+    bool done = content ? input_read_at(&collector->reader->input, offset, content, size, &got, error) &&
                               chunk_collect(collector, name, (Blob){content, got}, error)
                         : fail_memory(error);
     free(content);
@@ -275,7 +275,7 @@ static bool collect_at(ChunkCollector *collector, const char *name, uint64_t off
 
 /* Damage is left for the reading of the pixels to report, which checks these chunks too. */
 bool chunk_collect_trailing(ChunkCollector *collector, uint64_t offset, Error *error) {
-    const InputFile *input = &collector->source->input;
+    const InputFile *input = &collector->reader->input;
     if (ends_with_pixels(input, error))
         return true;
     unsigned char head[CHUNK_HEAD_SIZE];
@@ -287,7 +287,7 @@ bool chunk_collect_trailing(ChunkCollector *collector, uint64_t offset, Error *e
         if ((is_text(name) || chunk_is(name, "eXIf")) && size <= MAX_CHUNK_SIZE &&
             !collect_at(collector, name, offset + sizeof head, size, error))
             return false;
-        tell_loss(collector->source, name);
+        tell_loss(collector->reader, name);
         offset += (uint64_t)size + CHUNK_FRAME_SIZE;
     }
     return !error->failed;

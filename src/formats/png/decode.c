@@ -5,8 +5,8 @@
 
 #include "base/bytes.h"
 #include "base/sizes.h"
-#include "formats/png/loops.h"
 #include "formats/png/stream.h"
+#include "simd/png.h"
 
 typedef struct {
     png_structp png;
@@ -48,7 +48,7 @@ static png_voidp allocate(png_structp libpng, png_alloc_size_t size) {
 static void read_bytes(png_structp libpng, png_bytep to, size_t size) {
     Png *png = png_get_io_ptr(libpng);
     size_t got;
-    if (!input_read(&png->stream.source->input, to, size, &got, png->error) || got < size) {
+    if (!input_read(&png->stream.reader->input, to, size, &got, png->error) || got < size) {
         png->stream.fault = CAUSE_TRUNCATED;
         png_longjmp(libpng, 1);
     }
@@ -95,10 +95,10 @@ static Palette *read_palette(const Png *png, Arena *arena) {
     return palette;
 }
 
-static bool describe(Source *source, Png *png, Error *error) {
+static bool describe(Reader *reader, Png *png, Error *error) {
     int depth = png_get_bit_depth(png->png, png->header), kind = png_get_color_type(png->png, png->header);
     bool has_key = png_get_valid(png->png, png->header, PNG_INFO_tRNS);
-    png->gives_indices = kind == PNG_COLOR_TYPE_PALETTE && source->options.palettes != PALETTE_APPLIED;
+    png->gives_indices = kind == PNG_COLOR_TYPE_PALETTE && reader->options.palettes != PALETTE_APPLIED;
     bool has_colour = kind & PNG_COLOR_MASK_COLOR && !png->gives_indices;
     bool has_alpha = (has_key && !png->gives_indices) || kind & PNG_COLOR_MASK_ALPHA;
     ImageInfo info =
@@ -106,13 +106,13 @@ static bool describe(Source *source, Png *png, Error *error) {
                    (int)png_get_image_height(png->png, png->header), (has_colour ? 3 : 1) + has_alpha,
                    depth == 16 ? SAMPLE_U16 : SAMPLE_U8, has_colour ? COLOUR_RGB : COLOUR_GRAY, has_alpha);
     info.traits.bilevel = depth == 1 && info.shape.channels == 1 && !png->gives_indices;
-    info.traits.palette_use = source->options.palettes;
-    if (kind == PNG_COLOR_TYPE_PALETTE && !(info.traits.palette = read_palette(png, &source->arena)))
+    info.traits.palette_use = reader->options.palettes;
+    if (kind == PNG_COLOR_TYPE_PALETTE && !(info.traits.palette = read_palette(png, &reader->arena)))
         return fail_memory(error);
     png->interlaced = png_get_interlace_type(png->png, png->header) != PNG_INTERLACE_NONE;
-    png->fast = source->options.png_loops && depth >= 8 && !png->interlaced &&
+    png->fast = !reader->options.prefers_libraries && depth >= 8 && !png->interlaced &&
                 (png->gives_indices || (!has_key && kind != PNG_COLOR_TYPE_PALETTE));
-    PageRun *run = source_single_page(source, info, &png->collector.metadata, error);
+    PageRun *run = reader_single_page(reader, info, &png->collector.metadata, error);
     if (!run)
         return false;
     size_t rows_held = 2 + (png->interlaced ? (size_t)info.shape.height : 0);
@@ -123,11 +123,11 @@ static bool describe(Source *source, Png *png, Error *error) {
     return true;
 }
 
-static bool open_png(Source *source, Error *error) {
-    Png *png = source->state = arena_alloc(&source->arena, 1, sizeof *png);
+static bool open_png(Reader *reader, Error *error) {
+    Png *png = reader->state = arena_alloc(&reader->arena, 1, sizeof *png);
     if (!png)
         return fail_memory(error);
-    png->collector.source = png->stream.source = source;
+    png->collector.reader = png->stream.reader = reader;
     png->error = error;
     png->png =
         png_create_read_struct_2(PNG_LIBPNG_VER_STRING, png, on_error, on_warning, png, allocate, NULL);
@@ -135,12 +135,12 @@ static bool open_png(Source *source, Error *error) {
     if (!png->header)
         return fail_memory(error);
     if (!read_header(png))
-        return fail(error, "%s: %s", source->input.name, png->stream.fault);
+        return fail(error, "%s: %s", reader->input.name, png->stream.fault);
     png_stream_enter(&png->stream, png->last_head);
-    if (source->input.seekable &&
-        !chunk_collect_trailing(&png->collector, source->input.offset - CHUNK_HEAD_SIZE, error))
+    if (reader->input.seekable &&
+        !chunk_collect_trailing(&png->collector, reader->input.offset - CHUNK_HEAD_SIZE, error))
         return false;
-    return !error->failed && describe(source, png, error);
+    return !error->failed && describe(reader, png, error);
 }
 
 /* Returns the number of passes. */
@@ -154,7 +154,7 @@ static int start_libpng(Png *png) {
         png_set_swap(png->png);
     int passes = png_set_interlace_handling(png->png);
     png_read_update_info(png->png, png->header);
-    if (png_get_rowbytes(png->png, png->header) != shape_row_bytes(png->stream.source->runs->info.shape))
+    if (png_get_rowbytes(png->png, png->header) != shape_row_bytes(png->stream.reader->runs->info.shape))
         png_error(png->png, "the header contradicts itself");
     return passes;
 }
@@ -163,7 +163,7 @@ static void read_with_libpng(Png *png, int rows, bool last, unsigned char *pixel
     png->rows_done = 0;
     if (setjmp(png_jmpbuf(png->png)))
         return;
-    size_t bytes = shape_row_bytes(png->stream.source->runs->info.shape);
+    size_t bytes = shape_row_bytes(png->stream.reader->runs->info.shape);
     /* As a "display" row, an early pass fills in for the later ones, which a truncated file lacks. */
     for (int passes = png->started ? 1 : start_libpng(png); passes > 0; passes--)
         for (png->rows_done = 0; png->rows_done < rows; png->rows_done++)
@@ -180,16 +180,16 @@ static int read_interlaced(Png *png, Shape shape, int y, int rows, unsigned char
             return fail_memory(png->error);
         read_with_libpng(png, shape.height, true, png->page);
     }
-    if (png->stream.fault && !png->stream.source->options.salvage)
+    if (png->stream.fault && !png->stream.reader->options.salvage)
         return 0;
     memcpy(pixels, png->page + (size_t)y * bytes, (size_t)rows * bytes);
     return rows;
 }
 
-static bool read_png(Source *source, int lane, int page, int y, int rows, void *pixels, Error *error) {
+static bool read_png(Reader *reader, int lane, int page, int y, int rows, void *pixels, Error *error) {
     (void)lane, (void)page;
-    Png *png = source->state;
-    Shape shape = source->runs->info.shape;
+    Png *png = reader->state;
+    Shape shape = reader->runs->info.shape;
     bool last = y + rows == shape.height;
     int got = 0;
     png->error = error;
@@ -204,8 +204,8 @@ static bool read_png(Source *source, int lane, int page, int y, int rows, void *
     if (error->failed)
         return false;
     /* A fault may be found ahead of the rows that it spoils. */
-    bool spoiled = png->stream.fault && (got < rows || last || !source->options.salvage);
-    if (spoiled && !png->salvaged && !source_salvage(source, png->stream.fault, error))
+    bool spoiled = png->stream.fault && (got < rows || last || !reader->options.salvage);
+    if (spoiled && !png->salvaged && !reader_salvage(reader, png->stream.fault, error))
         return false;
     png->salvaged = spoiled;
     memset((char *)pixels + (size_t)got * shape_row_bytes(shape), 0,
@@ -213,8 +213,8 @@ static bool read_png(Source *source, int lane, int page, int y, int rows, void *
     return true;
 }
 
-static void close_png(Source *source) {
-    Png *png = source->state;
+static void close_png(Reader *reader) {
+    Png *png = reader->state;
     if (!png)
         return;
     png_destroy_read_struct(&png->png, &png->header, NULL);

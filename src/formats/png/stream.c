@@ -4,7 +4,7 @@
 
 #include "base/bytes.h"
 #include "base/sizes.h"
-#include "formats/png/loops.h"
+#include "simd/png.h"
 
 /* Each call of the inflater costs a copy of its window, so small chunks are gathered first. */
 enum { PACKED_SIZE = 128 << 10, MOST_FILTERED_SIZE = 8 << 20 };
@@ -21,15 +21,15 @@ void png_stream_enter(PngStream *stream, const unsigned char head[CHUNK_HEAD_SIZ
     stream->crc = checksum_crc(0, stream->name, CHUNK_NAME_SIZE);
 }
 
-static size_t take(PngStream *stream, unsigned char *to, size_t size, Error *error) {
+static size_t take_bytes(PngStream *stream, unsigned char *to, size_t size, Error *error) {
     size_t got;
-    if (!input_read(&stream->source->input, to, size, &got, error) || got < size)
+    if (!input_read(&stream->reader->input, to, size, &got, error) || got < size)
         set_fault(stream, CAUSE_TRUNCATED);
     return got;
 }
 
 static size_t take_content(PngStream *stream, unsigned char *to, size_t room, Error *error) {
-    size_t got = take(stream, to, size_min(room, stream->remaining), error);
+    size_t got = take_bytes(stream, to, size_min(room, stream->remaining), error);
     stream->remaining -= (uint32_t)got;
     stream->crc = checksum_crc(stream->crc, to, got);
     return got;
@@ -39,20 +39,20 @@ static bool leave_chunk(PngStream *stream, Error *error) {
     unsigned char bytes[4096];
     while (stream->remaining && !stream->fault)
         take_content(stream, bytes, sizeof bytes, error);
-    if (stream->fault || take(stream, bytes, CHUNK_CRC_SIZE, error) < CHUNK_CRC_SIZE)
+    if (stream->fault || take_bytes(stream, bytes, CHUNK_CRC_SIZE, error) < CHUNK_CRC_SIZE)
         return false;
     return load_be32(bytes) == stream->crc || set_fault(stream, "corrupt PNG: a chunk fails its CRC");
 }
 
 static bool enter_next_chunk(PngStream *stream, Error *error) {
     unsigned char head[CHUNK_HEAD_SIZE];
-    if (take(stream, head, sizeof head, error) < sizeof head)
+    if (take_bytes(stream, head, sizeof head, error) < sizeof head)
         return false;
     png_stream_enter(stream, head);
-    InputFile *input = &stream->source->input;
+    InputFile *input = &stream->reader->input;
     if (!input->seekable && !chunk_is(stream->name, "IDAT") &&
         input_fill(input, size_min(stream->remaining, CHUNK_HEAD_SIZE), error))
-        chunk_tell_too_late(stream->source, stream->name, (Blob){input->next, input->available});
+        chunk_tell_too_late(stream->reader, stream->name, (Blob){input->next, input->available});
     return true;
 }
 
@@ -133,15 +133,14 @@ static int read_batch(PngStream *stream, Shape shape, int rows, unsigned char *p
                                                         : "corrupt PNG: rows are missing");
     if (good > 0) {
         int step = shape.channels * (int)sample_size(shape.type);
-        stream->source->options.png_loops->unfilter(pixels, stream->filtered, stream->above, bytes, step,
-                                                    good);
+        png_loops()->unfilter(pixels, stream->filtered, stream->above, bytes, step, good);
         memcpy(stream->above, pixels + (size_t)(good - 1) * bytes, bytes);
     }
     return good;
 }
 
 int png_stream_read(PngStream *stream, int rows, bool last, unsigned char *pixels, Error *error) {
-    Shape shape = stream->source->runs->info.shape;
+    Shape shape = stream->reader->runs->info.shape;
     if (!stream->inflater && !allocate(stream, shape, error))
         return 0;
     for (int done = 0; done < rows;) {

@@ -4,9 +4,9 @@
 #include "formats/deflate/deflate.h"
 #include "formats/png/chunks.h"
 
-/* Start from {0}, with `source`. Damage is not an Error, since --salvage may accept it: it sets `fault`. */
+/* Start from {0}, with `reader`. Damage is not an Error, since --salvage may accept it: it sets `fault`. */
 typedef struct {
-    Source *source;
+    Reader *reader;
     const char *fault;
     char name[CHUNK_NAME_SIZE]; /* of the current chunk */
     uint32_t remaining, crc;

@@ -8,25 +8,25 @@ typedef struct {
     TiffLane *lanes[];
 } State;
 
-static bool open_tiff(Source *source, Error *error) {
+static bool open_tiff(Reader *reader, Error *error) {
     State *state =
-        arena_alloc(&source->arena, 1, sizeof *state + (source->options.lanes + 1) * sizeof(TiffLane *));
+        arena_alloc(&reader->arena, 1, sizeof *state + (reader->options.lanes + 1) * sizeof(TiffLane *));
     if (!state)
         return fail_memory(error);
-    source->state = state;
+    reader->state = state;
     state->shared = (TiffShared){
-        {.input = &source->input, .salvage = source->options.salvage, .palettes = source->options.palettes},
-        &source->options,
+        {.input = &reader->input, .salvage = reader->options.salvage, .palettes = reader->options.palettes},
+        &reader->options,
         ATOMIC_FLAG_INIT};
-    if (!input_make_seekable(&source->input, error) || !tiff_read_header(&state->shared.file, error) ||
-        !tiff_survey(&state->shared, &source->arena, &state->survey, error))
+    if (!input_make_seekable(&reader->input, error) || !tiff_read_header(&state->shared.file, error) ||
+        !tiff_survey(&state->shared, &reader->arena, &state->survey, error))
         return false;
     const Buffer *runs = &state->survey.runs;
-    source->runs = arena_alloc(&source->arena, runs->size, 1);
-    if (!source->runs)
+    reader->runs = arena_alloc(&reader->arena, runs->size, 1);
+    if (!reader->runs)
         return fail_memory(error);
-    memcpy(source->runs, runs->data, runs->size);
-    source->run_count = (int)(runs->size / sizeof *source->runs);
+    memcpy(reader->runs, runs->data, runs->size);
+    reader->run_count = (int)(runs->size / sizeof *reader->runs);
     return true;
 }
 
@@ -36,10 +36,10 @@ static int compare_page_to_run(const void *page, const void *element) {
     return index < 0 ? -1 : index >= shape_pages(run->info.shape);
 }
 
-static bool read_tiff(Source *source, int lane, int page, int y, int rows, void *pixels, Error *error) {
-    State *state = source->state;
-    const PageRun *run = bsearch(&page, source->runs, source->run_count, sizeof *run, compare_page_to_run);
-    TiffLane **own = &state->lanes[run->sequential ? source->options.lanes : lane];
+static bool read_tiff(Reader *reader, int lane, int page, int y, int rows, void *pixels, Error *error) {
+    State *state = reader->state;
+    const PageRun *run = bsearch(&page, reader->runs, reader->run_count, sizeof *run, compare_page_to_run);
+    TiffLane **own = &state->lanes[run->sequential ? reader->options.lanes : lane];
     if (!*own)
         *own = tiff_lane_new(&state->shared);
     if (!*own)
@@ -48,11 +48,11 @@ static bool read_tiff(Source *source, int lane, int page, int y, int rows, void 
                           error);
 }
 
-static void close_tiff(Source *source) {
-    State *state = source->state;
+static void close_tiff(Reader *reader) {
+    State *state = reader->state;
     if (!state)
         return;
-    for (int i = 0; i <= source->options.lanes; i++)
+    for (int i = 0; i <= reader->options.lanes; i++)
         tiff_lane_free(state->lanes[i]);
     free(state->survey.runs.data);
     free(state->survey.directories.data);

@@ -137,23 +137,23 @@ static bool is_stack(const ImageInfo *info, int file_pages) {
     return (info->traits.is_volume && file_pages > 1) || info->shape.stack_channels * info->shape.frames > 1;
 }
 
-bool tiff_is_for_imagej(const Sink *sink) {
-    return is_stack(&sink->info, sink->pages) ||
-           (sink->metadata.tiff && sink->metadata.tiff->calibration.describes_stack);
+bool tiff_is_for_imagej(const Writer *writer) {
+    return is_stack(&writer->info, writer->pages) ||
+           (writer->metadata.tiff && writer->metadata.tiff->calibration.describes_stack);
 }
 
-static bool add_stack_description(const Labeller *to, const Sink *sink) {
+static bool add_stack_description(const Labeller *to, const Writer *writer) {
     const Calibration *calibration = &to->source->calibration;
-    bool is_needed = is_stack(to->info, sink->pages) || calibration->units[AXIS_X][0] ||
+    bool is_needed = is_stack(to->info, writer->pages) || calibration->units[AXIS_X][0] ||
                      calibration->slice_spacing != 0 || calibration->value_function[0] ||
                      to->source->extras.part_count ||
                      (to->info->traits.palette && to->info->traits.palette_use == PALETTE_VIEW);
-    if (shape_pages(to->info->shape) != sink->pages || !is_needed)
+    if (shape_pages(to->info->shape) != writer->pages || !is_needed)
         return false;
     char text[IMAGEJ_TEXT_SIZE];
     imagej_describe(to->info, calibration, to->metadata->calibrated, text);
     add(to, ON_FIRST_PAGE, TAG_DESCRIPTION, EXIF_ASCII, strlen(text) + 1, text);
-    Recipient recipient = {sink->name, &sink->options.warnings, to->info, sink->options.strip};
+    Recipient recipient = {writer->name, &writer->options.warnings, to->info, writer->options.strip};
     imagej_add_extras(to->container, &to->source->extras, &recipient, to->error);
     return true;
 }
@@ -203,18 +203,18 @@ static bool is_superseded(const ExifEntry *entry, bool has_white, bool has_descr
     return entry->tag == TAG_DESCRIPTION && has_description;
 }
 
-bool tiff_add_labels(TiffContainer *container, const Sink *sink, TiffStorage storage, Error *error) {
+bool tiff_add_labels(TiffContainer *container, const Writer *writer, TiffStorage storage, Error *error) {
     static const TiffFields no_fields;
-    const Metadata *metadata = &sink->metadata;
+    const Metadata *metadata = &writer->metadata;
     Labeller to = {
-        container, &sink->info, metadata, sink->original, metadata->tiff ? metadata->tiff : &no_fields,
+        container, &writer->info, metadata, writer->original, metadata->tiff ? metadata->tiff : &no_fields,
         error};
     add_layout(&to, storage);
     add_resolution(&to);
     add(&to, ON_FIRST_PAGE, TAG_IPTC, EXIF_UNDEFINED, metadata->iptc.size, metadata->iptc.data);
-    add_gdal_fields(&to, sink->options.strip);
+    add_gdal_fields(&to, writer->options.strip);
     add(&to, ON_FIRST_PAGE, TAG_XMP, EXIF_BYTE, metadata->xmp.size, metadata->xmp.data);
-    bool has_white = add_white(&to), has_description = add_stack_description(&to, sink);
+    bool has_white = add_white(&to), has_description = add_stack_description(&to, writer);
     if (!has_description)
         add_comment(&to);
     for (int i = 0; i < metadata->exif.count && !error->failed; i++) {
@@ -225,5 +225,5 @@ bool tiff_add_labels(TiffContainer *container, const Sink *sink, TiffStorage sto
             add_exif_entry(&to, *entry);
     }
     return !error->failed &&
-           tiff_add_georeference(container, to.source, &sink->info, &sink->options.warnings, error);
+           tiff_add_georeference(container, to.source, &writer->info, &writer->options.warnings, error);
 }

@@ -13,6 +13,6 @@ typedef struct {
 } TiffStorage;
 
 /* Whether the run is a stack, or came from one. */
-bool tiff_is_for_imagej(const Sink *sink);
-/* Adds all fields of the sink's current run to the container's. */
-bool tiff_add_labels(TiffContainer *container, const Sink *sink, TiffStorage storage, Error *error);
+bool tiff_is_for_imagej(const Writer *writer);
+/* Adds all fields of the writer's current run to the container's. */
+bool tiff_add_labels(TiffContainer *container, const Writer *writer, TiffStorage storage, Error *error);

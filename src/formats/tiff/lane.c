@@ -22,10 +22,8 @@ struct TiffLane {
 };
 
 bool tiff_tolerate(TiffShared *shared, const Error *damage, Error *error) {
-    Error exhausted = {0};
-    fail_memory(&exhausted);
-    if (!shared->file.salvage || strcmp(damage->message, exhausted.message) == 0)
-        return fail(error, "%s", damage->message);
+    if (!shared->file.salvage || damage->kind == ERROR_OUT_OF_MEMORY)
+        return fail_like(error, damage);
     if (!atomic_flag_test_and_set(&shared->salvaged))
         warning(&shared->options->warnings, "%s; part of the image may be missing", damage->message);
     return true;
@@ -126,6 +124,7 @@ static bool decode(TiffLane *lane, const TiffRows *part, int plane, unsigned cha
     const TiffPage *page = &lane->page;
     TiffCursor *cursor = (TiffCursor *)lane->cursors.data + (page->streamed ? plane : 0);
     lane->damage.failed = false;
+    lane->damage.kind = ERROR_OTHER;
     if (!tiff_cursor_read(cursor, part, to, &lane->damage) &&
         !tiff_tolerate(lane->shared, &lane->damage, error))
         return false;

@@ -4,9 +4,36 @@
 #include <stdlib.h>
 #include <string.h>
 #include <sys/mman.h>
+#include <tiffio.h>
 
 #include "base/sizes.h"
-#include "formats/tiff/loader.h"
+#include "os/library.h"
+#include "os/system.h"
+
+// clang-format off
+#define EACH_LIBTIFF_FUNCTION(X) \
+    X(TIFFClientOpenExt) X(TIFFClose) X(TIFFIsCODECConfigured) X(TIFFSetField) X(TIFFScanlineSize64) \
+    X(TIFFTileRowSize64) \
+    X(TIFFOpenOptionsAlloc) X(TIFFOpenOptionsFree) X(TIFFOpenOptionsSetMaxSingleMemAlloc) \
+    X(TIFFOpenOptionsSetErrorHandlerExtR) X(TIFFOpenOptionsSetWarningHandlerExtR) \
+    X(TIFFRGBAImageBegin) X(TIFFRGBAImageGet) X(TIFFRGBAImageEnd) \
+    X(TIFFReadEncodedStrip) X(TIFFReadEncodedTile) X(TIFFReadScanline) X(TIFFWriteEncodedStrip)
+// clang-format on
+
+typedef struct {
+    EACH_LIBTIFF_FUNCTION(LIBRARY_MEMBER)
+} Libtiff;
+
+#ifdef LIBTIFF_SONAME
+LOADED_LIBRARY(library, Libtiff, libtiff, EACH_LIBTIFF_FUNCTION, LIBTIFF_SONAME,
+               "TIFF compression other than deflate");
+#else
+LINKED_LIBRARY(library, Libtiff, libtiff, EACH_LIBTIFF_FUNCTION);
+#endif
+
+static bool libtiff_load(const char *file, Error *error) {
+    return library_load(&library, file, "its compression needs libtiff", error);
+}
 
 enum { COMPLAINT_SIZE = 200, ZSTD_LEVEL = 3 };
 
@@ -24,7 +51,7 @@ struct TiffHandle {
 };
 
 bool tiff_library_has(int scheme, const char *file, Error *error) {
-    return libtiff_load(file, error) && scheme <= UINT16_MAX && libtiff.IsCODECConfigured(scheme);
+    return libtiff_load(file, error) && scheme <= UINT16_MAX && libtiff.TIFFIsCODECConfigured(scheme);
 }
 
 PRINTF_LIKE(4, 0)
@@ -136,15 +163,15 @@ static void unmap_file(thandle_t context, void *base, toff_t size) {
 }
 
 static bool open_handle(TiffHandle *handle, const char *mode, size_t memory) {
-    TIFFOpenOptions *options = libtiff.OpenOptionsAlloc();
+    TIFFOpenOptions *options = libtiff.TIFFOpenOptionsAlloc();
     if (!options)
         return false;
-    libtiff.OpenOptionsSetMaxSingleMemAlloc(options, (tmsize_t)size_min(memory, PTRDIFF_MAX));
-    libtiff.OpenOptionsSetErrorHandlerExtR(options, note_error, handle);
-    libtiff.OpenOptionsSetWarningHandlerExtR(options, note_warning, handle);
-    handle->tiff = libtiff.ClientOpenExt("TIFF", mode, handle, read_file, write_memory, seek, close_nothing,
-                                         file_size, map_file, unmap_file, options);
-    libtiff.OpenOptionsFree(options);
+    libtiff.TIFFOpenOptionsSetMaxSingleMemAlloc(options, (tmsize_t)size_min(memory, PTRDIFF_MAX));
+    libtiff.TIFFOpenOptionsSetErrorHandlerExtR(options, note_error, handle);
+    libtiff.TIFFOpenOptionsSetWarningHandlerExtR(options, note_warning, handle);
+    handle->tiff = libtiff.TIFFClientOpenExt("TIFF", mode, handle, read_file, write_memory, seek,
+                                             close_nothing, file_size, map_file, unmap_file, options);
+    libtiff.TIFFOpenOptionsFree(options);
     return handle->tiff;
 }
 
@@ -159,8 +186,9 @@ static bool agrees_on_layout(const TiffHandle *handle) {
     if (page->decoding == DECODE_LIBRARY_RGB)
         return true;
     if (page->photometric == PHOTO_YCBCR)
-        libtiff.SetField(handle->tiff, TIFFTAG_JPEGCOLORMODE, JPEGCOLORMODE_RGB);
-    return (page->tiled ? libtiff.TileRowSize64 : libtiff.ScanlineSize64)(handle->tiff) == page->row_bytes;
+        libtiff.TIFFSetField(handle->tiff, TIFFTAG_JPEGCOLORMODE, JPEGCOLORMODE_RGB);
+    return (page->tiled ? libtiff.TIFFTileRowSize64 : libtiff.TIFFScanlineSize64)(handle->tiff) ==
+           page->row_bytes;
 }
 
 TiffHandle *tiff_handle_open(const TiffFile *file, const TiffPage *page, size_t memory, Error *error) {
@@ -182,14 +210,14 @@ TiffHandle *tiff_handle_open(const TiffFile *file, const TiffPage *page, size_t 
 
 void tiff_handle_close(TiffHandle *handle) {
     if (handle && handle->tiff)
-        libtiff.Close(handle->tiff);
+        libtiff.TIFFClose(handle->tiff);
     free(handle);
 }
 
 static bool end_read(const TiffHandle *handle, bool done, Error *error) {
     /* Mapped pages count as resident until they are given back. */
     if (handle->map)
-        madvise(handle->map, handle->file->input->size, MADV_DONTNEED);
+        system_forget_mapped_pages(handle->map, handle->file->input->size);
     return (done && !handle->complaint[0]) || fail_decoding(handle, error);
 }
 
@@ -198,12 +226,12 @@ static bool read_as_rgb(TiffHandle *handle, int y, int rows, unsigned char *to) 
     uint32_t *raster = calloc(count, sizeof *raster);
     char refusal[1024] = "out of memory";
     TIFFRGBAImage image;
-    bool done = raster && libtiff.RGBAImageBegin(&image, handle->tiff, 1, refusal);
+    bool done = raster && libtiff.TIFFRGBAImageBegin(&image, handle->tiff, 1, refusal);
     if (done) {
         image.req_orientation = image.orientation;
         image.row_offset = y;
-        done = image.width == width && libtiff.RGBAImageGet(&image, raster, width, rows);
-        libtiff.RGBAImageEnd(&image);
+        done = image.width == width && libtiff.TIFFRGBAImageGet(&image, raster, width, rows);
+        libtiff.TIFFRGBAImageEnd(&image);
         for (size_t i = 0; i < 3 * count; i++)
             to[i] = raster[i / 3] >> 8 * (i % 3);
     } else {
@@ -220,8 +248,8 @@ bool tiff_handle_read_block(TiffHandle *handle, uint64_t block, int rows, unsign
     memset(to, 0, size);
     bool done = page->decoding == DECODE_LIBRARY_RGB
                     ? read_as_rgb(handle, (int)block * page->block_rows, rows, to)
-                    : (page->tiled ? libtiff.ReadEncodedTile : libtiff.ReadEncodedStrip)(handle->tiff, block,
-                                                                                         to, size) == size;
+                    : (page->tiled ? libtiff.TIFFReadEncodedTile
+                                   : libtiff.TIFFReadEncodedStrip)(handle->tiff, block, to, size) == size;
     return end_read(handle, done, error);
 }
 
@@ -231,17 +259,17 @@ bool tiff_handle_read_rows(TiffHandle *handle, int plane, int y, int rows, unsig
     memset(to, 0, rows * row_bytes);
     bool done = true;
     for (int i = 0; i < rows && done; i++)
-        done = libtiff.ReadScanline(handle->tiff, to + i * row_bytes, y + i, plane) > 0;
+        done = libtiff.TIFFReadScanline(handle->tiff, to + i * row_bytes, y + i, plane) > 0;
     return end_read(handle, done, error);
 }
 
 static bool describe_strip(TIFF *tiff, TiffStrip strip) {
-    return libtiff.SetField(tiff, TIFFTAG_IMAGEWIDTH, strip.width) &&
-           libtiff.SetField(tiff, TIFFTAG_IMAGELENGTH, strip.rows) &&
-           libtiff.SetField(tiff, TIFFTAG_ROWSPERSTRIP, strip.rows) &&
-           libtiff.SetField(tiff, TIFFTAG_BITSPERSAMPLE, strip.bits) &&
-           libtiff.SetField(tiff, TIFFTAG_COMPRESSION, strip.scheme) &&
-           (strip.scheme != SCHEME_ZSTD || libtiff.SetField(tiff, TIFFTAG_ZSTD_LEVEL, ZSTD_LEVEL));
+    return libtiff.TIFFSetField(tiff, TIFFTAG_IMAGEWIDTH, strip.width) &&
+           libtiff.TIFFSetField(tiff, TIFFTAG_IMAGELENGTH, strip.rows) &&
+           libtiff.TIFFSetField(tiff, TIFFTAG_ROWSPERSTRIP, strip.rows) &&
+           libtiff.TIFFSetField(tiff, TIFFTAG_BITSPERSAMPLE, strip.bits) &&
+           libtiff.TIFFSetField(tiff, TIFFTAG_COMPRESSION, strip.scheme) &&
+           (strip.scheme != SCHEME_ZSTD || libtiff.TIFFSetField(tiff, TIFFTAG_ZSTD_LEVEL, ZSTD_LEVEL));
 }
 
 /* libtiff writes a file of this one strip, of which only the strip is kept. */
@@ -251,12 +279,12 @@ size_t tiff_library_encode(TiffStrip strip, unsigned char *to, size_t capacity, 
     tmsize_t size = ((tmsize_t)strip.width * strip.bits + 7) / 8 * strip.rows;
     bool done = open_handle(&handle, "w", SIZE_MAX) && describe_strip(handle.tiff, strip);
     handle.encoded = to;
-    done = done && libtiff.WriteEncodedStrip(handle.tiff, 0, strip.data, size) == size;
+    done = done && libtiff.TIFFWriteEncodedStrip(handle.tiff, 0, strip.data, size) == size;
     handle.encoded = NULL;
     if (!done)
         fail(error, "%s: cannot compress: %s", name,
              handle.complaint[0] ? handle.complaint : "out of memory");
     if (handle.tiff)
-        libtiff.Close(handle.tiff);
+        libtiff.TIFFClose(handle.tiff);
     return done ? handle.encoded_size : 0;
 }

@@ -137,7 +137,7 @@ static bool walk_directories(Walk *walk, Error *error) {
         if (!tiff_read_directory(walk->file, position, &directory, &damage)) {
             walk->cut_short = true;
             return page_count(walk->survey) ? tiff_tolerate(walk->shared, &damage, error)
-                                            : fail(error, "%s", damage.message);
+                                            : fail_like(error, &damage);
         }
         if (!visit(walk, &directory, error))
             return false;

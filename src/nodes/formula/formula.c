@@ -88,33 +88,34 @@ Node *formula_node(Graph *graph, const char *name, Shape shape, Formula *formula
     if (formula->state_count > 0)
         list_cells(graph, params);
     Node *node = graph_node(graph, name, shape, formula_tile, params, formula->input_count, formula->inputs);
+    node->kind = NODE_FORMULA;
     node->scratch_size = formula_scratch_size;
     node->cost = program->cost[PHASE_SETUP] + program->cost[PHASE_FINISH] +
                  program->cost[PHASE_CELL] * (float)params->cell_count;
     return node;
 }
 
-Formula formula_begin(Build *build, int term_count) {
-    Formula formula = {.first_slice = build->is_partial ? build->first_page : 0};
-    if (!terms_init(&formula.terms, &build->graph.arena, term_count * TERMS_PER_STEP + SPARE_TERMS))
-        graph_fail(&build->graph, "out of memory");
+Formula formula_begin(Graph *graph, const ImageInfo *image, int first_slice, int term_count) {
+    Formula formula = {.image = *image, .first_slice = first_slice};
+    if (!terms_init(&formula.terms, &graph->arena, term_count * TERMS_PER_STEP + SPARE_TERMS))
+        graph_fail(graph, "out of memory");
     return formula;
 }
 
-static int import_term(Terms *terms, const Term *term, Image image) {
+static int import_term(Terms *terms, const Term *term, const ImageInfo *image) {
     if (term->kind == TERM_CONSTANT)
         return term_constant(terms, term->value);
     if (term->kind == TERM_OPERATION)
         return term_of(terms, term->index, term->args[0], term->args[1], term->args[2]);
     if (term->index == VARIABLE_WHITE)
-        return term_constant(terms, image.traits.white);
+        return term_constant(terms, image->traits.white);
     if (term->index == VARIABLE_WIDTH || term->index == VARIABLE_HEIGHT)
-        return term_constant(
-            terms, shape_length(image.node->shape, term->index == VARIABLE_WIDTH ? AXIS_X : AXIS_Y));
+        return term_constant(terms,
+                             shape_length(image->shape, term->index == VARIABLE_WIDTH ? AXIS_X : AXIS_Y));
     return term_leaf(terms, TERM_VARIABLE, term->index);
 }
 
-int formula_import(Graph *graph, Formula *formula, const Terms *parsed, Image image, Substitute *substitute,
+int formula_import(Graph *graph, Formula *formula, const Terms *parsed, Substitute *substitute,
                    void *context) {
     int *copies = graph_alloc(graph, parsed->count, sizeof *copies);
     for (int t = 0; t < parsed->count; t++) {
@@ -123,7 +124,7 @@ int formula_import(Graph *graph, Formula *formula, const Terms *parsed, Image im
             term.args[i] = copies[term.args[i]];
         copies[t] = substitute(context, &term);
         if (copies[t] < 0)
-            copies[t] = import_term(&formula->terms, &term, image);
+            copies[t] = import_term(&formula->terms, &term, &formula->image);
     }
     return copies[parsed->root];
 }

@@ -1,8 +1,8 @@
 /* A node that computes terms at every pixel, and may first fold some over the cells of a window. */
 #pragma once
 
+#include "nodes/footprint.h"
 #include "nodes/formula/terms.h"
-#include "stage/window.h"
 
 enum { MAX_STATES = 3, OWN_CHANNEL = -1 };
 
@@ -20,7 +20,8 @@ typedef struct {
 } State;
 
 typedef struct {
-    Terms terms; /* the root is the result */
+    Terms terms;     /* the root is the result */
+    ImageInfo image; /* that width, height and white are of */
     const Footprint *footprint;
     int first_slice;     /* z of the image's first page */
     const Input *inputs; /* all of floats */
@@ -33,13 +34,13 @@ typedef struct {
 } Formula;
 
 /* With room for copies of expressions of `term_count` terms in all, and for a few more. */
-Formula formula_begin(Build *build, int term_count);
+Formula formula_begin(Graph *graph, const ImageInfo *image, int first_slice, int term_count);
 
 /* The term in the formula that stands for `term`, whose args are already the formula's; or -1 to keep it. */
 typedef int Substitute(void *context, const Term *term);
 
-/* Copies a parsed expression about `image` into the formula, and returns its root. */
-int formula_import(Graph *graph, Formula *formula, const Terms *parsed, Image image, Substitute *substitute,
+/* Copies a parsed expression into the formula, and returns its root. */
+int formula_import(Graph *graph, Formula *formula, const Terms *parsed, Substitute *substitute,
                    void *context);
 
 /* Uses the formula up. */

@@ -1,8 +1,9 @@
 /* Expressions as lists of terms, in which constants are folded and equal terms are one. */
 #pragma once
 
+#include "base/arena.h"
+#include "base/limits.h"
 #include "simd/formula.h"
-#include "stage/filter.h"
 
 typedef enum {
     VARIABLE_V,
@@ -49,18 +50,13 @@ typedef struct {
 } Term;
 
 /* Term 0 is the constant 0. */
-struct Terms {
+typedef struct {
     Term *terms;
     int count, capacity;
     int root;
     bool overflowed; /* a term did not fit, and 0 stood in for it */
     int *buckets;    /* twice the capacity */
-};
-
-/* Which names an expression may use: those of `expr`, of a stencil's map and weight, or of its reduction. */
-typedef enum { SCOPE_PIXEL = 1, SCOPE_CELL = 2, SCOPE_REDUCE = 4 } Scope;
-
-Scope expression_scope(const Param *param);
+} Terms;
 
 /* The most terms that one call below adds. */
 enum { TERMS_PER_STEP = 10 };

@@ -3,7 +3,7 @@
 #include <math.h>
 
 #include "base/sizes.h"
-#include "nodes/pointwise.h"
+#include "nodes/costs.h"
 #include "simd/convolve.h"
 #include "simd/samples.h"
 #include "simd/symmetric.h"
@@ -91,24 +91,11 @@ static void run_strided(const Node *node, const Tile *in, const Tile *out, void 
 double direct_cost(const Footprint *footprint) {
     const int *size = footprint->size, *stride = footprint->stride;
     bool shares_loads = stride[AXIS_Y] == 1 && footprint->dilation[AXIS_Y] == 1 && size[AXIS_Y] >= 3;
-    double dealing = stride[AXIS_X] > 1
-                         ? 8.0 * int_min(stride[AXIS_X], size[AXIS_X]) * int_min(stride[AXIS_Y], size[AXIS_Y])
-                         : 0;
-    return 2 + size[AXIS_Z] * (dealing + (shares_loads ? 1 : 1.3) * size[AXIS_X] * size[AXIS_Y]);
-}
-
-double weights_sum(const double *weights, size_t count) {
-    double sum = 0;
-    for (size_t i = 0; i < count; i++)
-        sum += weights[i];
-    return sum;
-}
-
-double weights_magnitude(const double *weights, size_t count) {
-    double sum = 0;
-    for (size_t i = 0; i < count; i++)
-        sum += fabs(weights[i]);
-    return sum;
+    double dealing = stride[AXIS_X] > 1 ? COST_OF_DEALING * int_min(stride[AXIS_X], size[AXIS_X]) *
+                                              int_min(stride[AXIS_Y], size[AXIS_Y])
+                                        : 0;
+    return COST_OF_STORING_A_SUM + size[AXIS_Z] * (dealing + (shares_loads ? 1 : COST_OF_AN_UNSHARED_TERM) *
+                                                                 size[AXIS_X] * size[AXIS_Y]);
 }
 
 static Taps taps_of(Graph *graph, const Footprint *footprint, const double *weights) {
@@ -148,7 +135,8 @@ static bool suits_symmetry(const Node *node, const Footprint *footprint, const d
     enum { LEAST_DOWN = 7, LEAST_ALONG = 13 }; /* taps */
     const int *size = footprint->size;
     int taps = size[AXIS_X] * size[AXIS_Y];
-    bool suits = symmetric_loops()->along_rows && node->finite && size[AXIS_Z] == 1 && taps % 2 == 1 &&
+    bool suits = symmetric_loops()->along_rows && node_is_finite(node) && size[AXIS_Z] == 1 &&
+                 taps % 2 == 1 && taps / 2 < LONGEST_PLAIN_SUM &&
                  (size[AXIS_X] == 1 ? taps >= LEAST_DOWN : size[AXIS_Y] == 1 && taps >= LEAST_ALONG);
     for (Axis axis = AXIS_X; axis < AXIS_Z; axis++)
         suits &= footprint->stride[axis] == 1 && footprint->dilation[axis] == 1;
@@ -179,9 +167,34 @@ Node *direct_sum(Graph *graph, Node *node, const Footprint *footprint, const dou
     sum->scratch_size = run == run_strided     ? strided_scratch
                         : symmetric && one_row ? symmetric_scratch
                                                : NULL;
-    sum->cost = (float)direct_cost(footprint) * (symmetric ? 0.7F : one_line ? 0.8F : 1);
+    sum->cost = (float)direct_cost(footprint) * (symmetric  ? SHARE_LEFT_BY_SYMMETRY
+                                                 : one_line ? SHARE_LEFT_THROUGH_SLICES
+                                                            : 1);
     sum->rows_at_once = !symmetric ? 1 : one_row ? 16 : 8 * node->shape.channels;
-    sum->finite =
-        node->finite && stays_finite(weights_magnitude(weights, (size_t)size[0] * size[1] * size[2]));
+    sum->kind = NODE_DIRECT_SUM;
+    node_set_gain(sum, weights_magnitude(weights, (size_t)size[0] * size[1] * size[2]));
+    return sum;
+}
+
+static void run_channel_sum(const Node *node, const Tile *in, const Tile *out, void *scratch) {
+    (void)scratch;
+    for (int y = 0; y < out->height; y++)
+        convolve_loops()->across_rows(out->rows[y], out->width, in->rows + y, in->height, in->type,
+                                      node->params, in->channels);
+}
+
+Node *direct_channel_sum(Graph *graph, Node *node, const float *weights) {
+    Input input = input_of(node, loop_type(node, (Edge){0}));
+    Shape shape = node->shape;
+    shape.type = SAMPLE_F32;
+    shape.channels = 1;
+    size_t bytes = node->shape.channels * sizeof *weights;
+    Node *sum =
+        graph_node(graph, "gray", shape, run_channel_sum, graph_copy(graph, weights, bytes), 1, &input);
+    sum->cost = COST_OF_A_CHANNEL_TERM * (float)node->shape.channels;
+    double gain = 0;
+    for (int channel = 0; channel < node->shape.channels; channel++)
+        gain += fabsf(weights[channel]);
+    node_set_gain(sum, gain);
     return sum;
 }

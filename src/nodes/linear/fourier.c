@@ -3,6 +3,7 @@
 #include <math.h>
 
 #include "base/sizes.h"
+#include "nodes/costs.h"
 #include "nodes/linear/direct.h"
 #include "simd/fourier.h"
 
@@ -39,11 +40,23 @@ static double transform_cost(const Footprint *footprint, int width, int height) 
     if (block_width <= 0 || block_height <= 0)
         return INFINITY;
     double points = (double)width * height;
-    double one_way = (2.2 * log2(points) + 14) * (1 + 0.1 * log2(fmax(points / CACHED_POINTS, 1)));
+    double one_way = (COST_OF_A_BUTTERFLY_LEVEL * log2(points) + COST_OF_MOVING_A_POINT) *
+                     (1 + SLOWDOWN_A_DOUBLING_PAST_THE_CACHE * log2(fmax(points / CACHED_POINTS, 1)));
     double tiles = (double)ceil_div(length[AXIS_X], 2 * block_width) *
                    ceil_div(length[AXIS_Y], block_height) * length[AXIS_Z];
     return points * one_way * (tiles * (size[AXIS_Z] + 1) + 3 * size[AXIS_Z]) /
            ((double)length[AXIS_X] * length[AXIS_Y] * length[AXIS_Z]);
+}
+
+/* How far a bank of such transforms would be over its share of memory; 1 if it is not. */
+static double memory_excess(const Footprint *footprint, int width, int height) {
+    const double most_spectra = 48 << 20, most_band = 16 << 20;
+    if (!footprint->bank.kernels)
+        return 1;
+    double spectra = 2.0 * sizeof(float) * width * height * footprint->size[AXIS_Z] * footprint->bank.kernels;
+    double rows = fmin(height - footprint->size[AXIS_Y] + 1, footprint->length[AXIS_Y]);
+    double band = rows * footprint->length[AXIS_X] * footprint->bank.planes * sizeof(float);
+    return fmax(fmax(spectra / most_spectra, band / most_band), 1);
 }
 
 /* Larger transforms need more memory, so each doubling has to gain something. */
@@ -52,7 +65,8 @@ static double choose_transform(const Footprint *footprint, Fourier *fourier) {
     for (int width = LEAST_TRANSFORM; width <= LARGEST_TRANSFORM; width *= 2) {
         for (int height = LEAST_TRANSFORM; height <= LARGEST_TRANSFORM; height *= 2) {
             double cost = transform_cost(footprint, width, height),
-                   rank = cost * pow(height, 0.15) * pow(width, 0.05);
+                   rank = cost * pow(height, 0.15) * pow(width, 0.05) *
+                          pow(memory_excess(footprint, width, height), 4);
             if (rank < best_rank) {
                 best = cost;
                 best_rank = rank;
@@ -94,6 +108,8 @@ static const float *spectra_of(Graph *graph, const Fourier *fourier, const doubl
             slice[i] = (float)(*weights++ / fourier->width / fourier->height);
         fourier_loops()->spectrum(spectra + z * plane, rows, fourier, scratch);
     }
+    graph_discard(graph, scratch);
+    graph_discard(graph, slice);
     return spectra;
 }
 
@@ -116,7 +132,8 @@ Node *fourier_sum(Graph *graph, Node *node, const Footprint *footprint, const do
                            tiled->direct->shape, run_fourier, tiled, 1, &input);
     sum->scratch_size = fourier_scratch;
     sum->cost = (float)cost;
-    sum->finite = tiled->direct->finite;
+    sum->kind = NODE_FOURIER_SUM;
+    node_set_bounds(sum, tiled->direct->bounds);
     sum->block_width = 2 * fourier->block_width;
     sum->block_height = fourier->height - size[AXIS_Y] + 1;
     return sum;

@@ -1,7 +1,7 @@
 /* Weighted sums through the Fourier transform, tile by tile. */
 #pragma once
 
-#include "stage/window.h"
+#include "nodes/footprint.h"
 
 /* In Node.cost's units; infinite if the transform does not suit the footprint. */
 double fourier_cost(const Footprint *footprint);

@@ -7,7 +7,6 @@
 #include <math.h>
 
 #include "base/sizes.h"
-#include "nodes/linear/direct.h"
 #include "nodes/linear/linear.h"
 #include "nodes/linear/resample.h"
 #include "nodes/narrow.h"
@@ -137,8 +136,8 @@ static Node *on_coarse_grid(Graph *graph, Node *node, const Footprint *footprint
 static Node *window_grades(Graph *graph, Node *node, const Footprint *footprint, float sign) {
     Footprint window = *footprint;
     window.edge.value = 0;
-    Node *grades = pointwise(graph, "find NaN", point_loops()->grade, node, NULL,
-                             (PointConstants){{sign, LARGEST_MODERATE}});
+    Node *grades =
+        pointwise(graph, "find NaN", POINT_GRADE, node, NULL, (PointConstants){{sign, LARGEST_MODERATE}});
     return extreme_in_window(graph, narrow_plainly(graph, grades, SAMPLE_U8), &window, NULL, false);
 }
 
@@ -150,21 +149,20 @@ static Node *with_extremes(Graph *graph, Node *node, const Footprint *footprint,
     Footprint around_huge = *footprint;
     around_huge.edge.value = 0;
     Node *moderate = pointwise_moderate(graph, node);
-    Node *huge = pointwise(graph, "find huge samples", point_loops()->huge_part, node, NULL,
+    Node *huge = pointwise(graph, "find huge samples", POINT_HUGE_PART, node, NULL,
                            (PointConstants){{LARGEST_MODERATE, shrinking}});
-    huge->finite = true;
     Node *terms[4] = {on_coarse_grid(graph, moderate, footprint, sigma, is_coarse)};
     terms[1] = on_coarse_grid(graph, huge, &around_huge, sigma, is_coarse);
     terms[2] = window_grades(graph, node, footprint, 1);
     terms[3] = window_grades(graph, node, footprint, -1);
-    return pointwise_nodes(graph, "restore NaN", point_loops()->add_extremes, terms, 4,
+    return pointwise_nodes(graph, "restore NaN", POINT_ADD_EXTREMES, terms, 4,
                            (PointConstants){{1 / shrinking}});
 }
 
 Node *linear_gaussian(Graph *graph, Node *node, const Footprint *footprint, const double sigma[AXIS_COUNT],
                       bool exact) {
     /* Guarding against NaN costs about as much as this many more pixels of sigma. */
-    double least = least_coarse_sigma + (node->finite ? 0 : 5);
+    double least = least_coarse_sigma + (node_is_finite(node) ? 0 : 5);
     bool is_coarse[AXIS_COUNT], any = false;
     const double *weights[AXIS_COUNT];
     for (Axis axis = AXIS_X; axis < AXIS_COUNT; axis++) {
@@ -174,5 +172,5 @@ Node *linear_gaussian(Graph *graph, Node *node, const Footprint *footprint, cons
     }
     if (!any)
         return linear_separable(graph, node, footprint, weights);
-    return (node->finite ? on_coarse_grid : with_extremes)(graph, node, footprint, sigma, is_coarse);
+    return (node_is_finite(node) ? on_coarse_grid : with_extremes)(graph, node, footprint, sigma, is_coarse);
 }

@@ -4,6 +4,8 @@
 #include <string.h>
 
 #include "base/sizes.h"
+#include "nodes/costs.h"
+#include "simd/pointwise.h"
 #include "simd/samples.h"
 
 enum { LINE_FLOATS = CACHE_LINE / sizeof(float) };
@@ -192,6 +194,21 @@ Node *layer_mix(Graph *graph, Node *node, const MixAxis axes[AXIS_COUNT], const 
         graph_text(graph, "direct layer, %d to %d channels", node->shape.channels, shape.channels);
     Node *result = graph_node(graph, name, shape, run_mix, graph_copy(graph, &mix, sizeof mix), 1, &input);
     result->scratch_size = mix_scratch;
-    result->cost = (float)(products + 4);
+    result->kind = NODE_LAYER;
+    result->cost = (float)(products + COST_OF_A_MIXED_SUM);
     return result;
+}
+
+static void run_bias(const Node *node, const Tile *in, const Tile *out, void *scratch) {
+    (void)scratch;
+    const float *bias = ((const LayerWeights *)node->params)->bias;
+    for (int i = 0; i < tile_row_count(out); i++)
+        point_loops()->floats[POINT_AFFINE](out->rows[i], (const float *[]){in->rows[i]}, out->width,
+                                            (float[4]){1, bias[i / out->height]});
+}
+
+Node *layer_bias(Graph *graph, Node *node, const LayerWeights *weights) {
+    Input input = input_of(node, SAMPLE_F32);
+    return graph_node(graph, "add bias", node->shape, run_bias, graph_copy(graph, weights, sizeof *weights),
+                      1, &input);
 }

@@ -13,3 +13,5 @@ typedef struct {
 
 /* Gives floats. The input is 0 outside its edges. The arrays of `weights` must outlive the graph's run. */
 Node *layer_mix(Graph *graph, Node *node, const MixAxis axes[AXIS_COUNT], const LayerWeights *weights);
+/* Adds the bias alone. */
+Node *layer_bias(Graph *graph, Node *node, const LayerWeights *weights);

@@ -31,8 +31,10 @@ static Factors factorise(Graph *graph, const double *matrix, size_t height, size
     double *rest = graph_copy(graph, matrix, count * sizeof *rest);
     double allowed = factor_tolerance * weights_magnitude(matrix, count);
     while (weights_magnitude(rest, count) > allowed) {
-        if (factors.rank == most)
-            return (Factors){0};
+        if (factors.rank == most) {
+            factors.rank = 0;
+            break;
+        }
         size_t pivot = 0;
         for (size_t i = 1; i < count; i++)
             pivot = fabs(rest[i]) > fabs(rest[pivot]) ? i : pivot;
@@ -46,6 +48,7 @@ static Factors factorise(Graph *graph, const double *matrix, size_t height, size
         factors.rows[factors.rank] = row;
         factors.columns[factors.rank++] = column;
     }
+    graph_discard(graph, rest);
     return factors;
 }
 
@@ -79,7 +82,7 @@ static bool spread_out(const Footprint *footprint, const Node *node, Footprint *
     *dense = *footprint;
     double cells = 1;
     for (Axis axis = AXIS_X; axis < AXIS_COUNT; axis++) {
-        if (footprint->dilation[axis] > 1 && !node->finite)
+        if (footprint->dilation[axis] > 1 && !node_is_finite(node))
             return false;
         dense->size[axis] = (footprint->size[axis] - 1) * footprint->dilation[axis] + 1;
         dense->length[axis] = (footprint->length[axis] - 1) * footprint->stride[axis] + 1;
@@ -109,7 +112,9 @@ static Node *by_transform(Graph *graph, Node *node, const Footprint *footprint, 
                        x * dilation[AXIS_X]] = *weights++;
     for (Axis axis = AXIS_X; axis < AXIS_COUNT; axis++)
         kept.offset[axis] = kept.anchor[axis] = 0;
-    return footprint_anchors(graph, &kept, fourier_sum(graph, node, &dense, spread));
+    Node *sum = fourier_sum(graph, node, &dense, spread);
+    graph_discard(graph, spread);
+    return footprint_anchors(graph, &kept, sum);
 }
 
 static Node *in_terms(Graph *graph, Node *node, const Footprint *footprint, const Factors *factors) {
@@ -117,10 +122,7 @@ static Node *in_terms(Graph *graph, Node *node, const Footprint *footprint, cons
     for (int i = 0; i < factors->rank; i++) {
         Node *term = in_passes(graph, node, *footprint,
                                (const double *[]){factors->rows[i], factors->columns[i], NULL});
-        bool finite = term->finite;
-        total =
-            total ? pointwise(graph, "add", point_loops()->mix, total, term, (PointConstants){{1, 1}}) : term;
-        total->finite = finite;
+        total = total ? pointwise(graph, "add", POINT_MIX, total, term, (PointConstants){{1, 1}}) : term;
     }
     return total;
 }
@@ -146,8 +148,8 @@ Node *linear_kernel(Graph *graph, Node *node, const Footprint *footprint, const 
         }
     } else if (width > 1 && height > 1) {
         /* Terms of opposite sign would turn an infinity into NaN. */
-        double most =
-            fmin(fmin(direct, transform) / (passes_cost(footprint, node) + 3), node->finite ? MOST_RANK : 1);
+        double most = fmin(fmin(direct, transform) / (passes_cost(footprint, node) + 3),
+                           node_is_finite(node) ? MOST_RANK : 1);
         Factors factors = most >= 1 ? factorise(graph, weights, height, width, (int)most) : (Factors){0};
         if (factors.rank > 0)
             return in_terms(graph, node, footprint, &factors);
@@ -160,7 +162,7 @@ Node *linear_separable(Graph *graph, Node *node, const Footprint *footprint,
                        const double *const weights[AXIS_COUNT]) {
     /* The transform costs memory and exactness in whole numbers, so it has to win clearly. */
     Footprint slice = footprint_without(footprint, AXIS_Z, node);
-    if (!node->finite || passes_cost(&slice, node) < 1.3 * transform_cost(&slice, node))
+    if (!node_is_finite(node) || passes_cost(&slice, node) < 1.3 * transform_cost(&slice, node))
         return in_passes(graph, node, *footprint, weights);
     size_t width = (size_t)slice.size[AXIS_X], count = cell_count(&slice);
     double *cells = graph_alloc(graph, count, sizeof *cells);
@@ -203,10 +205,8 @@ static Node *run_sum(Graph *graph, Node *node, const Footprint *pass, Axis axis,
                            repeated(graph, weight, size / piece));
     if (size % piece == 0)
         return sum;
-    Node *total = pointwise(graph, "add", point_loops()->mix, sum, run_sum(graph, node, &rest, axis, weight),
-                            (PointConstants){{1, 1}});
-    total->finite = sum->finite;
-    return total;
+    return pointwise(graph, "add", POINT_MIX, sum, run_sum(graph, node, &rest, axis, weight),
+                     (PointConstants){{1, 1}});
 }
 
 Node *linear_box(Graph *graph, Node *node, const Footprint *footprint, double weight) {

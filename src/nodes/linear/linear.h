@@ -1,7 +1,7 @@
 /* Weighted sums over a window, by whichever algorithm costs least. All give floats. */
 #pragma once
 
-#include "stage/window.h"
+#include "nodes/footprint.h"
 
 /* `weights` has footprint->size cells in [z][y][x] order. */
 Node *linear_kernel(Graph *graph, Node *node, const Footprint *footprint, const double *weights);

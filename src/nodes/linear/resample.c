@@ -3,7 +3,7 @@
 #include <math.h>
 
 #include "base/sizes.h"
-#include "nodes/linear/direct.h"
+#include "nodes/costs.h"
 
 AxisWeights axis_weights_new(Graph *graph, int length, int pitch) {
     return (AxisWeights){length, pitch, graph_alloc(graph, (size_t)length, sizeof(int)),
@@ -95,7 +95,20 @@ static void run_through(const Node *node, const Tile *in, const Tile *out, void 
 double resample_cost(const AxisWeights *table, Axis axis, int inputs) {
     int middle = table->length / 2;
     double taps = table->last[middle] - table->first[middle] + 1;
-    return axis == AXIS_X ? 7 + 2 * taps + 6.0 * inputs / table->length : 2 + 1.3 * taps;
+    return axis == AXIS_X ? COST_OF_TURNING_AN_OUTPUT + COST_OF_A_TURNED_TERM * taps +
+                                COST_OF_TURNING_AN_INPUT * inputs / table->length
+                          : COST_OF_STORING_A_SUM + COST_OF_AN_UNSHARED_TERM * taps;
+}
+
+static double largest_gain(const AxisWeights *table) {
+    float largest = 0;
+    for (int i = 0; i < table->length; i++) {
+        float gain = 0;
+        for (int tap = 0; tap <= table->last[i] - table->first[i]; tap++)
+            gain += fabsf(table->weights[(size_t)i * table->pitch + tap]);
+        largest = gain > largest ? gain : largest;
+    }
+    return largest;
 }
 
 Node *resample(Graph *graph, Node *node, Axis axis, const AxisWeights *table, Edge edge) {
@@ -111,6 +124,7 @@ Node *resample(Graph *graph, Node *node, Axis axis, const AxisWeights *table, Ed
     result->scratch_size = axis == AXIS_X ? across_scratch : NULL;
     result->cost = (float)resample_cost(table, axis, shape_length(node->shape, axis));
     result->rows_at_once = axis == AXIS_X ? 16 : 1;
-    result->finite = node->finite;
+    result->kind = NODE_RESAMPLE;
+    node_set_gain(result, largest_gain(table));
     return result;
 }

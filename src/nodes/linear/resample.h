@@ -1,8 +1,8 @@
 /* Weighted sums along one axis, with weights of its own for each output. */
 #pragma once
 
+#include "nodes/footprint.h"
 #include "simd/convolve.h"
-#include "stage/window.h"
 
 typedef struct {
     int length, pitch;

@@ -4,6 +4,7 @@
 #include <stdlib.h>
 
 #include "base/sizes.h"
+#include "nodes/costs.h"
 #include "simd/extremes.h"
 
 enum {
@@ -177,9 +178,9 @@ static double find_columns(Graph *graph, Extremes *extremes, const bool *cells) 
     for (int i = 0; i < mask.width; i++)
         if (by_count[i][0] > 0)
             add_column(graph, extremes, &mask, by_count[i][1], by_count[i][0], examples);
-    double operations = 1.5 * mask.width;
+    double operations = COST_OF_AN_UNALIGNED_COMPARISON * mask.width;
     for (int k = 0; k < extremes->column_count; k++)
-        operations += extremes->columns[k].count + 3;
+        operations += extremes->columns[k].count + COST_OF_STORING_A_COLUMN;
     return operations;
 }
 
@@ -194,7 +195,7 @@ static Node *extremes_node(Graph *graph, Node *node, const Footprint *footprint,
     Input input = footprint_input(footprint, node, type);
     Node *result =
         graph_node(graph, "van Herk", footprint_shape(footprint, node, type), run_down, extremes, 1, &input);
-    double operations = 10;
+    double operations = COST_OF_VAN_HERK;
     if (cells || size[AXIS_Z] > 1) {
         extremes->column_count = 0;
         operations = find_columns(graph, extremes, cells);
@@ -203,13 +204,19 @@ static Node *extremes_node(Graph *graph, Node *node, const Footprint *footprint,
     } else if (size[AXIS_X] > 1) {
         double passes = ceil(log(size[AXIS_X]) / log(MOST_TAPS) - 1e-9);
         extremes->most_taps = (int)ceil(pow(size[AXIS_X], 1 / passes) - 1e-9);
-        operations = passes * (1.5 * extremes->most_taps + 2);
+        operations =
+            passes * (COST_OF_AN_UNALIGNED_COMPARISON * extremes->most_taps + COST_OF_A_PASS_ALONG_A_ROW);
         result->name = "growing runs";
         result->run = run_across;
     }
     result->scratch_size = extremes_scratch;
     result->cost = (float)(operations * (double)sample_size(type) / sizeof(float));
-    result->finite = node->finite && (!cells || isfinite(footprint->edge.value));
+    result->kind = NODE_EXTREME;
+    node_set_gain(result, 1);
+    /* An edge that never wins shows only in a window with no pixel. */
+    if (footprint->edge.value == (least ? INFINITY : -INFINITY) && node_is_finite(node) &&
+        footprint_holds_anchor(footprint, cells))
+        node_set_bounds(result, node->bounds);
     return result;
 }
 

@@ -1,7 +1,7 @@
 /* The least or greatest value in a window, skipping NaN. */
 #pragma once
 
-#include "stage/window.h"
+#include "nodes/footprint.h"
 
 /* `cells`, in [z][y][x] order, tells which belong to the window; NULL is the full box. The result has the
  * type that loop_type() gives. */

@@ -1,7 +1,7 @@
 /* The ways to find the value of a given rank in each window. All give the same bits. */
 #pragma once
 
-#include "stage/window.h"
+#include "nodes/footprint.h"
 
 typedef struct {
     Footprint footprint;
@@ -10,6 +10,8 @@ typedef struct {
     SampleType type;
 } RankWindow;
 
+Node *ranked(Graph *graph, Node *node, const RankWindow *window); /* by the cheapest method */
+
 typedef struct {
     /* Roughly, cycles for each output sample; infinite where the method does not apply. */
     double (*cost)(const RankWindow *window);
@@ -17,8 +19,8 @@ typedef struct {
     void (*set_up)(Graph *graph, Node *node, const RankWindow *window);
 } RankMethod;
 
-extern const RankMethod rank_by_network, rank_by_bisection;               /* rank_small.c */
-extern const RankMethod rank_by_histograms, rank_by_buckets, rank_by_set; /* rank_large.c */
+extern const RankMethod rank_by_network, rank_by_bisection;               /* small.c */
+extern const RankMethod rank_by_histograms, rank_by_buckets, rank_by_set; /* large.c */
 
 /* For tests and calibration, before any thread starts: `method` is used wherever it applies. NULL undoes it.
  */

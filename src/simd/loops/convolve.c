@@ -1,5 +1,7 @@
 #include "simd/convolve.h"
 
+#include <float.h>
+
 #include "simd/loops/columns.h"
 
 /* A block of sums held in registers. Each input vector that is loaded serves all its rows. */
@@ -60,6 +62,53 @@ INLINE void add_taps(Floats sums[WIDE], void *const *in, ptrdiff_t step, ptrdiff
     }
 }
 
+enum { PART_TERMS = 64 };
+
+/* With what its additions rounded away. */
+typedef struct {
+    Floats value, lost;
+} Total;
+
+/* Empties `parts`. */
+INLINE void carry(Total *totals, Floats *parts, int count) {
+    UNROLLED
+    for (int v = 0; v < count; v++) {
+        Floats value = totals[v].value + parts[v];
+        totals[v] = (Total){value, totals[v].lost + ((totals[v].value - value) + parts[v])};
+        parts[v] = splat(0);
+    }
+}
+
+/* An infinity turns what is lost into NaN. */
+INLINE Floats total_of(Total total) {
+    return total.value + choose(absolute(total.lost) <= FLT_MAX, total.lost, splat(0));
+}
+
+INLINE void long_window_row(float *out, int width, void *const *in, const Taps *taps, SampleType type) {
+    for (ptrdiff_t x = 0; x < width; x += WIDE * LANES) {
+        Floats sums[WIDE] = {0};
+        Total totals[WIDE] = {0};
+        const float *weights = taps->weights;
+        for (int slice = 0, terms = 0; slice < taps->slices; slice++) {
+            for (int column = 0; column < taps->columns; column++) {
+                for (int done = 0, count; done < taps->taps; done += count, weights += count) {
+                    count = int_min(taps->taps - done, PART_TERMS);
+                    add_taps(sums, in + slice * taps->slice_step + done * taps->tap_step, taps->tap_step,
+                             x + taps->column_offsets[column], weights, count, false, type);
+                    if ((terms += count) >= PART_TERMS) {
+                        carry(totals, sums, WIDE);
+                        terms = 0;
+                    }
+                }
+            }
+        }
+        carry(totals, sums, WIDE);
+        UNROLLED
+        for (int v = 0; v < WIDE; v++)
+            store(out + x + v * LANES, total_of(totals[v]));
+    }
+}
+
 INLINE void window_row(float *out, int width, void *const *in, const Taps *taps, SampleType type) {
     for (ptrdiff_t x = 0; x < width; x += WIDE * LANES) {
         Floats sums[WIDE] = {0};
@@ -75,6 +124,8 @@ INLINE void window_row(float *out, int width, void *const *in, const Taps *taps,
 INLINE void window_as(void *const *out, int width, int height, void *const *in, const Taps *taps,
                       SampleType type) {
     int y = 0;
+    for (; y < height && taps->slices * taps->columns * taps->taps > LONGEST_PLAIN_SUM; y++)
+        long_window_row(out[y], width, in + y * taps->row_step, taps, type);
     if (taps->row_step == 1 && taps->tap_step == 1 && taps->taps >= BLOCK_ROWS - 1)
         for (; y + BLOCK_ROWS <= height; y += BLOCK_ROWS)
             for (ptrdiff_t x = 0; x < width; x += BLOCK_VECTORS * LANES)
@@ -108,7 +159,10 @@ INLINE void across_rows_as(float *out, int width, void *const *in, ptrdiff_t ste
 
 static void across_rows(float *out, int width, void *const *in, ptrdiff_t step, SampleType type,
                         const float *weights, int taps) {
-    WITH_TYPE(type, across_rows_as, out, width, in, step, weights, taps);
+    if (taps > LONGEST_PLAIN_SUM)
+        window((void *[]){out}, width, 1, in, type, &(Taps){weights, 1, 1, taps, 0, 1, step, (int[]){0}});
+    else
+        WITH_TYPE(type, across_rows_as, out, width, in, step, weights, taps);
 }
 
 enum { RUN_VECTORS = 8, MOST_SHARED = 4 };
@@ -129,15 +183,21 @@ INLINE void add_shared_taps(Floats *sums, int vectors, const float *in, const fl
     }
 }
 
-INLINE void along_run(float *out, const float *in, const float *weights, int taps, int vectors) {
+INLINE void along_run(float *out, const float *in, const float *weights, int taps, int vectors,
+                      bool is_long) {
     Floats sums[RUN_VECTORS] = {0};
+    Total totals[RUN_VECTORS] = {0};
     for (; taps > 0; taps -= MOST_SHARED * LANES, in += MOST_SHARED * LANES, weights += MOST_SHARED * LANES) {
         ptrdiff_t phase = 0;
         UNROLLED
         for (int shared = MOST_SHARED; shared > 0; shared--)
             for (ptrdiff_t end = int_min(taps - (shared - 1) * LANES, LANES); phase < end; phase++)
                 add_shared_taps(sums, vectors, in + phase, weights + phase, shared);
+        if (is_long)
+            carry(totals, sums, vectors);
     }
+    for (int v = 0; is_long && v < vectors; v++)
+        sums[v] = total_of(totals[v]);
     store_vectors(out, sums, vectors);
 }
 
@@ -147,25 +207,40 @@ static void along_rows(void *const *out, int width, int height, void *const *in,
         float *to = out[y];
         const float *from = in[y];
         ptrdiff_t x = 0;
+        for (; taps > LONGEST_PLAIN_SUM && x < width; x += RUN_VECTORS / 2 * LANES)
+            along_run(to + x, from + x, weights, taps, RUN_VECTORS / 2, true);
         for (; x + RUN_VECTORS * LANES - ROW_BLOCK < width && x < width; x += RUN_VECTORS * LANES)
-            along_run(to + x, from + x, weights, taps, RUN_VECTORS);
+            along_run(to + x, from + x, weights, taps, RUN_VECTORS, false);
         if (RUN_VECTORS * LANES > ROW_BLOCK && x < width)
-            along_run(to + x, from + x, weights, taps, RUN_VECTORS / 2);
+            along_run(to + x, from + x, weights, taps, RUN_VECTORS / 2, false);
     }
 }
 
-INLINE Floats resample_column(const Floats *columns, const Resampling *table, int output) {
+static Floats long_column_sum(const Floats *column, const float *weights, ptrdiff_t taps) {
+    Total total = {0};
+    for (ptrdiff_t tap = 0; tap < taps;) {
+        Floats sum = splat(0);
+        for (ptrdiff_t end = tap + PART_TERMS < taps ? tap + PART_TERMS : taps; tap < end; tap++)
+            sum += weights[tap] * column[tap];
+        carry(&total, &sum, 1);
+    }
+    return total_of(total);
+}
+
+INLINE Floats resample_column(const Floats *columns, const Resampling *table, int output, bool is_long) {
     const float *weights = table->weights + (size_t)output * table->pitch;
     const Floats *column = columns + table->first[output];
     ptrdiff_t last = table->last[output] - table->first[output];
+    if (is_long)
+        return long_column_sum(column, weights, last + 1);
     Floats sum = in_register(weights[0] * column[0]);
     for (ptrdiff_t tap = 1; tap <= last; tap++)
         sum += weights[tap] * column[tap];
     return sum;
 }
 
-static void resample_rows(void *const *out, int start, int width, int height, void *const *in,
-                          SampleType type, const Resampling *table, void *scratch) {
+INLINE void resample_rows_as(void *const *out, int start, int width, int height, void *const *in,
+                             SampleType type, const Resampling *table, void *scratch, bool is_long) {
     Resampling own = *table;
     int in_start = own.first[start], in_width = own.last[start + width - 1] + 1 - in_start;
     for (int y = 0; y < height; y += LANES) {
@@ -175,11 +250,19 @@ static void resample_rows(void *const *out, int start, int width, int height, vo
             Floats square[LANES];
             UNROLLED
             for (int i = 0; i < LANES; i++)
-                square[i] =
-                    resample_column((Floats *)scratch - in_start, &own, start + int_min(x + i, width - 1));
+                square[i] = resample_column((Floats *)scratch - in_start, &own,
+                                            start + int_min(x + i, width - 1), is_long);
             store_columns(out + y, rows, x, square);
         }
     }
+}
+
+static void resample_rows(void *const *out, int start, int width, int height, void *const *in,
+                          SampleType type, const Resampling *table, void *scratch) {
+    if (table->pitch > LONGEST_PLAIN_SUM)
+        resample_rows_as(out, start, width, height, in, type, table, scratch, true);
+    else
+        resample_rows_as(out, start, width, height, in, type, table, scratch, false);
 }
 
 INLINE void resample_pair_as(void *const *out, int index, int width, void *const *in, const Resampling *table,

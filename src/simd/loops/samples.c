@@ -1,5 +1,7 @@
 #include "simd/samples.h"
 
+#include <math.h>
+
 #include "base/sizes.h"
 #include "simd/loops/light.h"
 #include "simd/loops/transpose.h"
@@ -351,5 +353,26 @@ static void transpose(void *const *out, void *const *in, int width, int height, 
     WITH_SIZE(size, transpose_sized, out, in, width, height);
 }
 
-const SampleLoops SIMD_TABLE(sample_loops) = {widen, narrow, binarise, split,    merge,
-                                              pick,  stride, deal,     transpose};
+INLINE void range_of(float range[2], const void *in, int count, SampleType type) {
+    Floats low = splat(range[0]), high = splat(range[1]);
+    for (int x = 0; x < count; x += LANES) {
+        Floats v = load_samples(in, x, type);
+        v = choose((lane_numbers() < count - x) & (absolute(v) < INFINITY), v, splat(NAN));
+        low = smaller(v, low);
+        high = larger(v, high);
+    }
+    for (int i = 0; i < LANES; i++) {
+        range[0] = low[i] < range[0] ? low[i] : range[0];
+        range[1] = high[i] > range[1] ? high[i] : range[1];
+    }
+}
+
+static void widen_range(float range[2], const void *in, int count, SampleType type) {
+    if (type == SAMPLE_S16)
+        range_of(range, in, count, SAMPLE_S16);
+    else
+        WITH_TYPE(type, range_of, range, in, count);
+}
+
+const SampleLoops SIMD_TABLE(sample_loops) = {widen, narrow, binarise, split,     merge,
+                                              pick,  stride, deal,     transpose, widen_range};

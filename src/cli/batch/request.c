@@ -1,0 +1,88 @@
+#include "cli/batch/request.h"
+
+#include <stdlib.h>
+#include <sys/stat.h>
+
+#include "base/paths.h"
+#include "cli/explain.h"
+
+/* A pipe cannot be read ahead of its job, so it claims every four-digit page name. */
+enum { PAGES_OF_A_PIPE = 10000 };
+
+/* Returns the main output's name, to free() afterwards; NULL on failure. */
+static char *complete(Request *request, const Jobs *jobs, int job, Error *error) {
+    const Options *options = jobs->options;
+    char *output = job_output(jobs, job, main_slot(jobs), 0, error);
+    request->pipeline = jobs->pipeline;
+    request->inputs = jobs->inputs->names + job;
+    request->input_count = options->given[OPTION_STACK] ? jobs->inputs->count : 1;
+    request->output_is_template = jobs->naming == NAMING_TEMPLATE;
+    request->output = request->output_is_template ? options->text[OPTION_TEMPLATE] : output;
+    request->build = options->build;
+    request->build.format = output ? job_format(jobs, output) : NULL;
+    request->write = options->write;
+    return output;
+}
+
+/* NULL if no slot needs them. */
+static int *pages_of(const Jobs *jobs, int job, int unless_known) {
+    int *pages = jobs->pages ? jobs->pages + (size_t)job * jobs->slot_count : NULL;
+    for (int slot = 0; pages && slot < jobs->slot_count; slot++)
+        pages[slot] = unless_known;
+    return pages;
+}
+
+typedef struct {
+    const Jobs *jobs;
+    int job;
+} Explaining;
+
+static void explain(void *context, const Planned *planned) {
+    const Explaining *explaining = context;
+    const Jobs *jobs = explaining->jobs;
+    explain_input(planned);
+    explain_stages(jobs->pipeline, planned, jobs->options->given[OPTION_VERBOSE]);
+    for (const Result *result = planned->build->results; result; result = result->next) {
+        int slot = result->stage ? 0 : main_slot(jobs);
+        while (slot < main_slot(jobs) && strcmp(jobs->pipeline->saves[slot], result->path) != 0)
+            slot++;
+        bool is_named = result->stage || jobs->naming != NAMING_NONE;
+        char *name = is_named ? job_output(jobs, explaining->job, slot, 0, &(Error){0}) : NULL;
+        explain_output(name, result);
+        free(name);
+    }
+    explain_memory(planned->plan);
+}
+
+bool job_run(const Jobs *jobs, int job, Request request, Error *error) {
+    char *output = complete(&request, jobs, job, error);
+    request.only_plans = jobs->options->given[OPTION_EXPLAIN];
+    request.inspect = request.only_plans ? explain : NULL;
+    request.context = &(Explaining){jobs, job};
+    bool ok = output && run_request(&request, pages_of(jobs, job, 1), error);
+    free(output);
+    return ok;
+}
+
+static bool reads_a_pipe(const Jobs *jobs, int job) {
+    const char *source;
+    struct stat status;
+    for (int i = 0; (source = job_source(jobs, job, i)); i++) {
+        bool is_script = source == jobs->options->text[OPTION_FILE];
+        if (!is_script &&
+            (is_standard_stream(source) ||
+             (stat(source, &status) == 0 && !S_ISREG(status.st_mode) && !S_ISDIR(status.st_mode))))
+            return true;
+    }
+    return false;
+}
+
+void job_count_pages(const Jobs *jobs, int job) {
+    Request request = {.threads = 1};
+    bool is_piped = reads_a_pipe(jobs, job);
+    int *pages = pages_of(jobs, job, is_piped ? PAGES_OF_A_PIPE : 1);
+    char *output = is_piped ? NULL : complete(&request, jobs, job, &(Error){0});
+    if (output)
+        run_count_pages(&request, pages);
+    free(output);
+}

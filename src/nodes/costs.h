@@ -1,0 +1,38 @@
+/* What work costs, so that algorithms, fusion and tiles can be chosen before any runs.
+ *
+ * The unit is one multiply-add of a direct weighted sum, for one sample. bench/costs.py sets each estimate
+ * beside the time that it took on one thread, in that unit. Only ratios between rival algorithms need be
+ * close. Steps on single samples and formulas have their costs beside their definitions, in simd/. */
+#pragma once
+
+#define COST_OF_A_COPIED_BYTE 0.5F
+#define COST_OF_ROUNDING 3.0F
+#define COST_OF_A_PICKED_SAMPLE 16.0F /* from a table, with a stride, or across rows */
+#define COST_OF_A_CHANNEL_TERM 2.0F
+#define COST_OF_MEASURING_A_RANGE 5.0F
+#define COST_OF_THINNING 25.0F
+#define COST_OF_TRACING 10.0F
+
+/* Direct sums. */
+#define COST_OF_STORING_A_SUM 2.0
+#define COST_OF_AN_UNSHARED_TERM 1.3 /* whose load serves one row, not four */
+#define COST_OF_DEALING 8.0          /* a sample into its phase, for a stride */
+#define SHARE_LEFT_BY_SYMMETRY 0.7F
+#define SHARE_LEFT_THROUGH_SLICES 0.8F
+#define COST_OF_A_MIXED_SUM 4.0 /* beyond its terms, in a layer */
+
+/* Resampling along rows, which turns them into columns and back. */
+#define COST_OF_TURNING_AN_OUTPUT 7.0
+#define COST_OF_TURNING_AN_INPUT 6.0
+#define COST_OF_A_TURNED_TERM 2.0
+
+/* One Fourier transform, for each point. */
+#define COST_OF_A_BUTTERFLY_LEVEL 2.2
+#define COST_OF_MOVING_A_POINT 14.0
+#define SLOWDOWN_A_DOUBLING_PAST_THE_CACHE 0.1
+
+/* Least and greatest, for a float; narrower samples cost their share. */
+#define COST_OF_VAN_HERK 10.0
+#define COST_OF_AN_UNALIGNED_COMPARISON 1.5
+#define COST_OF_A_PASS_ALONG_A_ROW 2.0
+#define COST_OF_STORING_A_COLUMN 3.0

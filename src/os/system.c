@@ -1,0 +1,87 @@
+#include "os/system.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <string.h>
+#include <sys/mman.h>
+#include <unistd.h>
+#ifdef __linux__
+#include <linux/limits.h>
+#include <sys/xattr.h>
+#endif
+#ifdef __GLIBC__
+#include <malloc.h>
+#endif
+#ifdef __APPLE__
+#include <copyfile.h>
+#endif
+
+struct timespec system_modified_at(const struct stat *status) {
+#ifdef __APPLE__
+    return status->st_mtimespec;
+#else
+    return status->st_mtim;
+#endif
+}
+
+bool system_sync(int fd) {
+#ifdef __APPLE__
+    /* Its fsync() leaves the data in the drive's cache. */
+    return fcntl(fd, F_FULLFSYNC) == 0 || fsync(fd) == 0 || errno == EINVAL;
+#else
+    return fdatasync(fd) == 0 || errno == EINVAL;
+#endif
+}
+
+/* Tags, ratings and the access list. Without the list, the group's bits, which were its mask, would let the
+ * whole group in. */
+void system_copy_attributes(const char *from, int to) {
+#ifdef __linux__
+    char names[XATTR_LIST_MAX], value[XATTR_SIZE_MAX];
+    fremovexattr(to, "system.posix_acl_access"); /* inherited from the folder */
+    ssize_t length = listxattr(from, names, sizeof names);
+    for (const char *name = names; name - names < length; name += strlen(name) + 1) {
+        bool vouches_for_content =
+            strncmp(name, "security.", strlen("security.")) == 0 && strcmp(name, "security.selinux") != 0;
+        ssize_t size = vouches_for_content ? -1 : getxattr(from, name, value, sizeof value);
+        if (size >= 0)
+            fsetxattr(to, name, value, (size_t)size, 0);
+    }
+#elif defined(__APPLE__)
+    int old = open(from, O_RDONLY | O_CLOEXEC);
+    if (old >= 0) {
+        fcopyfile(old, to, NULL, COPYFILE_ACL | COPYFILE_XATTR);
+        close(old);
+    }
+#else
+    (void)from, (void)to;
+#endif
+}
+
+locale_t system_utf8_locale(void) {
+#ifdef __APPLE__
+    return newlocale(LC_CTYPE_MASK, "UTF-8", (locale_t)0);
+#else
+    return newlocale(LC_CTYPE_MASK, "C.UTF-8", (locale_t)0);
+#endif
+}
+
+void system_prefer_huge_pages(void *memory, size_t size) {
+#ifdef MADV_HUGEPAGE
+    madvise(memory, size, MADV_HUGEPAGE);
+#else
+    (void)memory, (void)size;
+#endif
+}
+
+void system_forget_mapped_pages(void *memory, size_t size) {
+    madvise(memory, size, MADV_DONTNEED);
+}
+
+/* libjpeg frees and allocates its buffers for every piece, and glibc would hand them back to the kernel. */
+void system_keep_freed_memory(void) {
+#ifdef M_TRIM_THRESHOLD
+    mallopt(M_TRIM_THRESHOLD, 8 << 20);
+    mallopt(M_MMAP_THRESHOLD, 2 << 20);
+#endif
+}

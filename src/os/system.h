@@ -1,0 +1,24 @@
+/* The small calls that each system spells in its own way. */
+#pragma once
+
+#include <locale.h>
+#include <stdbool.h>
+#include <stddef.h>
+#include <sys/stat.h>
+#ifdef __APPLE__
+#include <xlocale.h>
+#endif
+
+struct timespec system_modified_at(const struct stat *status);
+/* Waits until the file's content is on the disk. Leaves the cause of a failure in errno. */
+bool system_sync(int fd);
+/* Extended attributes and the access list, as far as the user may. */
+void system_copy_attributes(const char *from, int to);
+locale_t system_utf8_locale(void);
+
+enum { HUGE_PAGE = 2 << 20 };
+
+/* Hints. `memory` starts on a page. */
+void system_prefer_huge_pages(void *memory, size_t size);
+void system_forget_mapped_pages(void *memory, size_t size);
+void system_keep_freed_memory(void);

@@ -1,0 +1,256 @@
+#include "run/run.h"
+
+#include <stdlib.h>
+
+#include "base/once.h"
+#include "base/paths.h"
+#include "base/sizes.h"
+#include "base/template.h"
+#include "run/advice.h"
+#include "stage/chain.h"
+
+typedef struct {
+    const char *template; /* NULL if the name is literal */
+    const char *input;
+    char *name;
+    const Stage *stage; /* the `save`, or NULL */
+    WriteTarget target;
+    Writer *writer;
+    PieceLayout layout;
+    Damage damage;
+} Slot;
+
+typedef struct {
+    const Request *request;
+    Error *error;
+    BuildOptions options;
+    OnceOnly warnings;
+    Share share;
+    Reader *reader;
+    Slot *slots;
+    int slot_count;
+    bool can_keep_palettes;
+    Planned current;
+    Build build; /* of the current run of pages */
+} Run;
+
+static Slot *main_slot(const Run *run) {
+    return &run->slots[run->slot_count - 1];
+}
+
+static char *slot_name(void *context, int page, Error *error) {
+    const Slot *slot = context;
+    char *name = template_expand(slot->template, slot->input, page);
+    if (!name)
+        fail_memory(error);
+    return name;
+}
+
+static bool name_slots(Run *run) {
+    const Request *request = run->request;
+    run->slots = calloc((size_t)request->pipeline->save_count + 1, sizeof *run->slots);
+    if (!run->slots)
+        return fail_memory(run->error);
+    run->slot_count = request->pipeline->save_count + 1;
+    for (Slot *slot = run->slots; slot <= main_slot(run); slot++) {
+        slot->input = request->inputs[0];
+        slot->template = slot < main_slot(run)         ? request->pipeline->saves[slot - run->slots]
+                         : request->output_is_template ? request->output
+                                                       : NULL;
+        slot->name = slot->template ? slot_name(slot, 0, run->error) : strdup(request->output);
+        if (!slot->name)
+            return fail_memory(run->error);
+        bool is_paged = slot->template && template_uses_page(slot->template);
+        slot->target = (WriteTarget){slot->name, is_paged ? slot_name : NULL, slot};
+    }
+    return true;
+}
+
+static void grow_share(void *share, size_t total) {
+    share_grow(share, total);
+}
+
+/* Needs close_run() whatever the result. */
+static bool open_run(Run *run, const Request *request, Warnings warnings, Error *error) {
+    *run = (Run){request, error, request->build, .share = {request->budget},
+                 .current.file = input_title(request->inputs[0])};
+    run->options.read.lanes = request->threads;
+    run->options.read.warnings = warnings_once(&run->warnings, warnings);
+    run->options.meter = (MemoryMeter){grow_share, &run->share};
+    if (!name_slots(run))
+        return false;
+    run->reader = reader_open_stack(request->inputs, request->input_count, &run->options.read, error);
+    if (run->reader && !run->options.format)
+        run->options.format = reader_format(run->reader);
+    return run->reader;
+}
+
+/* Writers go first: they use the reader's metadata. */
+static void close_run(Run *run) {
+    for (int slot = 0; slot < run->slot_count; slot++) {
+        writer_close(run->slots[slot].writer);
+        free(run->slots[slot].name);
+    }
+    free(run->slots);
+    reader_close(run->reader);
+}
+
+static Slot *slot_of(const Run *run, const Result *result) {
+    Slot *slot = result->stage ? run->slots : main_slot(run);
+    while (slot < main_slot(run) && strcmp(slot->template, result->path) != 0)
+        slot++;
+    return slot;
+}
+
+/* Builds the graph of each run of pages in turn, and hands it to `use`. */
+static bool each_graph(Run *run, const BuildOptions *options, bool (*use)(Run *run)) {
+    Planned *current = &run->current;
+    bool ok = true;
+    for (current->run = 0; ok && current->run < reader_run_count(run->reader); current->run++) {
+        current->stored = reader_run(run->reader, current->run)->info.shape;
+        ok = build_graph(&run->build, &run->request->pipeline->chain, run->reader, current->run,
+                         current->file, options, run->error) &&
+             use(run);
+        build_free(&run->build);
+        share_return(&run->share);
+    }
+    return ok;
+}
+
+/* In silence, since the real builds will give the same warnings. */
+static bool rehearse(Run *run, bool (*use)(Run *run)) {
+    BuildOptions quiet = run->options;
+    quiet.read.warnings = (Warnings){0};
+    return each_graph(run, &quiet, use);
+}
+
+static bool add_to_totals(Run *run) {
+    for (const Result *result = run->build.results; result; result = result->next) {
+        Slot *slot = slot_of(run, result);
+        Shape shape = result->info.shape;
+        slot->stage = result->stage;
+        slot->target.pages += shape_pages(shape);
+        slot->target.pixel_bytes +=
+            size_mul(size_mul((size_t)shape.height, (size_t)shape_pages(shape)), shape_row_bytes(shape));
+    }
+    return true;
+}
+
+static bool judge_palette(Run *run) {
+    for (const Result *result = run->build.results; result; result = result->next)
+        if (!result->stage && reader_run(run->reader, run->current.run)->info.traits.palette)
+            run->can_keep_palettes &= result->could_keep_palette;
+    return true;
+}
+
+/* A file that is replaced keeps its palette if the stages only move pixels, so it is opened again for that.
+ */
+static bool retain_palettes(Run *run) {
+    ReadOptions options = run->options.read;
+    for (int i = 0; options.purpose == READ_TO_REPLACE && i < reader_run_count(run->reader); i++) {
+        const Traits *traits = &reader_run(run->reader, i)->info.traits;
+        run->can_keep_palettes |= traits->palette && traits->palette_use == PALETTE_APPLIED;
+    }
+    if (run->can_keep_palettes && !rehearse(run, judge_palette))
+        return false;
+    if (!run->can_keep_palettes || run->options.no_data.exists)
+        return true;
+    options.palettes = PALETTE_RETAINED;
+    reader_close(run->reader);
+    run->reader = reader_open(run->request->inputs[0], &options, run->error);
+    return run->reader;
+}
+
+static bool open_writer(Run *run, Slot *slot, const Result *result) {
+    WriteOptions options = run->request->write;
+    options.format = result->format;
+    options.lanes = run->request->threads;
+    options.warnings = run->options.read.warnings;
+    if (result->stage)
+        options.compression = COMPRESSION_DEFAULT;
+    slot->writer = writer_open(&slot->target, &options, run->error);
+    return slot->writer;
+}
+
+static void attach_writers(void *context) {
+    Run *run = context;
+    const Metadata *metadata = reader_run(run->reader, run->current.run)->metadata;
+    for (const Result *result = run->build.results; result; result = result->next) {
+        Slot *slot = slot_of(run, result);
+        if ((!slot->writer && !open_writer(run, slot, result)) ||
+            !writer_begin_run(slot->writer, &result->info, metadata, &slot->layout, run->error))
+            graph_abort(&run->build.graph);
+        if (result->could_keep_palette)
+            build_warn(&run->build, "its palette's indices become colours; give --indexed to keep them");
+        graph_sink(&run->build.graph, result->node, slot->writer, &slot->layout);
+    }
+}
+
+static void report_progress(void *context, double fraction) {
+    const Run *run = context;
+    const PageRun *pages = reader_run(run->reader, run->current.run);
+    double done = pages->first_page + fraction * shape_pages(pages->info.shape);
+    run->request->engine.progress(run->request->engine.context, done / reader_page_count(run->reader));
+}
+
+static bool execute(Run *run, const Plan *plan) {
+    const RunOptions *asked = &run->request->engine;
+    share_settle(&run->share, plan_memory(plan));
+    if (!plan_run(plan, &(RunOptions){asked->timings, asked->progress ? report_progress : NULL, run},
+                  run->error))
+        return false;
+    for (const Result *result = run->build.results; result; result = result->next)
+        damage_add(&slot_of(run, result)->damage, result);
+    return true;
+}
+
+static bool process(Run *run) {
+    const Request *request = run->request;
+    if (reader_run_count(run->reader) == 1)
+        add_to_totals(run);
+    if (!run->build.results)
+        return true;
+    if (!graph_try(&run->build.graph, attach_writers, run) ||
+        !(run->current.plan = plan_make(&run->build.graph, request->threads)))
+        return false;
+    run->current.reader = run->reader;
+    run->current.build = &run->build;
+    if (request->inspect)
+        request->inspect(request->context, &run->current);
+    return request->only_plans || execute(run, run->current.plan);
+}
+
+/* The main output comes last, so that once it exists, all do. */
+static bool commit(Run *run) {
+    if (!main_slot(run)->writer)
+        return fail(run->error, "%s: the pipeline keeps none of its pages", run->current.file);
+    for (Slot *slot = run->slots; slot <= main_slot(run) && !run->request->only_plans; slot++) {
+        if (slot->writer && !writer_commit(slot->writer, run->error))
+            return false;
+        damage_warn(&slot->damage, &run->request->pipeline->chain, slot->stage, slot->name,
+                    &run->options.read.warnings);
+    }
+    return true;
+}
+
+static bool finish(Run *run, bool succeeded, int *pages) {
+    for (int slot = 0; succeeded && pages && slot < run->slot_count; slot++)
+        pages[slot] = run->slots[slot].target.pages;
+    close_run(run);
+    return succeeded;
+}
+
+bool run_request(const Request *request, int *pages, Error *error) {
+    Run run;
+    bool ok = open_run(&run, request, request->build.read.warnings, error) && retain_palettes(&run) &&
+              (reader_run_count(run.reader) == 1 || rehearse(&run, add_to_totals)) &&
+              each_graph(&run, &run.options, process) && commit(&run);
+    return finish(&run, ok, pages);
+}
+
+bool run_count_pages(const Request *request, int *pages) {
+    Run run;
+    Error ignored = {0};
+    return finish(&run, open_run(&run, request, (Warnings){0}, &ignored) && rehearse(&run, add_to_totals),
+                  pages);
+}

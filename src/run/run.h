@@ -1,0 +1,39 @@
+/* One input through a pipeline to its outputs: a reader, a graph for each run of pages, and writers. */
+#pragma once
+
+#include "engine/engine.h"
+#include "pipeline/pipeline.h"
+#include "run/budget.h"
+#include "stage/result.h"
+
+/* One run of pages, planned and about to be computed. */
+typedef struct {
+    const char *file; /* what messages call the input */
+    const Reader *reader;
+    int run;
+    Shape stored; /* before the decoder was asked to shrink it */
+    const Build *build;
+    const Plan *plan;
+} Planned;
+
+/* A request has a slot to write for each of the pipeline's saves, and then one for the main output. */
+typedef struct {
+    const Pipeline *pipeline;
+    const char *const *inputs; /* several are the pages of one image; placeholders take the first */
+    int input_count;
+    const char *output;
+    bool output_is_template;
+    BuildOptions build; /* a NULL format is the input's */
+    WriteOptions write; /* its format, lanes and warnings are ignored */
+    int threads;
+    Budget *budget;    /* shared by the requests that run at once; may be NULL */
+    RunOptions engine; /* its progress is of the whole input */
+    bool only_plans;
+    void (*inspect)(void *context, const Planned *planned); /* may be NULL */
+    void *context;
+} Request;
+
+/* `pages`, which may be NULL, gets each slot's count after a success. */
+bool run_request(const Request *request, int *pages, Error *error);
+/* The same counts from headers alone, and in silence. */
+bool run_count_pages(const Request *request, int *pages);

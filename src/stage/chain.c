@@ -1,0 +1,182 @@
+#include "stage/chain.h"
+
+#include <string.h>
+
+#include "nodes/no_data.h"
+#include "stage/alpha.h"
+#include "stage/colour.h"
+#include "stage/hyperstack.h"
+#include "stage/orientation.h"
+#include "stage/result.h"
+
+typedef struct OpenOperand {
+    struct OpenOperand *next;
+    const char *path;
+    Reader *reader;
+    Image image;
+} OpenOperand;
+
+typedef struct {
+    Build *build;
+    const Chain *chain;
+    Reader *reader;
+    int run;
+} Origin;
+
+static Node *with_no_data_hidden(Build *build, Image image) {
+    NoData no_data = build->options->uses_no_data_tags ? image.traits.no_data : build->options->no_data;
+    if (!no_data.exists)
+        return image.node;
+    if (!build->no_data.exists)
+        build->no_data = no_data;
+    AlphaSplit split = alpha_split(build, NULL, image, ALPHA_KEEP);
+    return alpha_join(build, &split, no_data_as_nan(&build->graph, split.data, no_data.value), NULL);
+}
+
+static Image read_image(Build *build, Reader *reader, int run, double white) {
+    const PageRun *pages = reader_run(reader, run);
+    Image image = {graph_source(&build->graph, reader, pages), pages->info.traits};
+    if (white > 0)
+        image.traits.white = white;
+    if (!build->options->no_orient) {
+        image = image_oriented(&build->graph, image, image.traits.orientation);
+        image.traits.orientation = 1;
+    }
+    image.node = with_no_data_hidden(build, image);
+    image = hyperstack_folded(build, image);
+    return build_is_linear(build, image) ? colour_transfer(build, image, true) : image;
+}
+
+static void record_shape(Build *build, const Stage *stage, Shape shape) {
+    StageShape **end = &build->shapes;
+    while (*end)
+        end = &(*end)->next;
+    *end = graph_copy(&build->graph, &(StageShape){.stage = stage, .shape = shape}, sizeof **end);
+}
+
+static void follow_filter(Traits *traits, const Filter *filter) {
+    traits_lower(traits, filter->fidelity);
+    traits->bilevel &= filter->keeps_bilevel || filter->fidelity >= VALUES_SELECTED;
+    if (filter->fidelity == VALUES_COMPUTED && !filter->keeps_range)
+        traits_compute(traits);
+}
+
+Image build_chain(Build *build, const Chain *chain, Image in) {
+    Graph *graph = &build->graph;
+    int outer = graph->stage;
+    const char *outer_name = graph->stage_name;
+    for (const Stage *stage = chain->stages; stage < chain->stages + chain->count; stage++) {
+        graph->stage = stage->index;
+        graph->stage_name = stage->filter->name;
+        in = stage->filter->build(build, stage, in);
+        follow_filter(&in.traits, stage->filter);
+        build->shrink = 1;
+        record_shape(build, stage, in.node->shape);
+    }
+    graph->stage = outer;
+    graph->stage_name = outer_name;
+    return in;
+}
+
+/* What a branch does to the pages is its own affair. */
+static Image build_branch(Build *build, const Chain *chain, Image in) {
+    int first_page = build->first_page, total_pages = build->total_pages;
+    bool is_partial = build->is_partial, was_in_branch = build->in_branch;
+    build->in_branch = true;
+    Image result = build_chain(build, chain, in);
+    build->first_page = first_page;
+    build->total_pages = total_pages;
+    build->is_partial = is_partial;
+    build->in_branch = was_in_branch;
+    return result;
+}
+
+Image build_operand(Build *build, const Arg *operand, Image in) {
+    Graph *graph = &build->graph;
+    if (operand->branch)
+        return build_branch(build, operand->branch, in);
+    for (const OpenOperand *open = build->operands; open; open = open->next)
+        if (strcmp(open->path, operand->path) == 0)
+            return open->image;
+    OpenOperand *open = graph_alloc(graph, 1, sizeof *open);
+    ReadOptions options = build->options->read;
+    options.purpose = READ_TO_DESCRIBE; /* only its samples are wanted */
+    *open = (OpenOperand){build->operands, operand->path, reader_open(operand->path, &options, graph->error)};
+    if (!open->reader)
+        graph_abort(graph);
+    build->operands = open;
+    if (reader_run_count(open->reader) > 1)
+        graph_fail(graph, "the pages of %s differ in size or type", operand->path);
+    open->image = read_image(build, open->reader, 0, 0);
+    if (open->image.traits.no_data.exists && !build->no_data.exists)
+        build_warn(build, "the no-data value of %s counts like any other; give --nodata auto to leave it out",
+                   operand->path);
+    return open->image;
+}
+
+Input build_operand_input(Build *build, Image operand, Image in) {
+    Graph *graph = &build->graph;
+    Shape theirs = operand.node->shape, ours = in.node->shape;
+    if (theirs.width != ours.width || theirs.height != ours.height)
+        graph_fail(graph, "the operand is %dx%d, but the image is %dx%d", theirs.width, theirs.height,
+                   ours.width, ours.height);
+    if (theirs.channels != ours.channels && theirs.channels != 1 && ours.channels != 1)
+        graph_fail(graph, "the operand has %d channels, but the image has %d; only one channel serves many",
+                   theirs.channels, ours.channels);
+    if (shape_pages(theirs) != shape_pages(ours) && shape_pages(theirs) != 1)
+        graph_fail(graph, "the operand has %d pages, but the image has %d; only one page serves many",
+                   shape_pages(theirs), shape_pages(ours));
+    Input input = input_of(operand.node, SAMPLE_F32);
+    input.flat_pages = true;
+    if (shape_pages(theirs) != shape_pages(ours))
+        input.reach[AXIS_Z] = reach_all(1);
+    return input;
+}
+
+static void let_decoder_shrink(Build *build, const Origin *origin) {
+    const Stage *first = origin->chain->stages;
+    const ImageInfo *info = &reader_run(origin->reader, origin->run)->info;
+    int orientation = build->options->no_orient ? 1 : info->traits.orientation;
+    int size[] = {info->shape.width, info->shape.height};
+    int width = size[orientation_transposes(orientation)],
+        height = size[!orientation_transposes(orientation)];
+    if (origin->chain->count == 0 || !first->filter->allowed_shrink || build->options->linear ||
+        build->options->no_data.exists || reader_run_count(origin->reader) > 1)
+        return;
+    build->shrink = reader_shrink(origin->reader, first->filter->allowed_shrink(first, width, height));
+    build->full_size[AXIS_X] = width;
+    build->full_size[AXIS_Y] = height;
+}
+
+static void build_all(void *context) {
+    const Origin *origin = context;
+    Build *build = origin->build;
+    let_decoder_shrink(build, origin);
+    Image image = read_image(build, origin->reader, origin->run, build->options->white);
+    if (build->options->uses_no_data_tags && !build->no_data.exists)
+        build_warn(build, "--nodata auto finds no no-data tag in it");
+    image = build_chain(build, origin->chain, image);
+    build_result(build, NULL, NULL, build->options->format, build->options->depth, image);
+}
+
+bool build_graph(Build *build, const Chain *chain, Reader *reader, int run, const char *file,
+                 const BuildOptions *options, Error *error) {
+    *build = (Build){.options = options,
+                     .first_page = reader_run(reader, run)->first_page,
+                     .total_pages = reader_page_count(reader),
+                     .is_partial = reader_run_count(reader) > 1,
+                     .shrink = 1};
+    graph_init(&build->graph, file, &options->limits, error);
+    build->graph.meter = options->meter;
+    bool built = graph_try(&build->graph, build_all, &(Origin){build, chain, reader, run});
+    build->graph.stage = 0;
+    build->graph.stage_name = NULL;
+    return built || build->dropped;
+}
+
+void build_free(Build *build) {
+    for (OpenOperand *open = build->operands; open; open = open->next)
+        reader_close(open->reader);
+    build->operands = NULL;
+    graph_free(&build->graph);
+}

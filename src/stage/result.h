@@ -1,0 +1,22 @@
+/* Bringing an image to the type and channels that its file stores. */
+#pragma once
+
+#include "nodes/narrow.h"
+#include "stage/build.h"
+
+/* An image ready to be written: the main result, or a `save`. */
+typedef struct Result {
+    struct Result *next;
+    const Stage *stage; /* the `save`, or NULL */
+    const char *path;   /* the `save`'s, placeholders and all */
+    const Format *format;
+    Node *node; /* for graph_sink() */
+    ImageInfo info;
+    bool could_keep_palette; /* had the input been read as indices */
+    bool changes_depth;
+    NarrowingCounts counts;
+} Result;
+
+/* Converts `image` for `format` and adds it to the results. */
+void build_result(Build *build, const Stage *stage, const char *path, const Format *format, Depth depth,
+                  Image image);

@@ -1,0 +1,94 @@
+/* Channels, slices and time points stay what they are. */
+#include "support/image_files.h"
+
+#include <string.h>
+
+#include "support/evaluate.h"
+#include "support/tiffs.h"
+
+/* Each sample is 100 t + 10 z + c. */
+static Picture hyperstack(int channels, int slices, int frames) {
+    Picture picture = picture_new((Shape){2, 2, 1, slices, channels, frames, SAMPLE_U16});
+    FOR_EACH_SAMPLE (picture) {
+        int value = 100 * (z / channels / slices) + 10 * (z / channels % slices) + z % channels;
+        *picture_at(picture, x, y, z, c) = value;
+    }
+    return picture;
+}
+
+/* "CxZxT:" and each page's value. */
+static void assert_pages(Picture got, const char *wanted) {
+    const char *text = text_of("%dx%dx%d:", got.shape.stack_channels, got.shape.slices, got.shape.frames);
+    for (int page = 0; page < shape_pages(got.shape); page++)
+        text = text_of("%s %g", text, *picture_at(got, 0, 0, page, 0));
+    assert_string_equal(text, wanted);
+}
+
+static void stages_work_along_either_axis(void **state) {
+    (void)state;
+    const Evaluation along_time = {.along_time = true};
+    Picture movie = hyperstack(2, 2, 3);
+    assert_pages(evaluate_with("project mean", movie, along_time), "2x2x1: 100 101 110 111");
+    assert_pages(evaluate_with("channel 1 | page z=1 | box 1x1x2 edge=valid", movie, along_time),
+                 "1x1x2: 61 161");
+    assert_pages(evaluate("page z=1 t=1:2", movie), "2x1x2: 110 111 210 211");
+    assert_string_equal(last_warnings(), "");
+    assert_pages(evaluate("page 2:5 | project max", movie), "2x1x1: 100 101");
+    assert_holds(last_warnings(), "across time points");
+    evaluate("page 2:8", movie);
+    assert_holds(last_warnings(), "splits");
+    assert_holds(evaluate_failure("page t=3", movie), "no time point 3");
+
+    evaluate("project mean", hyperstack(1, 1, 4));
+    assert_holds(last_warnings(), "--along t");
+    evaluate("normalize", hyperstack(1, 1, 4));
+    assert_string_equal(last_warnings(), "");
+    assert_pages(evaluate_with("project max", hyperstack(1, 4, 1), along_time), "1x1x1: 30");
+}
+
+static void stacks_join_in_time(void **state) {
+    (void)state;
+    Evaluation how = {.stacked_with = "more.tif"};
+    picture_save("more.tif", hyperstack(2, 2, 1));
+    assert_pages(evaluate_with("project max", hyperstack(2, 2, 2), how), "2x1x3: 10 11 110 111 10 11");
+    assert_pages(evaluate_with("project sum", hyperstack(2, 2, 1), how), "2x1x1: 20 24");
+    how.along_time = true;
+    assert_pages(evaluate_with("project sum", hyperstack(2, 2, 1), how), "2x2x1: 0 2 20 22");
+}
+
+static uint64_t page_number(const TiffRecipe *recipe, int page, int y, int x, int sample) {
+    (void)recipe, (void)y, (void)x, (void)sample;
+    return (uint64_t)page;
+}
+
+static void order_is_honoured_and_imagej_can_read_the_result(void **state) {
+    (void)state;
+    tiffs_make("in.tif",
+               (TiffRecipe){.pages = 6,
+                            .bits = 16,
+                            .stored = page_number,
+                            .description = "ImageJ=1.53t\nimages=6\nchannels=2\nslices=3\norder=zct\n"});
+    filter_file("channel 1 | project min | crop 1x1", "in.tif", "o.csv", (Evaluation){0});
+    assert_string_equal(folder_get("o.csv").data, "3\n");
+
+    const Blob predictor = BLOB_OF("\x3d\1\3\0\1\0\0\0\2"), uncompressed = BLOB_OF("\3\1\3\0\1\0\0\0\1\0");
+    filter_file("project max | channel 0", "in.tif", "o.tif",
+                (Evaluation){.compression = COMPRESSION_DEFLATE});
+    assert_false(blob_holds(folder_get("o.tif"), predictor));
+    filter_file("invert", "in.tif", "o.tif", (Evaluation){DEPTH_1});
+    assert_true(blob_holds(folder_get("o.tif"), uncompressed));
+    for (int bits = 8; bits <= 16; bits += 8) {
+        tiffs_make("in.tif", (TiffRecipe){.samples = 3, .bits = bits, .photometric = PHOTO_RGB});
+        filter_file("copy", "in.tif", "o.tif", (Evaluation){.compression = COMPRESSION_LZW});
+        assert_int_equal(blob_holds(folder_get("o.tif"), predictor), bits == 8);
+    }
+}
+
+int main(void) {
+    const struct CMUnitTest tests[] = {
+        FOLDER_TEST(stages_work_along_either_axis),
+        FOLDER_TEST(stacks_join_in_time),
+        FOLDER_TEST(order_is_honoured_and_imagej_can_read_the_result),
+    };
+    return cmocka_run_group_tests(tests, NULL, pictures_release);
+}
