@@ -103,6 +103,7 @@ product_sources = \
 	src/base/poison.h \
 	src/base/samples.h \
 	src/base/sizes.h \
+	src/base/table.h \
 	src/base/template.c \
 	src/base/template.h \
 	src/base/text.c \
@@ -115,6 +116,8 @@ product_sources = \
 	src/cli/batch/jobs.h \
 	src/cli/batch/request.c \
 	src/cli/batch/request.h \
+	src/cli/batch/table_file.c \
+	src/cli/batch/table_file.h \
 	src/cli/escape.c \
 	src/cli/escape.h \
 	src/cli/explain.c \
@@ -144,6 +147,8 @@ product_sources = \
 	src/cli/progress.h \
 	src/cli/report.c \
 	src/cli/report.h \
+	src/cli/table_text.c \
+	src/cli/table_text.h \
 	src/engine/buffers.c \
 	src/engine/buffers.h \
 	src/engine/compute.c \
@@ -163,9 +168,14 @@ product_sources = \
 	src/engine/transfer.c \
 	src/engine/worker.h \
 	src/engine/workspace.c \
+	src/filters/detail/bilateral.c \
+	src/filters/detail/clahe.c \
+	src/filters/detail/nlmeans.c \
 	src/filters/edges/canny.c \
+	src/filters/edges/ridges.c \
 	src/filters/edges/sobel.c \
 	src/filters/files/copy.c \
+	src/filters/files/load.c \
 	src/filters/files/save.c \
 	src/filters/formula/expr.c \
 	src/filters/formula/stencil.c \
@@ -183,10 +193,15 @@ product_sources = \
 	src/filters/linear/unsharp.c \
 	src/filters/morphology/morphology.c \
 	src/filters/morphology/rank.c \
+	src/filters/objects/distance.c \
+	src/filters/objects/label.c \
+	src/filters/objects/watershed.c \
 	src/filters/registry.c \
 	src/filters/registry.h \
+	src/filters/tables/tables.c \
 	src/filters/tone/arithmetic.c \
 	src/filters/tone/channels.c \
+	src/filters/tone/colormap.c \
 	src/filters/tone/threshold.c \
 	src/filters/tone/tone.c \
 	src/formats/codec.h \
@@ -208,6 +223,9 @@ product_sources = \
 	src/formats/jpeg/segments.h \
 	src/formats/losses.c \
 	src/formats/losses.h \
+	src/formats/npy/layout.c \
+	src/formats/npy/layout.h \
+	src/formats/npy/npy.c \
 	src/formats/png/chunks.h \
 	src/formats/png/collect.c \
 	src/formats/png/decode.c \
@@ -288,6 +306,10 @@ product_sources = \
 	src/metadata/xml.h \
 	src/metadata/xmp.c \
 	src/nodes/costs.h \
+	src/nodes/detail/bilateral.c \
+	src/nodes/detail/clahe.c \
+	src/nodes/detail/detail.h \
+	src/nodes/detail/non_local_means.c \
 	src/nodes/footprint.c \
 	src/nodes/footprint.h \
 	src/nodes/formula/compile.c \
@@ -302,6 +324,8 @@ product_sources = \
 	src/nodes/gradient.h \
 	src/nodes/kernel.c \
 	src/nodes/kernel.h \
+	src/nodes/ledger.c \
+	src/nodes/ledger.h \
 	src/nodes/linear/direct.c \
 	src/nodes/linear/direct.h \
 	src/nodes/linear/fourier.c \
@@ -335,8 +359,20 @@ product_sources = \
 	src/nodes/rank/small.c \
 	src/nodes/rank/sort.c \
 	src/nodes/rank/sort.h \
+	src/nodes/regions/distance.c \
+	src/nodes/regions/label.c \
+	src/nodes/regions/peaks.c \
+	src/nodes/regions/regions.h \
+	src/nodes/regions/watershed.c \
+	src/nodes/row_projection.c \
 	src/nodes/statistics.c \
 	src/nodes/statistics.h \
+	src/nodes/tables/differences.c \
+	src/nodes/tables/peak_list.c \
+	src/nodes/tables/region_list.c \
+	src/nodes/tables/sink.c \
+	src/nodes/tables/stats.c \
+	src/nodes/tables/tables.h \
 	src/os/clock.h \
 	src/os/descriptor.c \
 	src/os/descriptor.h \
@@ -381,6 +417,7 @@ product_sources = \
 	src/run/run.h \
 	src/simd/convolve.h \
 	src/simd/crests.h \
+	src/simd/detail.h \
 	src/simd/extremes.h \
 	src/simd/formula.h \
 	src/simd/fourier.h \
@@ -389,9 +426,11 @@ product_sources = \
 	src/simd/level.h \
 	src/simd/png.h \
 	src/simd/pointwise.h \
+	src/simd/regions.h \
 	src/simd/samples.h \
 	src/simd/selection.h \
 	src/simd/sliding.h \
+	src/simd/summaries.h \
 	src/simd/symmetric.h \
 	src/stage/alpha.c \
 	src/stage/alpha.h \
@@ -405,6 +444,10 @@ product_sources = \
 	src/stage/filter.h \
 	src/stage/hyperstack.c \
 	src/stage/hyperstack.h \
+	src/stage/objects.c \
+	src/stage/objects.h \
+	src/stage/operand.c \
+	src/stage/operand.h \
 	src/stage/orientation.c \
 	src/stage/orientation.h \
 	src/stage/result.c \
@@ -416,6 +459,7 @@ loop_sources = \
 	src/simd/loops/columns.h \
 	src/simd/loops/convolve.c \
 	src/simd/loops/crests.c \
+	src/simd/loops/detail.c \
 	src/simd/loops/elementary.h \
 	src/simd/loops/extremes.c \
 	src/simd/loops/formula.c \
@@ -425,9 +469,11 @@ loop_sources = \
 	src/simd/loops/light.h \
 	src/simd/loops/png.c \
 	src/simd/loops/pointwise.c \
+	src/simd/loops/regions.c \
 	src/simd/loops/samples.c \
 	src/simd/loops/selection.c \
 	src/simd/loops/sliding.c \
+	src/simd/loops/summaries.c \
 	src/simd/loops/symmetric.c \
 	src/simd/loops/transpose.h \
 	src/simd/loops/vector.h
@@ -468,6 +514,7 @@ unit_tests = \
 	tests/unit/test_formula_loops \
 	tests/unit/test_jpeg \
 	tests/unit/test_kernel_text \
+	tests/unit/test_likeness \
 	tests/unit/test_linear \
 	tests/unit/test_losses \
 	tests/unit/test_machine \
@@ -475,6 +522,7 @@ unit_tests = \
 	tests/unit/test_morphology \
 	tests/unit/test_no_data \
 	tests/unit/test_npy \
+	tests/unit/test_objects \
 	tests/unit/test_output \
 	tests/unit/test_palettes \
 	tests/unit/test_pipeline \
@@ -485,6 +533,7 @@ unit_tests = \
 	tests/unit/test_resize \
 	tests/unit/test_sample_loops \
 	tests/unit/test_stencil \
+	tests/unit/test_summaries \
 	tests/unit/test_tiff_faults \
 	tests/unit/test_tiff_read \
 	tests/unit/test_tiff_stacks \
@@ -497,6 +546,7 @@ fuzz_targets = \
 	tests/fuzz/fuzz_kernel_text \
 	tests/fuzz/fuzz_metadata \
 	tests/fuzz/fuzz_npy \
+	tests/fuzz/fuzz_npy_image \
 	tests/fuzz/fuzz_pipeline \
 	tests/fuzz/fuzz_png \
 	tests/fuzz/fuzz_pnm \

@@ -29,7 +29,7 @@ endef
 
 icon = 'thumbnail 160x160 fit=cover | unsharp 0.7 amount=0.6' --strip
 contrast = 'unsharp 25 amount=0.6 | normalize tails=1%'
-smooth = 'stencil 9 reduce=mean weight="exp(-(v-c)^2/1800)"'
+smooth = 'bilateral 3 40'
 dusty = 'expr "abs(sin(x * 12.99 + y * y * 0.37) * 4375) % 1 < 0.02 ? white * (x % 2) : v"'
 dusted = 'expr "abs(v - m) > 30 ? m : v" m=(median 3)'
 shaken = 'kernel kernels/shake.txt flip=yes normalize=yes' -q 95
@@ -47,6 +47,16 @@ spots = 'deconvolve kernels/psf.tif iterations=30 | tophat ball:4x4x2 | project 
     | resize 300% bicubic' -d 8
 nuclei = 'subtract (open 41) | median 3x3x3 | clip 0 700 | threshold otsu | project mean | normalize \
     | resize 300% nearest' -d 8
+letter = 'crop 12x20+229+26'
+well = 'normalize' -d 8
+flat = 'divide (load flat.tif | divide (project mean axis=xy)) | normalize' -d 8
+objects = 'divide flat.tif | gaussian 1 | threshold otsu | fill | split 5 | label min=30 | colormap labels'
+composite = 'normalize tails=0.1% | expr "0, v1, v0"'
+foci = 'channel 1 | subtract (gaussian 3) | levels 0 30'
+matches = 'stencil $(OUT)/letter.png map="(v-k)^2" reduce=mean zeros=keep | expr "white * exp(-v / 600)" | colormap magma'
+slope = --nodata auto 'sobel | expr "atan(v / 8 / 30) * 180 / pi" | levels 0 45 | colormap viridis'
+changes = 'subtract (median 5) | abs | gray | levels 0 40 | colormap black,red,yellow'
+denoised = 'nlmeans 25 | clahe'
 
 $(foreach name,icon contrast smooth dusty shaken hidden relief,$(eval $(call picture,$(name).jpg,photo.jpg,$(name))))
 $(foreach name,clean ink,$(eval $(call picture,$(name).png,scan.png,$(name))))
@@ -56,3 +66,10 @@ $(eval $(call picture,steady.jpg,$(OUT)/shaken.jpg,steady))
 $(eval $(call picture,edges.png,photo.jpg,edges))
 $(eval $(call picture,ridges.png,print.png,ridges))
 $(eval $(call picture,shadow.png,logo.png,shadow))
+$(foreach name,well flat objects,$(eval $(call picture,$(name).png,well.tif,$(name))))
+$(foreach name,composite foci,$(eval $(call picture,$(name).png,stains.tif,$(name))))
+$(eval $(call picture,letter.png,scan.png,letter))
+$(eval $(call picture,matches.jpg,scan.png $(OUT)/letter.png,matches))
+$(eval $(call picture,slope.jpg,heights.tif,slope))
+$(eval $(call picture,changes.jpg,photo.jpg,changes))
+$(eval $(call picture,denoised.png,print.png,denoised))

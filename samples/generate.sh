@@ -11,7 +11,11 @@ printf 'P6 1 1 255\n\0\0\0' >"$work/rgb"
 printf '\211PNG\15\12\32\12\0\0\0\15IHDR\0\0\0\1\0\0\0\1\10\6\0\0\0\37\25\304\211' >"$work/rgba"
 printf '\0\0\0\13IDATx\234c\140\0\2\0\0\5\0\1z\136\253\77\0\0\0\0IEND\256B\140\202' >>"$work/rgba"
 
-# draw gray|rgb|rgba SIZE PIPELINE OPTION...
+printf 'II*\0\10\0\0\0\7\0\0\1\3\0\1\0\0\0\1\0\0\0\1\1\3\0\1\0\0\0\1\0\0\0\2\1\3\0\1\0\0\0\10\0\0\0' >"$work/channels"
+printf '\6\1\3\0\1\0\0\0\1\0\0\0\16\1\2\0\42\0\0\0b\0\0\0\21\1\4\0\1\0\0\0\204\0\0\0\27\1\4\0\1\0\0\0\1\0\0\0\0\0\0\0' >>"$work/channels"
+printf 'ImageJ=1.11a\nimages=2\nchannels=2\n\0\0\0' >>"$work/channels"
+
+# draw gray|rgb|rgba|channels SIZE PIPELINE OPTION...
 draw() {
     canvas=$work/$1 pipeline="resize $2 nearest | $3"
     shift 3
@@ -118,8 +122,31 @@ cells() {
         kernel kernels/psf.tif normalize=yes | expr 'round(v / 8 + 3 * $(random 'x + 120 * z' y 5)) * 8 / 257'" -d 16 -o cells.tif
 }
 
+# discs CELL RADIUS SEED: an expression that is 1 in a disc somewhere in most cells of a grid.
+discs() {
+    i="floor((x + $3) / $1)" j="floor((y + 2 * $3) / $1)" room="($1 - 2 * $2 - 2)"
+    echo "(hypot((x + $3) % $1 - $2 - 1 - $room * $(random "$i" "$j" "$3"), (y + 2 * $3) % $1 - $2 - 1 - $room * $(random "$j" "$i" "1$3"))" \
+        "< $2 * (0.8 + 0.2 * $(random "$i" "$j" "2$3")) && $(random "$i" "$j" "3$3") < 0.7)"
+}
+
+# One well of a plate, lit unevenly: nuclei, some touching, and a second stain with spots.
+well() {
+    nuclei="max($(discs 44 9 3), $(discs 53 9 20))" light='exp(-(hypot(x - 130, y - 90) / 230)^2)'
+    grain="(1 + 0.2 * ($(random x y 8) - 0.5))"
+    draw gray 320x240 "expr '$light * 200'" -d 16 -o flat.tif
+    draw gray 320x240 "expr '14 + 50 * $nuclei' | gaussian 1 | expr 'round(v * $light * $grain)'" -d 16 -o well.tif
+    draw channels 320x240 "expr 'v1 + (ch == 0 ? 8 + 60 * $nuclei : 4 + 9 * $nuclei + 150 * $(discs 13 1.2 5) * $nuclei)'
+        gaussian 1 | expr 'round(v * $grain)'" -z lzw -o stains.tif
+}
+
+# Metres above the sea, which is no-data.
+terrain() {
+    draw gray 320x240 "expr 'h > 0 ? round(h * 4) / 4 : nan' h=($(rough 4 3 320x240 9) | expr '900 * v + 520 - 3.2 * hypot(x - 160, y - 120)')" \
+        --nodata -9999 -d float -z deflate -o heights.tif
+}
+
 mkdir -p kernels
-[ $# -gt 0 ] || set -- photo page fingerprint logo cells
+[ $# -gt 0 ] || set -- photo page fingerprint logo cells well terrain
 for picture; do
     "$picture"
 done

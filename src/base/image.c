@@ -115,11 +115,22 @@ bool traits_declare_white(const Traits *traits) {
 void traits_lower(Traits *traits, Fidelity most) {
     if (traits->fidelity > most)
         traits->fidelity = most;
+    traits->is_labels &= most >= VALUES_SELECTED;
 }
 
 void traits_compute(Traits *traits) {
-    traits->fidelity = VALUES_COMPUTED;
+    traits_lower(traits, VALUES_COMPUTED);
     traits->overshoot = -1;
+}
+
+void traits_renew(Traits *traits, SampleType type, Colour colour) {
+    traits_compute(traits);
+    traits->colour = colour;
+    traits->file_type = type;
+    traits->white = traits->file_white = sample_white(type);
+    traits->gamma = 1;
+    traits->is_complete = true;
+    traits->palette = NULL;
 }
 
 void traits_overshoot(Traits *traits, double share) {

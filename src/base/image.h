@@ -50,6 +50,8 @@ typedef struct {
     bool has_alpha;       /* the last channel; straight, and opaque at white */
     bool bilevel;         /* every sample is 0 or white, and the file had one bit a sample */
     bool is_volume;       /* an ImageJ stack, or the result of a 3-D stage */
+    bool is_labels;       /* numbers of regions, which are never rescaled */
+    bool is_complete;     /* made anew, with no missing samples whatever --nodata says */
     SampleType file_type; /* the input's type, which the output takes by default */
     double white;
     double file_white; /* the input's own, whatever --white says */
@@ -67,6 +69,7 @@ typedef struct {
     int folded_slices;
     int orientation; /* EXIF's 1..8, still to be applied: 1 once the image is upright */
     Placement placement;
+    const struct Metadata *metadata; /* of a loaded file; NULL for the input's */
 } Traits;
 
 typedef struct {
@@ -100,6 +103,8 @@ bool traits_declare_white(const Traits *traits);
 void traits_lower(Traits *traits, Fidelity most);
 /* For a stage whose results may be anything. */
 void traits_compute(Traits *traits);
+/* For a stage whose samples, of `type`, owe nothing to the input's scale or colours. */
+void traits_renew(Traits *traits, SampleType type, Colour colour);
 /* For a stage that overshoots on purpose, by up to this share of the range. */
 void traits_overshoot(Traits *traits, double share);
 /* For a stage that brings in a constant, such as a margin's. */

@@ -1,7 +1,8 @@
-/* One sample of any type, for code that need not be fast. */
+/* Single samples, for code outside the vector loops. */
 #pragma once
 
 #include <stdint.h>
+#include <string.h>
 
 #include "base/image.h"
 
@@ -16,4 +17,18 @@ static inline float sample_at(const void *samples, size_t index, SampleType type
     default:
         return ((const float *)samples)[index];
     }
+}
+
+/* Keys sort as the floats do. */
+static inline uint32_t float_order(float value) {
+    uint32_t bits;
+    memcpy(&bits, &value, sizeof bits);
+    return bits >> 31 ? ~bits : bits | UINT32_C(1) << 31;
+}
+
+static inline float float_of_order(uint32_t key) {
+    uint32_t bits = key >> 31 ? key & INT32_MAX : ~key;
+    float value;
+    memcpy(&value, &bits, sizeof value);
+    return value;
 }

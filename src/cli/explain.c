@@ -177,6 +177,13 @@ void explain_output(const char *name, const Result *output) {
     puts(output->info.traits.bilevel ? ", bilevel" : "");
 }
 
+void explain_table(const Table *table) {
+    fputs("  output: a table of file", stdout);
+    for (int i = 0; i < table->column_count; i++)
+        printf(", %s", table->columns[i]);
+    putchar('\n');
+}
+
 void explain_memory(const Plan *plan) {
     int threads = plan_threads(plan);
     printf("  memory: %.1f MB with %d thread%s\n", ceil((double)plan_memory(plan) / (1 << 20) * 10) / 10,

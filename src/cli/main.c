@@ -77,7 +77,7 @@ static Status filter_inputs(const Options *options, const Pipeline *pipeline) {
     Error error = {0};
     Inputs inputs = {0};
     Jobs jobs = {0};
-    bool ready = options_agree(options, &error) &&
+    bool ready = options_agree(options, pipeline_last_filter(pipeline), &error) &&
                  inputs_gather(&inputs, options, !options->given[OPTION_FILE], &error) &&
                  jobs_init(&jobs, options, pipeline, &inputs, &error);
     Status status = ready ? batch_run(&jobs) : refuse(&error);

@@ -93,8 +93,9 @@ const OptionSpec option_table[OPTION_COUNT] = {
                          CHOICES_OF(EACH_PROGRESS_MODE), .optional = true},
     [OPTION_INFO] = {"info", 0, NULL, "describe each input on a line",
                      "It takes no pipeline, and reads only headers."},
-    [OPTION_JSON] = {"json", 0, NULL, "with --info, print a JSON object a line",
-                     "Its keys are file, format, width, height, channels, pages, type, colour, alpha, "
+    [OPTION_JSON] = {"json", 0, NULL, "a table or --info as a JSON object a line",
+                     "A table's keys are its columns. Those of --info are file, format, width, height, "
+                     "channels, pages, type, colour, alpha, "
                      "bilevel, white, orientation, slices, stack_channels, frames and uniform. Sizes are of "
                      "the first page, upright unless --no-orient is given; uniform says whether all pages "
                      "are alike. In a name, bytes that are not UTF-8 become U+FFFD."},

@@ -106,7 +106,7 @@ static bool apply_value(Options *options, OptionId id, const char *text, Error *
         return parse_count(id, text, 100, &options->write.quality, error);
     case OPTION_BACKGROUND:
         return parse_colour(text, build->background) ||
-               refuse_value(id, text, "rrggbb, white or black", error);
+               refuse_value(id, text, "rrggbb, or a name such as white", error);
     case OPTION_SHARD:
         return parse_shard(options, text, error);
     case OPTION_THREADS:
@@ -266,7 +266,7 @@ void options_free(Options *options) {
     free(options->operands);
 }
 
-bool options_agree(const Options *options, Error *error) {
+bool options_agree(const Options *options, const Filter *last, Error *error) {
     static const OptionId clashes[][2] = {
         {OPTION_OUTPUT, OPTION_TEMPLATE},   {OPTION_OUTPUT, OPTION_IN_PLACE},
         {OPTION_TEMPLATE, OPTION_IN_PLACE}, {OPTION_IN_PLACE, OPTION_UPDATE},
@@ -278,16 +278,16 @@ bool options_agree(const Options *options, Error *error) {
         if (given[clashes[i][0]] && given[clashes[i][1]])
             return fail(error, "--%s and --%s cannot be used together", option_table[clashes[i][0]].name,
                         option_table[clashes[i][1]].name);
-    if (given[OPTION_JSON])
-        return fail(error, "--json goes with --info");
-    if (!given[OPTION_OUTPUT] && !given[OPTION_TEMPLATE] && !given[OPTION_IN_PLACE] && !given[OPTION_EXPLAIN])
+    if (given[OPTION_JSON] && !last->makes_table)
+        return fail(error, "--json goes with --info, or with a pipeline that ends in a table, such as stats");
+    if (!given[OPTION_OUTPUT] && !given[OPTION_TEMPLATE] && !given[OPTION_IN_PLACE] &&
+        !given[OPTION_EXPLAIN] && !last->makes_table && !last->only_saves)
         return fail(error, "no output: give -o PATH, -O TEMPLATE or --in-place");
     return true;
 }
 
 bool options_suit_format(const Options *options, const Format *format, const char *output, Error *error) {
-    Depth depth = options->build.depth;
-    if ((depth >= DEPTH_S16 && !format->holds_real_numbers) || (depth == DEPTH_16 && !format->holds_16_bits))
+    if (!format_holds_depth(format, options->build.depth))
         return fail(error, "%s: %s cannot hold -d %s; write a TIFF", output, format->title,
                     options->text[OPTION_DEPTH]);
     return writer_check_options(&(WriteOptions){format, options->write.compression}, output, error);

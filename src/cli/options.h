@@ -36,7 +36,7 @@ typedef struct {
 bool options_parse(Options *options, int argc, char **argv, Error *error);
 void options_free(Options *options);
 
-/* For a command that filters images: refuses options that contradict each other. */
-bool options_agree(const Options *options, Error *error);
+/* For a command that filters images: refuses options that contradict each other, or the pipeline's end. */
+bool options_agree(const Options *options, const Filter *last, Error *error);
 /* Refuses a depth or a compression that `format` does not have. */
 bool options_suit_format(const Options *options, const Format *format, const char *output, Error *error);

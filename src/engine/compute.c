@@ -17,6 +17,7 @@ static Tile output_tile(const TileSite *site, int index, char *band) {
                  .type = shape.type,
                  .rows = (void **)(site->worker->workspace + step->rows_at)};
     bool is_root = step->node == group->root;
+    tile.held = is_root ? band_held(group, band) : NULL;
     size_t stride = is_root ? group->stride : step->stride;
     for (int channel = 0; channel < tile.channels; channel++) {
         char *first = is_root ? band_row(group, band, channel, tile.y % group->band_rows) +
@@ -54,7 +55,7 @@ void compute_part(const Worker *worker, const Task *task, int part, char *band) 
                            {y, int_min(y + group->tile_height, rows.end)}};
             group_regions(group, tile, regions);
             for (int i = 0; i < group->step_count; i++)
-                if (!region_is_empty(regions[i]))
+                if (!region_is_empty(regions[i]) && !group->root->graph->has_fault)
                     run_step(&site, i, band);
         }
     }

@@ -17,7 +17,7 @@ typedef struct {
 } Facts;
 
 static double samples_of(const Node *node) {
-    return (double)node->shape.width * node->shape.height * node->shape.channels;
+    return (double)node->shape.width * node->shape.height * int_max(node->shape.channels, 1);
 }
 
 static bool stays_on_page(const Node *consumer, const Input *input) {
@@ -34,8 +34,8 @@ static bool stays_in_place(const Node *consumer, const Input *input) {
 static bool can_fuse(const Node *consumer, const Input *input) {
     const Node *node = input->node;
     bool wraps = input->edge.mode == EDGE_WRAP && !stays_in_place(consumer, input);
-    return !node->reader && !node->stored && !node->whole && !consumer->writer && !consumer->whole &&
-           !input->transposed && !wraps && stays_on_page(consumer, input);
+    return !node->reader && !node->stored && !node->whole && node->shape.channels > 0 && !consumer->writer &&
+           !consumer->whole && !input->transposed && !wraps && stays_on_page(consumer, input);
 }
 
 static void add_up_costs(const Graph *graph, Facts *facts) {
@@ -100,9 +100,9 @@ static void assign_groups(Plan *plan, Facts *facts) {
     for (int i = graph->node_count - 1; i >= 0; i--) {
         const Node *node = graph->nodes[i];
         Facts *own = &facts[i];
-        if (!own->needed && !node->writer)
+        if (!own->needed && !node_is_sink(node))
             continue;
-        if (node->writer || own->stored || is_better_stored(node, own)) {
+        if (node_is_sink(node) || own->stored || is_better_stored(node, own)) {
             *own = (Facts){.group = graph_alloc(graph, 1, sizeof(Group)), .rows = typical_rows};
             own->group->root = node;
             plan->group_count++;

@@ -135,6 +135,12 @@ Tile gather_input(const TileSite *site, int step, int k) {
     Tile tile = {need.x.start,         need.y.start,         slices.start,
                  range_length(need.x), range_length(need.y), range_length(slices),
                  shape.channels,       input->type,          (void **)(workspace + feed->rows_at)};
+    if (shape.channels == 0) {
+        int first = group_task(feed->store, input_page(input, node, site->page, tile.z),
+                               tile.y / feed->store->band_rows);
+        tile.held = band_held(feed->store, site->worker->bands[first]);
+        return tile;
+    }
 
     Range inside = {int_clamp(0, need.x.start, need.x.end), int_clamp(shape.width, need.x.start, need.x.end)};
     Gather gather = {input->edge,

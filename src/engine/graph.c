@@ -12,7 +12,16 @@ void graph_init(Graph *graph, const char *file, const Limits *limits, Error *err
     *graph = (Graph){.limits = *limits, .error = error, .file = file};
 }
 
+typedef struct BufferList {
+    struct BufferList *next;
+    int count;
+    Buffer buffers[];
+} BufferList;
+
 void graph_free(Graph *graph) {
+    for (; graph->buffers; graph->buffers = graph->buffers->next)
+        for (int i = 0; i < graph->buffers->count; i++)
+            free(graph->buffers->buffers[i].data);
     arena_free(&graph->arena);
 }
 
@@ -44,6 +53,30 @@ void graph_fail(Graph *graph, const char *format, ...) {
     name_subject(graph, &subject);
     fail(graph->error, "%s: %s", subject.text, cause.message);
     graph_abort(graph);
+}
+
+void node_fail(const Node *node, const char *format, ...) {
+    Graph *graph = node->graph;
+    Error cause = {0};
+    FAIL_WITH_ARGUMENTS(&cause, format);
+    const char *stage = node->stage_name;
+    if (!atomic_exchange(&graph->has_fault, true))
+        fail(&graph->fault, "%s: %s%s%s", graph->file, stage ? stage : "", stage ? ": " : "", cause.message);
+}
+
+void *node_extend(const Node *node, Buffer *buffer, size_t size) {
+    size_t start = buffer->size, end = size_add(start, size);
+    if (end > node->graph->limits.memory) {
+        node_fail(node, "what it finds takes more memory than --max-memory allows");
+        return NULL;
+    }
+    if ((end > buffer->capacity || !buffer->data) &&
+        !buffer_reserve(buffer, size_add(end, start / 2), &(Error){0})) {
+        node_fail(node, "out of memory");
+        return NULL;
+    }
+    buffer->size = end;
+    return memset((char *)buffer->data + start, 0, size);
 }
 
 void graph_check_memory(Graph *graph, size_t bytes) {
@@ -86,6 +119,14 @@ void *graph_copy(Graph *graph, const void *data, size_t size) {
     return size ? memcpy(copy, data, size) : copy;
 }
 
+Buffer *graph_buffers(Graph *graph, int count) {
+    BufferList *list = graph_alloc(graph, 1, sizeof *list + count * sizeof(Buffer));
+    list->next = graph->buffers;
+    list->count = count;
+    graph->buffers = list;
+    return list->buffers;
+}
+
 void *graph_grow(Graph *graph, void *array, int count, int *capacity, size_t size) {
     if (count < *capacity)
         return array;
@@ -108,6 +149,13 @@ const char *graph_text(Graph *graph, const char *format, ...) {
 Input input_of(Node *node, SampleType type) {
     Reach same = reach_window(0, 1);
     return (Input){.node = node, .type = type, .reach = {same, same, same}};
+}
+
+Reach reach_repeating(Graph *graph, int length, int times) {
+    int *sources = graph_alloc(graph, (size_t)length, sizeof *sources);
+    for (int i = 0; i < length; i++)
+        sources[i] = i / times;
+    return (Reach){.first = sources, .last = sources};
 }
 
 static Bounds bounds_of_type(SampleType type) {
@@ -157,6 +205,8 @@ Node *graph_node(Graph *graph, const char *name, Shape shape, TileFunction *run,
                    .cost = 1,
                    .rows_at_once = 1,
                    .bounds = bounds_of_type(shape.type),
+                   .graph = graph,
+                   .stage_name = graph->stage_name,
                    .index = graph->node_count,
                    .stage = graph->stage};
     graph->nodes[graph->node_count++] = node;

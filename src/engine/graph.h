@@ -1,10 +1,26 @@
 /* The contract between filters and the engine: a graph of nodes, each of which declares its output's shape
- * and what every output sample reads. The engine owns all buffers, edges, widening and threads. */
+ * and what every output sample reads. The engine owns all buffers, edges, widening and threads.
+ *
+ * Work on a whole page or volume is done by nodes without channels. They make no samples, but each of their
+ * bands holds memory of its own, and reading one means waiting for it: see nodes/ledger.h. Such a node with a
+ * `merge` is a sink of rows.
+ *
+ * What no node needs yet must keep to these rules:
+ * - A value that building depends on comes from running the graph so far for that one node. Its sources keep
+ *   what they read, so that a pipe is read once.
+ * - A reach that is a function of the region maps an output rectangle to the input rectangle. It is pure, and
+ *   a larger rectangle never gets a smaller one. Only input_need() calls it.
+ * - All pages of a node are alike. Unlike pages are a source each, which one node may read together; a stream
+ *   of unknown length is a graph for each image.
+ * - The order of tasks, their grouping and the threads that share them never show in a result, so the
+ *   scheduler may queue, batch and mix those of several plans as it likes. */
 #pragma once
 
 #include <setjmp.h>
+#include <stdatomic.h>
 
 #include "base/arena.h"
+#include "base/buffer.h"
 #include "base/error.h"
 #include "base/image.h"
 #include "base/limits.h"
@@ -13,6 +29,7 @@
 #include "formats/writer.h"
 
 typedef struct Node Node;
+typedef struct Graph Graph;
 
 /* Planar samples as a table of rows, each pointing at column `x`. Rows have the slack that simd/level.h
  * promises. An input's rectangle may lie outside its image, and its rows may alias each other. */
@@ -21,6 +38,8 @@ typedef struct {
     int width, height, depth, channels;
     SampleType type;
     void **rows;
+    /* Of a node without channels: its first band's memory, empty at first, and freed after the last use. */
+    Buffer *held;
 } Tile;
 
 /* The `height` rows of one plane. A slice's planes follow one another, so that a function that treats all
@@ -57,11 +76,13 @@ typedef struct {
 } Input;
 
 /* Fills `out`, one slice deep, from `in`: a tile an input, holding exactly what `out` reaches. It allocates
- * nothing, cannot fail, leaves its inputs alone, and gives a sample the same value in any tile. */
+ * only in `out->held`, leaves its inputs' samples alone, and gives a sample the same value in any tile. */
 typedef void TileFunction(const Node *node, const Tile *in, const Tile *out, void *scratch);
+/* Takes in what a sink's band holds: in order, and one call at a time. */
+typedef void MergeFunction(const Node *node, int page, Range rows, const Buffer *held);
 
-/* What a node computes, for code that cannot look into `run`. The header of each kind's nodes declares its
- * `params`, so that another back end can supply its own function. */
+/* What a node computes, for code that cannot look into `run`. Another back end supplies its own
+ * function for a kind, and may read `params` only where the kind's header declares them. */
 typedef enum {
     NODE_OTHER,
     NODE_MOVE,
@@ -96,8 +117,12 @@ struct Node {
     bool stored;      /* is never fused into the nodes that read it */
     bool whole;       /* runs once a page, on inputs that are complete by then */
     int block_width, block_height; /* if set, the grid of tiles; the width is a multiple of ROW_BLOCK */
+    size_t held_bytes;             /* without channels: what a band is planned to hold */
+    MergeFunction *merge;
 
     /* The rest is the engine's. */
+    Graph *graph;
+    const char *stage_name;
     int index, stage;
     Reader *reader;
     const PageRun *page_run;
@@ -112,7 +137,7 @@ typedef struct {
 } MemoryMeter;
 
 /* Building fails by a jump to `escape`, so that filters need not check every step. */
-typedef struct {
+struct Graph {
     Arena arena;
     Limits limits;
     MemoryMeter meter;
@@ -122,8 +147,21 @@ typedef struct {
     int stage;              /* stamped on new nodes */
     Node **nodes;           /* each after its inputs */
     int node_count, node_capacity;
+    struct BufferList *buffers;
     jmp_buf escape;
-} Graph;
+    atomic_bool has_fault; /* see node_fail() */
+    Error fault;
+};
+
+/* While the graph runs, for faults that only samples can show. Nothing that reads the node runs afterwards.
+ */
+void node_fail(const Node *node, const char *format, ...) PRINTF_LIKE(2, 3);
+/* Adds `size` zeros to memory that grows with what a node finds. NULL, after node_fail(), past the limit. */
+void *node_extend(const Node *node, Buffer *buffer, size_t size);
+
+static inline bool node_is_sink(const Node *node) {
+    return node->writer || node->merge;
+}
 
 void graph_init(Graph *graph, const char *file, const Limits *limits, Error *error);
 void graph_free(Graph *graph);
@@ -138,6 +176,8 @@ _Noreturn void graph_abort(Graph *graph); /* when graph->error is set already */
 void *graph_alloc(Graph *graph, size_t count, size_t size);
 void *graph_copy(Graph *graph, const void *data, size_t size);
 void graph_discard(Graph *graph, const void *memory); /* frees one allocation early */
+/* Empty ones for node_extend(), whose memory is freed with the graph. */
+Buffer *graph_buffers(Graph *graph, int count);
 /* Makes room in `array`, which holds `count` items, for one more. */
 void *graph_grow(Graph *graph, void *array, int count, int *capacity, size_t size);
 const char *graph_text(Graph *graph, const char *format, ...) PRINTF_LIKE(2, 3);
@@ -158,6 +198,9 @@ static inline Reach reach_window(int offset, int extent) {
 static inline Reach reach_all(int length) {
     return (Reach){.extent = length};
 }
+
+/* Each input serves `times` outputs in a row, of `length` in all. */
+Reach reach_repeating(Graph *graph, int length, int times);
 
 /* Of all that an input can present, a constant edge included. */
 Bounds input_bounds(const Input *input);

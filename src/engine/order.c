@@ -204,7 +204,7 @@ void plan_order(Plan *plan) {
     size_t most_tasks = 0;
     for (int i = 0; i < plan->group_count; i++)
         most_tasks =
-            size_add(most_tasks, band_count(plan->groups[i]) * (plan->groups[i]->root->writer ? 2 : 1));
+            size_add(most_tasks, band_count(plan->groups[i]) * (node_is_sink(plan->groups[i]->root) ? 2 : 1));
     plan->tasks = graph_alloc(graph, most_tasks, sizeof(Task));
     if (most_tasks > INT_MAX)
         graph_fail(graph, "the plan is too large");
@@ -213,7 +213,7 @@ void plan_order(Plan *plan) {
         plan->groups[i]->tasks = memset(graph_alloc(graph, bands, sizeof(int)), NONE, bands * sizeof(int));
     }
     for (int i = 0; i < plan->group_count; i++)
-        if (plan->groups[i]->root->writer)
+        if (node_is_sink(plan->groups[i]->root))
             list_sink(&order, plan->groups[i]);
     for (int i = 0; i < plan->group_count; i++)
         if (plan->groups[i]->root->reader)

@@ -47,9 +47,11 @@ static void assign_pools(Plan *plan) {
     plan->pools = graph_alloc(plan->graph, (size_t)plan->group_count, sizeof(Pool));
     for (int i = 0; i < plan->group_count; i++) {
         Group *group = plan->groups[i];
-        while (group->pool < plan->pool_count && plan->pools[group->pool].bytes != group->band_bytes)
+        Pool wanted = {group->band_bytes, group->root->held_bytes};
+        while (group->pool < plan->pool_count && (plan->pools[group->pool].bytes != wanted.bytes ||
+                                                  plan->pools[group->pool].held_bytes != wanted.held_bytes))
             group->pool++;
-        plan->pools[group->pool].bytes = group->band_bytes;
+        plan->pools[group->pool] = wanted;
         plan->pool_count = int_max(plan->pool_count, group->pool + 1);
     }
 }
@@ -93,18 +95,22 @@ static void budget(Plan *plan, int threads) {
     plan->memory = 0;
     for (int i = 0; i < plan->group_count; i++) {
         const Group *group = plan->groups[i];
-        int most = (int)size_max(MOST_AHEAD_BYTES / group->band_bytes, 1);
+        int most = (int)size_max(MOST_AHEAD_BYTES / size_add(group->band_bytes, group->root->held_bytes), 1);
         int each = int_clamp(ceil_div(group->task_count, fewest_tasks), 1, most);
         int sharing = ceil_div(threads, group->parts);
         Pool *pool = &plan->pools[group->pool];
         int own = threads > 1 ? int_min((sharing + 1) * each, int_max(group->task_count - 1, 0)) : 0;
+        if (pool->held_bytes > MOST_AHEAD_BYTES)
+            own = int_min(own, threads - 1);
         pool->spare = int_max(pool->spare, int_min(pool->spare + own, MOST_GROUPS_AHEAD * own));
         plan->memory = size_add(plan->memory, codec_memory(group->root, (size_t)threads));
     }
     plan->buffer_bytes = size_mul(plan->workspace_bytes, (size_t)threads);
-    for (const Pool *pool = plan->pools; pool < plan->pools + plan->pool_count; pool++)
-        plan->buffer_bytes =
-            size_add(plan->buffer_bytes, size_mul(pool->bytes, (size_t)pool->needed + pool->spare));
+    for (const Pool *pool = plan->pools; pool < plan->pools + plan->pool_count; pool++) {
+        size_t count = (size_t)pool->needed + pool->spare;
+        plan->buffer_bytes = size_add(plan->buffer_bytes, size_mul(pool->bytes, count));
+        plan->memory = size_add(plan->memory, size_mul(pool->held_bytes, count));
+    }
     plan->memory = size_add(plan->memory, plan->buffer_bytes);
 }
 

@@ -63,7 +63,7 @@ typedef struct {
 
 /* Band buffers of one size. */
 typedef struct {
-    size_t bytes;
+    size_t bytes, held_bytes;
     int needed; /* at once, when tasks run in order */
     int spare;  /* for tasks that run ahead */
 } Pool;
@@ -100,6 +100,11 @@ static inline int group_task(const Group *group, int page, int band) {
 
 static inline Range group_band(const Group *group, int band) {
     return range_part(band, group->band_rows, group->root->shape.height);
+}
+
+/* NULL unless the group has no channels. */
+static inline Buffer *band_held(const Group *group, char *band) {
+    return group->root->shape.channels == 0 ? (Buffer *)band : NULL;
 }
 
 /* `y` counts from the top of the band. */

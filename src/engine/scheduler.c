@@ -73,6 +73,9 @@ static int begin_task(Scheduler *scheduler, int index) {
     TaskState *state = &scheduler->states[index];
     if (state->parts_begun == 0 && !task->appends) {
         scheduler->bands[index] = buffers_take(&scheduler->buffers, scheduler->plan, task->group->pool);
+        Buffer *held = band_held(task->group, scheduler->bands[index]);
+        if (held)
+            *held = (Buffer){0};
         state->ahead = index != scheduler->oldest;
         scheduler->buffers.pools[task->group->pool].ahead += state->ahead;
     }
@@ -85,10 +88,18 @@ static void stop_counting_ahead(Scheduler *scheduler, int index) {
     scheduler->states[index].ahead = false;
 }
 
+static void free_held(Scheduler *scheduler, int index) {
+    Buffer *held = band_held(scheduler->plan->tasks[index].group, scheduler->bands[index]);
+    if (held)
+        free(held->data);
+}
+
 static void release_band(Scheduler *scheduler, int index) {
     stop_counting_ahead(scheduler, index);
+    free_held(scheduler, index);
     buffers_give(&scheduler->buffers, scheduler->plan, scheduler->plan->tasks[index].group->pool,
                  scheduler->bands[index]);
+    scheduler->bands[index] = NULL;
 }
 
 static void end_part(Scheduler *scheduler, int index) {
@@ -142,10 +153,12 @@ static void work_on(Scheduler *scheduler, const Worker *worker, int index, Error
     const Node *root = scheduler->plan->tasks[index].group->root;
     if (timings && !root->run)
         *(root->reader ? &timings->decoding : &timings->encoding) += seconds;
-    if (succeeded)
-        end_part(scheduler, index);
-    else
+    if (!succeeded)
         scheduler->failed = !fail_like(scheduler->error, error);
+    else if (scheduler->plan->graph->has_fault)
+        scheduler->failed = true;
+    else
+        end_part(scheduler, index);
 }
 
 static void work(void *context, int thread) {
@@ -196,6 +209,10 @@ bool plan_run(const Plan *plan, const RunOptions *options, Error *error) {
         scheduler.failed = !fail_memory(error);
     if (options->timings)
         options->timings->threads = int_max(options->timings->threads, threads);
+    if (plan->graph->has_fault)
+        fail_like(error, &plan->graph->fault);
+    for (int i = 0; scheduler.failed && threads > 0 && i < plan->task_count; i++)
+        free_held(&scheduler, i);
     buffers_close(&scheduler.buffers);
     free(scheduler.stage_seconds);
     free(scheduler.bands);

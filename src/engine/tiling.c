@@ -129,7 +129,8 @@ static void plan_computed(const Plan *plan, Group *group) {
     }
     double row_work = estimate_tile(group, group->tile_width, group->tile_height, regions).work * shape.width;
     int rows = group->tile_height;
-    while (rows < shape.height && rows * row_work < least_band_work && band_fits(group, 2 * rows, regions))
+    while (shape.channels > 0 && rows < shape.height && rows * row_work < least_band_work &&
+           band_fits(group, 2 * rows, regions))
         rows *= 2;
     group->band_rows = int_min(rows, shape.height);
 

@@ -67,5 +67,9 @@ bool encode_band(const Worker *worker, const Task *task, char *band, Error *erro
 }
 
 bool append_band(const Task *task, const char *band, Error *error) {
-    return writer_append(task->group->root->writer, (const Piece *)band, error);
+    const Node *sink = task->group->root;
+    if (sink->writer)
+        return writer_append(sink->writer, (const Piece *)band, error);
+    sink->merge(sink, task->page, group_band(task->group, task->band), (const Buffer *)band);
+    return true;
 }

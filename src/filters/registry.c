@@ -46,7 +46,23 @@
     X(rotate)                                                                                                \
     X(project)                                                                                               \
     X(page)                                                                                                  \
-    X(save)
+    X(colormap) \
+    X(levels) \
+    X(clahe) \
+    X(ridges) \
+    X(bilateral) \
+    X(nlmeans) \
+    X(save) \
+    X(load) \
+    X(label) \
+    X(fill) \
+    X(distance) \
+    X(watershed) \
+    X(split) \
+    X(stats) \
+    X(measure) \
+    X(peaks) \
+    X(compare)
 // clang-format on
 
 #define DECLARE(name) extern const Filter name##_filter;

@@ -75,4 +75,7 @@ bool reader_salvage(const Reader *reader, const char *cause, Error *error);
 /* Rows for a piece that is worth a task of its own and stays in cache; a multiple of `unit`. */
 int piece_rows_for(size_t row_bytes, int unit);
 
+/* An append() for pixels that are stored as they are. */
+bool writer_append_pixels(Writer *writer, const Piece *piece, Error *error);
+
 #define CAUSE_TRUNCATED "the file is truncated"

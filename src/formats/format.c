@@ -35,15 +35,19 @@ const char *format_unwritable(const char *path) {
     static const struct {
         const char *extensions, *title;
     } known[] = {
-        {"gif", "GIF"},           {"webp", "WebP"},         {"avif", "AVIF"},
-        {"heic heif", "HEIC"},    {"bmp", "BMP"},           {"jxl", "JPEG XL"},
-        {"jp2 j2k", "JPEG 2000"}, {"pdf", "PDF"},           {"svg", "SVG"},
-        {"ps eps", "PostScript"}, {"ico", "ICO"},           {"psd", "Photoshop (PSD)"},
-        {"exr", "OpenEXR"},       {"hdr", "Radiance HDR"},  {"tga", "TGA"},
-        {"qoi", "QOI"},           {"dng", "DNG"},           {"dcm", "DICOM"},
-        {"fits fit", "FITS"},     {"h5 hdf5", "HDF5"},      {"nii", "NIfTI"},
-        {"pbm", "PBM"},           {"pam", "PAM"},           {"pfm", "PFM"},
-        {"npy", "NumPy (.npy)"},  {"apng", "animated PNG"}, {"mp4 mov webm mkv avi", "video"},
+        {"gif", "GIF"},           {"webp", "WebP"},
+        {"avif", "AVIF"},         {"heic heif", "HEIC"},
+        {"bmp", "BMP"},           {"jxl", "JPEG XL"},
+        {"jp2 j2k", "JPEG 2000"}, {"pdf", "PDF"},
+        {"svg", "SVG"},           {"ps eps", "PostScript"},
+        {"ico", "ICO"},           {"psd", "Photoshop (PSD)"},
+        {"exr", "OpenEXR"},       {"hdr", "Radiance HDR"},
+        {"tga", "TGA"},           {"qoi", "QOI"},
+        {"dng", "DNG"},           {"dcm", "DICOM"},
+        {"fits fit", "FITS"},     {"h5 hdf5", "HDF5"},
+        {"nii", "NIfTI"},         {"pbm", "PBM"},
+        {"pam", "PAM"},           {"pfm", "PFM"},
+        {"apng", "animated PNG"}, {"mp4 mov webm mkv avi", "video"},
     };
     const char *dot = strrchr(path, '.');
     for (size_t i = 0; dot && i < COUNT_OF(known); i++)
@@ -88,7 +92,6 @@ static const struct {
     {SIGNATURE(0, "qoif"), "QOI"},
     {SIGNATURE(0, "SIMPLE  ="), "FITS"},
     {SIGNATURE(0, "\x89HDF"), "HDF5"},
-    {SIGNATURE(0, "\x93NUMPY"), "NumPy (.npy)"},
     {SIGNATURE(0, "<svg"), "SVG"},
     {SIGNATURE(0, "<?xml"), "SVG or other XML"},
     {SIGNATURE(0, "\x1f\x8b"), "gzip"},
@@ -123,6 +126,6 @@ const Format *format_of_content(InputFile *input, Error *error) {
     if (matches(input, dicom))
         return refuse(input, "DICOM", error);
     fail(error, "%s: %s", input->name,
-         input->available ? "not a PNG, JPEG, TIFF or binary PGM/PPM image" : "the file is empty");
+         input->available ? "not a PNG, JPEG, TIFF, binary PGM/PPM or .npy image" : "the file is empty");
     return NULL;
 }

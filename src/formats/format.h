@@ -35,7 +35,7 @@ typedef struct {
 } Format;
 
 /* Each is the `const Format NAME_format` of a file in this folder. */
-#define EACH_FORMAT(X) X(png) X(jpeg) X(tiff) X(pnm) X(csv)
+#define EACH_FORMAT(X) X(png) X(jpeg) X(tiff) X(pnm) X(csv) X(npy)
 
 #define DECLARE_FORMAT(name) extern const Format name##_format;
 EACH_FORMAT(DECLARE_FORMAT)

@@ -24,3 +24,5 @@ Blob loss_tell_from_photoshop(const ReadOptions *options, const char *file, Blob
 #define LOST_PROFILE "its colour profile, which is damaged"
 #define LOST_CREDENTIALS "its content credentials (C2PA), which hold only for the original"
 #define LOST_CLIPPING_PATH "its clipping path"
+
+#define READ_AS_FLOATS "32-bit integers and 64-bit samples are read as float32, which keeps 7 digits"

@@ -161,13 +161,8 @@ static bool encode(Writer *writer, int lane, Piece *piece, Error *error) {
     return true;
 }
 
-static bool append(Writer *writer, const Piece *piece, Error *error) {
-    return output_append(writer->output, piece->pixels,
-                         shape_row_bytes(writer->info.shape) * (size_t)piece->rows, error);
-}
-
 static const Encoder encoder = {
-    .begin_run = begin_run, .encode = encode, .begin_file = begin_file, .append = append};
+    .begin_run = begin_run, .encode = encode, .begin_file = begin_file, .append = writer_append_pixels};
 
 const Format pnm_format = {
     .name = "pnm",

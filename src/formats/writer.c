@@ -20,6 +20,11 @@ int piece_rows_for(size_t row_bytes, int unit) {
     return round_up((int)size_max(PIECE_BYTES / row_bytes, 1), unit);
 }
 
+bool writer_append_pixels(Writer *writer, const Piece *piece, Error *error) {
+    return output_append(writer->output, piece->pixels,
+                         shape_row_bytes(writer->info.shape) * (size_t)piece->rows, error);
+}
+
 bool writer_check_options(const WriteOptions *options, const char *name, Error *error) {
     unsigned offered = options->format->compressions;
     if (options->compression == COMPRESSION_DEFAULT || offered >> options->compression & 1)

@@ -1,20 +1,11 @@
-/* NumPy's .npy: a magic string, a Python dictionary, and packed values. */
-#include <float.h>
-#include <math.h>
+/* Kernels and weights from NumPy, with their own axes. */
 #include <string.h>
 
-#include "base/bytes.h"
+#include "formats/npy/layout.h"
 #include "kernels/grid.h"
 
-enum { LONGEST_HEADER = 10000, LARGEST_ITEM = 32 }; /* the first is NumPy's own limit */
-
-typedef struct {
-    char kind; /* b, i, u, f or c */
-    int item_size;
-    bool big_endian, fortran_order;
-    int rank;
-    double size[MAX_ARRAY_RANK];
-} NpyLayout;
+enum { MAGIC_AND_VERSION = 8, LARGEST_ITEM = 32 };
+_Static_assert((int)NPY_MOST_AXES == (int)MAX_ARRAY_RANK, "a grid holds every axis");
 
 static bool read_bytes(const GridSource *source, FILE *file, void *bytes, size_t count) {
     if (fread(bytes, 1, count, file) == count)
@@ -23,123 +14,24 @@ static bool read_bytes(const GridSource *source, FILE *file, void *bytes, size_t
                         : fail(source->error, "%s: the .npy file is truncated", source->name);
 }
 
-static bool refuse_header(const GridSource *source) {
-    return fail(source->error, "%s: the .npy header is corrupt", source->name);
-}
-
-static bool take_token(Span *text, const char *token) {
-    skip_blanks(text);
-    bool found = take(text, token);
-    skip_blanks(text);
-    return found;
-}
-
-/* Moves to the value of `key`. */
-static bool find_entry(Span *header, const char *key) {
-    while (!span_empty(*header)) {
-        if (!take_one_of(header, "'\""))
-            header->at++;
-        else if (take(header, key) && take_one_of(header, "'\"") && take_token(header, ":"))
-            return true;
-    }
-    return false;
-}
-
-static bool parse_type(const GridSource *source, Span text, NpyLayout *layout) {
-    if (!find_entry(&text, "descr"))
-        return refuse_header(source);
-    bool is_plain = take_one_of(&text, "'\"");
-    layout->big_endian = span_peek(text) == '>';
-    take_one_of(&text, "<>|=");
-    layout->kind = span_peek(text);
-    double size;
-    if (!is_plain || !take_one_of(&text, "biufc") || !take_number(&text, '.', &size))
-        return fail(source->error, "%s: the array does not hold plain numbers; save it with astype(float)",
-                    source->name);
-    double part = layout->kind == 'c' ? size / 2 : size;
-    bool is_real = is_one_of(layout->kind, "fc");
-    if (part != 2 && part != 4 && part != 8 && part != (is_real ? 16 : 1))
-        return fail(source->error, "%s: values of %g bytes are not supported; save it with astype(float)",
-                    source->name, size);
-    layout->item_size = (int)size;
-    return true;
-}
-
-static bool parse_shape(const GridSource *source, Span text, NpyLayout *layout) {
-    if (!find_entry(&text, "shape") || !take_token(&text, "("))
-        return refuse_header(source);
-    for (double size; take_number(&text, '.', &size); take_token(&text, ",")) {
-        take(&text, "L"); /* Python 2's long */
-        if (size < 0 || size != floor(size))
-            return refuse_header(source);
-        if (size == 0)
-            return fail(source->error, "%s: the array is empty", source->name);
-        if (layout->rank == MAX_ARRAY_RANK)
-            return fail(source->error, "%s: the array is over the limit of %d axes", source->name,
-                        MAX_ARRAY_RANK);
-        layout->size[layout->rank++] = size;
-    }
-    return take(&text, ")") || refuse_header(source);
-}
-
 static bool read_header(const GridSource *source, FILE *file, NpyLayout *layout) {
-    uint8_t lead[8], length_bytes[4];
-    if (fread(lead, 1, sizeof lead, file) != sizeof lead || memcmp(lead + 1, "NUMPY", 5) != 0)
+    uint8_t header[NPY_LONGEST_HEADER];
+    if (fread(header, 1, MAGIC_AND_VERSION, file) != MAGIC_AND_VERSION || memcmp(header + 1, "NUMPY", 5) != 0)
         return fail(source->error, "%s: neither UTF-8 text nor a whole .npy file", source->name);
-    int version = lead[6], length_size = version == 1 ? 2 : 4;
-    if (version < 1 || version > 3)
-        return fail(source->error, "%s: .npy version %d is not supported", source->name, version);
-    if (!read_bytes(source, file, length_bytes, length_size))
+    if (!read_bytes(source, file, header + MAGIC_AND_VERSION, NPY_LEAD - MAGIC_AND_VERSION))
         return false;
-    size_t length = load_unsigned(length_bytes, length_size, false);
-    char text[LONGEST_HEADER];
-    if (length > sizeof text)
-        return refuse_header(source);
-    if (!read_bytes(source, file, text, length))
-        return false;
-    Span header = {text, text + length}, order = header;
-    if (!find_entry(&order, "fortran_order"))
-        return refuse_header(source);
-    layout->fortran_order = take(&order, "True");
-    if (!layout->fortran_order && !take(&order, "False"))
-        return refuse_header(source);
-    return parse_type(source, header, layout) && parse_shape(source, header, layout);
-}
-
-/* A .npy does not say how its long doubles are laid out, so NumPy takes them as the machine's own too. */
-static double real_at(const uint8_t *bytes, int size, bool big_endian) {
-    int exponent_bits = size == 2 ? 5 : size == 4 ? 8 : 11;
-    if (size <= 8)
-        return ieee_value(load_unsigned(bytes, size, big_endian), exponent_bits,
-                          8 * size - 1 - exponent_bits);
-    union {
-        uint8_t bytes[16];
-        long double value;
-    } wide;
-    for (int i = 0; i < 16; i++)
-        wide.bytes[i] = bytes[big_endian ? 15 - i : i];
-    return (double)wide.value;
+    size_t size = npy_header_size(source->name, header, source->error);
+    return size && read_bytes(source, file, header + NPY_LEAD, size - NPY_LEAD) &&
+           npy_parse_header(source->name, header, size, layout, source->error);
 }
 
 static bool read_value(const GridSource *source, FILE *file, const NpyLayout *layout, double *value) {
     uint8_t bytes[LARGEST_ITEM] = {0};
-    int size = layout->item_size;
-    if (!read_bytes(source, file, bytes, size))
+    if (!read_bytes(source, file, bytes, layout->item_size))
         return false;
-    if (layout->kind == 'c') {
-        size /= 2;
-        if (real_at(bytes + size, size, layout->big_endian) != 0)
-            return fail(source->error, "%s: the values are complex; save the .real or .imag part",
-                        source->name);
-    }
-    if (is_one_of(layout->kind, "fc")) {
-        *value = real_at(bytes, size, layout->big_endian);
-        return true;
-    }
-    uint64_t bits = load_unsigned(bytes, size, layout->big_endian);
-    uint64_t sign = layout->kind == 'i' ? UINT64_C(0x80) << 8 * ((size - 1) & 7) : 0;
-    *value = layout->kind == 'b' ? bits != 0 : bits & sign ? -(double)(2 * sign - bits) : (double)bits;
-    return true;
+    *value = npy_value(layout, bytes);
+    return layout->kind != 'c' || npy_value(layout, bytes + layout->item_size / 2) == 0 ||
+           fail(source->error, "%s: the values are complex; save the .real or .imag part", source->name);
 }
 
 /* Where the file's value number `position` goes, if its first axis varies fastest. */

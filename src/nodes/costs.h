@@ -36,3 +36,10 @@
 #define COST_OF_AN_UNALIGNED_COMPARISON 1.5
 #define COST_OF_A_PASS_ALONG_A_ROW 2.0
 #define COST_OF_STORING_A_COLUMN 3.0
+
+/* Of typical masks and photographs; their time depends on the samples. */
+#define COST_OF_A_DISTANCE 40.0F
+#define COST_OF_SEEKING_A_PEAK 15.0F
+#define COST_OF_A_BILATERAL_TERM 11.0F
+#define COST_OF_COMPARING_PATCHES 15.0F
+#define COST_OF_AN_ORDERED_PAIR 4.0F /* in a sorting network */

@@ -8,6 +8,7 @@ typedef struct {
     int size[AXIS_COUNT];
     bool is_3d;          /* written with a third axis, though that may be 1 */
     const double *cells; /* NULL for a window that is a full box: all 1 */
+    bool keeps_zeros;    /* as a window, it holds every cell */
     bool has_anchor;     /* the file names one */
     int anchor[AXIS_COUNT];
     double bias; /* a libvips matrix's offset; its scale is in the cells already */

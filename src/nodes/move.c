@@ -89,6 +89,22 @@ Node *move_pages(Graph *graph, Node *node, int first, int count) {
     return moved(graph, "pick pages", shape, run_move, NULL, &input);
 }
 
+static void run_channel_page(const Node *node, const Tile *in, const Tile *out, void *scratch) {
+    (void)node, (void)scratch;
+    for (int y = 0; y < out->height; y++)
+        memcpy(out->rows[y], tile_rows(in, 0, out->z % in->channels)[y], out->width * sample_size(out->type));
+}
+
+Node *move_channels_to_pages(Graph *graph, Node *node) {
+    Shape shape = node->shape;
+    graph_check_size(graph, shape.width, shape.height, (double)shape_pages(shape) * shape.channels);
+    shape = (Shape){shape.width, shape.height, 1, shape_pages(shape) * shape.channels, 1, 1, shape.type};
+    Input input = input_of(node, shape.type);
+    input.reach[AXIS_Z] = reach_repeating(graph, shape.slices, node->shape.channels);
+    input.flat_pages = true;
+    return moved(graph, "channels to pages", shape, run_channel_page, NULL, &input);
+}
+
 static void run_transpose(const Node *node, const Tile *in, const Tile *out, void *scratch) {
     (void)node, (void)scratch;
     for (int channel = 0; channel < out->channels; channel++)

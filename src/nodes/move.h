@@ -14,6 +14,9 @@ SampleType edge_exact_type(Edge edge, SampleType type);
 /* `count` pages from `first` on, as a plain stack. */
 Node *move_pages(Graph *graph, Node *node, int first, int count);
 
+/* A page for each channel of each page, as a plain stack. */
+Node *move_channels_to_pages(Graph *graph, Node *node);
+
 typedef struct {
     Node *node;
     int channel;

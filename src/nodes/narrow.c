@@ -102,3 +102,24 @@ Node *narrow_nan_to(Graph *graph, Node *node, const Narrowing *narrowing, float 
     return pointwise_retyped(graph, "NaN to no-data", node, SAMPLE_F32, run_marking,
                              graph_copy(graph, &marking, sizeof marking));
 }
+
+static void run_label_check(const Node *node, const Tile *in, const Tile *out, void *scratch) {
+    (void)scratch;
+    float range[2] = {0, 0}, most = *(const float *)node->params;
+    for (int i = 0; i < tile_row_count(out); i++) {
+        sample_loops()->widen_range(range, in->rows[i], out->width, SAMPLE_F32);
+        memcpy(out->rows[i], in->rows[i], out->width * sizeof(float));
+    }
+    if (range[1] > most)
+        node_fail(node,
+                  "there are labels over %g, the most that this depth holds; write a TIFF with -d float",
+                  most);
+}
+
+Node *narrow_labels(Graph *graph, Node *node, double most) {
+    float limit = (float)most;
+    Node *checked = pointwise_retyped(graph, "check labels", node, SAMPLE_F32, run_label_check,
+                                      graph_copy(graph, &limit, sizeof limit));
+    node_set_gain(checked, 1);
+    return checked;
+}

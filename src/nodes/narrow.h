@@ -28,3 +28,5 @@ Node *narrow_counting(Graph *graph, Node *node, const Narrowing *narrowing);
 Node *narrow_plainly(Graph *graph, Node *node, SampleType type);
 /* Scales as `narrowing` says, and puts `value` for NaN; the result is still floats. */
 Node *narrow_nan_to(Graph *graph, Node *node, const Narrowing *narrowing, float value);
+/* `node` unchanged, but the run fails at a label over `most`. */
+Node *narrow_labels(Graph *graph, Node *node, double most);

@@ -11,6 +11,10 @@ static double magnitude_of(PointStep step, const double in[MAX_POINT_INPUTS], co
         return a * k[0] + k[1];
     case POINT_MIX:
         return a * k[0] + b * k[1];
+    case POINT_MIX_IF_APART:
+        return a * fmax(k[0], 1) + b * k[1];
+    case POINT_RIDGE:
+        return fmax((a + b + in[2]) * k[1], in[3]);
     case POINT_PRODUCT:
         return a * b * k[0];
     case POINT_QUOTIENT:

@@ -3,6 +3,7 @@
 #include <math.h>
 #include <string.h>
 
+#include "base/samples.h"
 #include "base/sizes.h"
 #include "nodes/costs.h"
 #include "nodes/move.h"
@@ -75,20 +76,6 @@ static Node *full_range(Graph *graph, Node *node, bool all_slices) {
     return range;
 }
 
-/* Keys sort as the floats do. */
-static uint32_t key_of(float value) {
-    uint32_t bits;
-    memcpy(&bits, &value, sizeof bits);
-    return bits >> 31 ? ~bits : bits | UINT32_C(1) << 31;
-}
-
-static float value_of(uint32_t key) {
-    uint32_t bits = key >> 31 ? key & INT32_MAX : ~key;
-    float value;
-    memcpy(&value, &bits, sizeof value);
-    return value;
-}
-
 /* The bin that holds the sample at `rank`, which becomes its rank within that bin. */
 static uint32_t find_bin(const uint64_t *counts, uint64_t *rank) {
     uint32_t bin = 0;
@@ -103,7 +90,7 @@ static uint64_t count_upper_halves(const Tile *in, Tally *tally) {
         const float *values = row_as_floats(in, row, tally);
         for (int x = 0, width = in->width; x < width; x++) {
             bool counted = isfinite(values[x]);
-            counts[key_of(values[x]) >> BIN_BITS] += counted;
+            counts[float_order(values[x]) >> BIN_BITS] += counted;
             total += counted;
         }
     }
@@ -115,7 +102,7 @@ static void count_lower_halves(const Tile *in, Tally *tally, const uint32_t uppe
     for (size_t row = 0; row < rows_of(in); row++) {
         const float *values = row_as_floats(in, row, tally);
         for (int x = 0, width = in->width; x < width; x++) {
-            uint32_t key = key_of(values[x]);
+            uint32_t key = float_order(values[x]);
             for (int end = RANGE_LOW; end <= RANGE_HIGH; end++)
                 if (key >> BIN_BITS == upper[end])
                     tally->counts[end][key % BINS]++;
@@ -140,8 +127,8 @@ static void run_trimmed_range(const Node *node, const Tile *in, const Tile *out,
     if (in->type != SAMPLE_U8)
         count_lower_halves(in, tally, upper);
     for (int end = RANGE_LOW; end <= RANGE_HIGH; end++)
-        range[end] = value_of(upper[end] << BIN_BITS |
-                              (in->type == SAMPLE_U8 ? 0 : find_bin(tally->counts[end], &ranks[end])));
+        range[end] = float_of_order(upper[end] << BIN_BITS |
+                                    (in->type == SAMPLE_U8 ? 0 : find_bin(tally->counts[end], &ranks[end])));
 }
 
 static Node *tallying(Graph *graph, const char *name, Shape shape, TileFunction *run, double parameter,

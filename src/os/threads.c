@@ -11,12 +11,12 @@
 
 #include "base/sizes.h"
 
+#ifdef __linux__
 /* Then placement is the user's, even if that is none. The runtime may have bound this thread already. */
 static bool is_placement_set(void) {
     return getenv("OMP_PROC_BIND") || getenv("OMP_PLACES") || getenv("GOMP_CPU_AFFINITY");
 }
 
-#ifdef __linux__
 typedef struct {
     cpu_set_t allowed;
     int first; /* the starting thread's CPU, or -1 to leave placement to the kernel */

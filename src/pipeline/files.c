@@ -6,6 +6,7 @@
 #include <unistd.h>
 
 #include "base/sizes.h"
+#include "base/template.h"
 #include "kernels/grid.h"
 #include "pipeline/nearest.h"
 #include "pipeline/parser.h"
@@ -25,7 +26,7 @@ static bool resolve_path(const Binding *binding) {
     const char *directory = binding->parser->directory;
     /* These placeholders bring the input's own folder. */
     Span rest = name;
-    bool beside_input = binding->param->type == PARAM_OUTPUT &&
+    bool beside_input = (binding->param->type == PARAM_OUTPUT || binding->param->type == PARAM_INPUT) &&
                         (take(&rest, "{}") || take(&rest, "{.}") || take(&rest, "{//}"));
     if (!directory || *name.at == '/' || beside_input)
         directory = span_is(name, "-") ? "." : ""; /* a lone - would be standard input */
@@ -63,6 +64,9 @@ static bool refuse_unreadable(const Binding *binding, int cause) {
         nearest_offer_choices(&nearest, WINDOW_SHAPES);
     if (nearest.best.at)
         return refuse(binding, "names no file or shape; did you mean %.*s:RADIUS?", SHOWN(nearest.best));
+    if (cause == ENOENT && binding->param->type == PARAM_OPERAND && template_uses_input(binding->arg->path))
+        return refuse(binding, "takes placeholders only through load: write (load %.*s)",
+                      SHOWN(binding->value->token.text));
     if (cause == ENOENT && span_empty(text))
         nearest_offer_choices(&nearest, binding->param->choices);
     return fail_at(binding->parser->error, binding->value->token.place, "%s: %s%s", binding->arg->path,
@@ -184,4 +188,10 @@ bool bind_output(const Binding *binding) {
     Pipeline *pipeline = binding->parser->pipeline;
     return resolve_path(binding) &&
            append_path(binding->parser, &pipeline->saves, &pipeline->save_count, binding->arg->path);
+}
+
+bool bind_input(const Binding *binding) {
+    Pipeline *pipeline = binding->parser->pipeline;
+    return resolve_path(binding) &&
+           append_path(binding->parser, &pipeline->loads, &pipeline->load_count, binding->arg->path);
 }

@@ -50,7 +50,9 @@ static const Function functions[] = {
     {"abs", OP_ABS, 1},     {"min", OP_MIN, 0},     {"max", OP_MAX, 0},   {"clamp", OP_CLAMP, 3},
     {"floor", OP_FLOOR, 1}, {"round", OP_ROUND, 1}, {"sqrt", OP_SQRT, 1}, {"exp", OP_EXP, 1},
     {"log", OP_LOG, 1},     {"pow", OP_POWER, 2},   {"sin", OP_SIN, 1},   {"cos", OP_COS, 1},
-    {"atan2", OP_ATAN2, 2}, {"hypot", OP_HYPOT, 0},
+    {"atan2", OP_ATAN2, 2}, {"hypot", OP_HYPOT, 0}, {"tan", OP_TAN, 1},   {"asin", OP_ASIN, 1},
+    {"acos", OP_ACOS, 1},   {"atan", OP_ATAN, 1},   {"tanh", OP_TANH, 1}, {"asinh", OP_ASINH, 1},
+    {"log2", OP_LOG2, 1},   {"log10", OP_LOG10, 1}, {"ceil", OP_CEIL, 1}, {"isnan", OP_IS_NAN, 1},
 };
 
 typedef struct {
@@ -160,6 +162,8 @@ static int parse_neighbour(Reading *reading, Span name) {
 static int parse_call(Reading *reading, Span name) {
     if (span_is(name, "p"))
         return parse_neighbour(reading, name);
+    if (choice_index("sinh|cosh|acosh|atanh", name) >= 0) /* each is a letter away from one that it is not */
+        return fail_within(reading, name, "unknown function '%.*s'; write it with exp or log", SHOWN(name));
     Nearest nearest = {.typed = name};
     for (const Function *function = functions; function < functions + COUNT_OF(functions); function++) {
         nearest_offer(&nearest, span_of(function->name));
@@ -245,6 +249,8 @@ static int parse_name(Reading *reading, Span name) {
         reading->binding->operand_used[i] = true;
         return term_leaf(reading->expression, TERM_OPERAND, i);
     }
+    if (span_is(name, "nan")) /* an operand may take this name */
+        return term_constant(reading->expression, NAN);
     return term != FAILED ? term : refuse_name(reading, name, &nearest);
 }
 
@@ -307,20 +313,39 @@ static int parse_conditional(Reading *reading) {
     return combine(reading, OP_SELECT, condition, yes, nested(reading, parse_conditional));
 }
 
-bool bind_expression(const Binding *binding) {
-    Parser *parser = binding->parser;
-    Span text = binding->value->token.text;
-    Terms *expression = parser_alloc(parser, 1, sizeof *expression);
-    size_t capacity = size_min((span_length(text) + 1) * TERMS_PER_STEP, MAX_TERMS);
-    if (!expression || !terms_init(expression, &parser->pipeline->arena, (int)capacity))
+static bool parse_formula(Reading *reading, size_t length) {
+    Parser *parser = reading->binding->parser;
+    Terms *terms = reading->expression;
+    if (!terms_init(terms, &parser->pipeline->arena, (int)size_min((length + 1) * TERMS_PER_STEP, MAX_TERMS)))
         return fail_memory(parser->error);
-    Reading reading = {binding, binding->param->scope, text, expression};
-    expression->root = parse_conditional(&reading);
+    terms->root = parse_conditional(reading);
+    if (terms->overflowed)
+        return refuse(reading->binding, "is over the limit of 20,000 terms");
+    return terms->root != FAILED;
+}
+
+/* Up to the first comma outside parentheses. */
+static size_t formula_length(Span text) {
+    size_t length = 0;
+    for (int depth = 0; length < span_length(text) && (depth > 0 || text.at[length] != ','); length++)
+        depth += (text.at[length] == '(') - (text.at[length] == ')');
+    return length;
+}
+
+bool bind_expression(const Binding *binding) {
+    Arg *arg = binding->arg;
+    Reading reading = {binding, binding->param->scope, binding->value->token.text};
+    size_t most = 1;
+    for (const char *at = reading.rest.at; at < reading.rest.end; at++)
+        most += *at == ',';
+    Terms *formulas = parser_alloc(binding->parser, most, sizeof *formulas);
+    if (!(arg->expression = formulas))
+        return false;
+    do {
+        reading.expression = &formulas[arg->count++];
+        if (!parse_formula(&reading, formula_length(reading.rest)))
+            return false;
+    } while (reading.scope == SCOPE_PIXEL && take_sign(&reading, ","));
     skip_space(&reading);
-    if (expression->root != FAILED && !span_empty(reading.rest))
-        expression->root = expected(&reading, "an operator");
-    if (expression->overflowed)
-        return refuse(binding, "is over the limit of 20,000 terms");
-    binding->arg->expression = expression;
-    return expression->root != FAILED;
+    return span_empty(reading.rest) || expected(&reading, "an operator") != FAILED;
 }

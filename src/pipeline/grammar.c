@@ -165,9 +165,15 @@ static bool parse_chain(Parser *parser, Chain *chain) {
     for (int i = count; last; last = last->previous)
         stages[--i] = last->stage;
     *chain = (Chain){count, stages};
-    for (Stage *stage = stages; stage < stages + count; stage++)
+    for (Stage *stage = stages; stage < stages + count; stage++) {
+        if (stage->filter->makes_table && (parser->nesting > 0 || stage < stages + count - 1))
+            return fail_at(parser->error, stage->place,
+                           "%s gives a table, so it must be the pipeline's last stage; to keep an image too, "
+                           "put `save PATH` before it",
+                           stage->filter->name);
         if (stage->filter->prepare && !stage->filter->prepare(stage, &parser->pipeline->arena, parser->error))
             return false;
+    }
     return true;
 }
 

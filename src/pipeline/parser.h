@@ -59,6 +59,7 @@ bool bind_kernel(const Binding *binding);
 bool bind_array(const Binding *binding);
 bool bind_operand(const Binding *binding);
 bool bind_output(const Binding *binding);
+bool bind_input(const Binding *binding);
 
 /* windows.c */
 #define WINDOW_SHAPES "disk|diamond|cross|ball"

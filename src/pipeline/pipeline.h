@@ -14,6 +14,8 @@ typedef struct {
     int read_count;
     const char **saves; /* every PARAM_OUTPUT, placeholders and all */
     int save_count;
+    const char **loads; /* every PARAM_INPUT, likewise */
+    int load_count;
 } Pipeline;
 
 /* Paths in `text` are relative to `directory`, or with NULL to the working one. Kernel files are read here,
@@ -23,6 +25,10 @@ bool pipeline_parse(Pipeline *pipeline, const char *text, size_t length, const c
 /* The same for a script file, which is not listed in `reads`. */
 bool pipeline_load(Pipeline *pipeline, const char *path, const ReadOptions *options, Error *error);
 void pipeline_free(Pipeline *pipeline);
+
+static inline const Filter *pipeline_last_filter(const Pipeline *pipeline) {
+    return pipeline->chain.stages[pipeline->chain.count - 1].filter;
+}
 
 const Filter *filter_named(const char *name);
 /* The filter that a mistyped name most likely meant, or NULL. */

@@ -3,6 +3,7 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "base/sizes.h"
 #include "pipeline/nearest.h"
 #include "pipeline/parser.h"
 
@@ -29,14 +30,23 @@ static bool bind_axes(const Binding *binding) {
     return true;
 }
 
+/* CSS's basic names. */
+static const char *const named_colours[][2] = {
+    {"black", "000000"},  {"silver", "c0c0c0"}, {"gray", "808080"},   {"white", "ffffff"},
+    {"maroon", "800000"}, {"red", "ff0000"},    {"purple", "800080"}, {"fuchsia", "ff00ff"},
+    {"green", "008000"},  {"lime", "00ff00"},   {"olive", "808000"},  {"yellow", "ffff00"},
+    {"navy", "000080"},   {"blue", "0000ff"},   {"teal", "008080"},   {"aqua", "00ffff"},
+};
+
 static bool read_colour(Span text, double rgb[3]) {
-    if (span_is(text, "white") || span_is(text, "black"))
-        text = span_of(*text.at == 'w' ? "ffffff" : "000000");
-    take(&text, "#");
-    if (span_length(text) != 6)
+    for (size_t i = 0; i < COUNT_OF(named_colours); i++)
+        if (span_is(text, named_colours[i][0]))
+            text = span_of(named_colours[i][1]);
+    bool is_short = take(&text, "#") && span_length(text) == 3;
+    if (!is_short && span_length(text) != 6)
         return false;
     for (int i = 0; i < 3; i++) {
-        char pair[] = {text.at[2 * i], text.at[2 * i + 1], 0};
+        char pair[] = {text.at[is_short ? i : 2 * i], text.at[is_short ? i : 2 * i + 1], 0};
         if (!isxdigit((unsigned char)pair[0]) || !isxdigit((unsigned char)pair[1]))
             return false;
         rgb[i] = (double)strtol(pair, NULL, 16) / 255;
@@ -50,6 +60,24 @@ bool parse_colour(const char *text, double rgb[3]) {
 
 static bool bind_colour(const Binding *binding) {
     return read_colour(binding->value->token.text, binding->arg->axes) || refuse_syntax(binding);
+}
+
+static bool bind_colours(const Binding *binding) {
+    Span text = binding->value->token.text;
+    Arg *arg = binding->arg;
+    double *list = parser_alloc(binding->parser, span_length(text) + 3, sizeof *list);
+    if (!list)
+        return false;
+    arg->list = list;
+    do {
+        Span colour = {text.at, text.at};
+        while (colour.end < text.end && *colour.end != ',')
+            colour.end++;
+        if (!read_colour(colour, list + 3 * (size_t)arg->count++))
+            return refuse_syntax(binding);
+        text.at = colour.end;
+    } while (take(&text, ","));
+    return arg->count > 1 || refuse_syntax(binding);
 }
 
 static const struct {
@@ -73,7 +101,8 @@ static const struct {
     [PARAM_SIZE] = {"WxH[xD]|Wx|xH|N%", "a size such as 800x600, 800x, x600 or 50%", bind_size},
     [PARAM_REGION] = {"WxH[+X+Y]", "a region such as 300x200 or 300x200+10+20", bind_region},
     [PARAM_AXES] = {"yes|no|AXES", "yes, no, or axes such as x or xy", bind_axes},
-    [PARAM_COLOUR] = {"rrggbb|white|black", "rrggbb in hexadecimal, white or black", bind_colour},
+    [PARAM_COLOUR] = {"rrggbb|NAME", "rrggbb in hexadecimal, or a name such as white", bind_colour},
+    [PARAM_COLOURS] = {"COLOUR,COLOUR...", "two or more colours, such as black,red,ffff00", bind_colours},
     [PARAM_KERNEL] = {"FILE|[MATRIX]", "a file or a [matrix]", bind_kernel, true},
     [PARAM_WINDOW] = {"N|WxH[xD]|SHAPE:R|FILE|[MATRIX]",
                       "N, WxH, WxHxD, disk:R, diamond:R, cross:R, ball:R, a file or a [matrix]", bind_kernel,
@@ -82,6 +111,7 @@ static const struct {
     [PARAM_OPERAND] = {"NUMBER[%]|FILE|(PIPELINE)", "a number, an image file or a (pipeline)", bind_operand,
                        false, true},
     [PARAM_EXPRESSION] = {"\"EXPRESSION\"", "an expression in quotes", bind_expression},
+    [PARAM_INPUT] = {"PATH", "a file name", bind_input},
     [PARAM_OUTPUT] = {"PATH", "a file name", bind_output},
 };
 

@@ -27,6 +27,8 @@ typedef struct {
     OnceOnly warnings;
     Share share;
     Reader *reader;
+    Buffer loaded;  /* readers whose metadata the writers use */
+    bool has_ended; /* some run of pages got to the last stage */
     Slot *slots;
     int slot_count;
     bool can_keep_palettes;
@@ -57,7 +59,8 @@ static bool name_slots(Run *run) {
         slot->template = slot < main_slot(run)         ? request->pipeline->saves[slot - run->slots]
                          : request->output_is_template ? request->output
                                                        : NULL;
-        slot->name = slot->template ? slot_name(slot, 0, run->error) : strdup(request->output);
+        slot->name =
+            slot->template ? slot_name(slot, 0, run->error) : strdup(request->output ? request->output : "");
         if (!slot->name)
             return fail_memory(run->error);
         bool is_paged = slot->template && template_uses_page(slot->template);
@@ -76,6 +79,9 @@ static bool open_run(Run *run, const Request *request, Warnings warnings, Error 
                  .current.file = input_title(request->inputs[0])};
     run->options.read.lanes = request->threads;
     run->options.read.warnings = warnings_once(&run->warnings, warnings);
+    run->options.table = request->table;
+    run->options.input = request->inputs[0];
+    run->options.has_no_image = !request->output;
     run->options.meter = (MemoryMeter){grow_share, &run->share};
     if (!name_slots(run))
         return false;
@@ -93,6 +99,9 @@ static void close_run(Run *run) {
     }
     free(run->slots);
     reader_close(run->reader);
+    for (size_t i = 0; i < run->loaded.size / sizeof(Reader *); i++)
+        reader_close(((Reader **)run->loaded.data)[i]);
+    free(run->loaded.data);
 }
 
 static Slot *slot_of(const Run *run, const Result *result) {
@@ -168,17 +177,32 @@ static bool open_writer(Run *run, Slot *slot, const Result *result) {
     options.warnings = run->options.read.warnings;
     if (result->stage)
         options.compression = COMPRESSION_DEFAULT;
+    if (result->quality)
+        options.quality = result->quality;
     slot->writer = writer_open(&slot->target, &options, run->error);
     return slot->writer;
 }
 
+/* A loaded file's reader passes to the run, since its metadata must outlive the graph. */
+static const Metadata *metadata_of(Run *run, const Result *result) {
+    const Metadata *loaded = result->info.traits.metadata;
+    for (OpenFile *file = run->build.files; file; file = file->next) {
+        if (!file->reader || file->image.traits.metadata != loaded)
+            continue;
+        if (!buffer_append(&run->loaded, &file->reader, sizeof(Reader *), run->error))
+            graph_abort(&run->build.graph);
+        file->reader = NULL;
+    }
+    return loaded ? loaded : reader_run(run->reader, run->current.run)->metadata;
+}
+
 static void attach_writers(void *context) {
     Run *run = context;
-    const Metadata *metadata = reader_run(run->reader, run->current.run)->metadata;
     for (const Result *result = run->build.results; result; result = result->next) {
         Slot *slot = slot_of(run, result);
         if ((!slot->writer && !open_writer(run, slot, result)) ||
-            !writer_begin_run(slot->writer, &result->info, metadata, &slot->layout, run->error))
+            !writer_begin_run(slot->writer, &result->info, metadata_of(run, result), &slot->layout,
+                              run->error))
             graph_abort(&run->build.graph);
         if (result->could_keep_palette)
             build_warn(&run->build, "its palette's indices become colours; give --indexed to keep them");
@@ -208,7 +232,8 @@ static bool process(Run *run) {
     const Request *request = run->request;
     if (reader_run_count(run->reader) == 1)
         add_to_totals(run);
-    if (!run->build.results)
+    run->has_ended |= !run->build.dropped;
+    if (!run->build.results && run->build.dropped)
         return true;
     if (!graph_try(&run->build.graph, attach_writers, run) ||
         !(run->current.plan = plan_make(&run->build.graph, request->threads)))
@@ -222,7 +247,7 @@ static bool process(Run *run) {
 
 /* The main output comes last, so that once it exists, all do. */
 static bool commit(Run *run) {
-    if (!main_slot(run)->writer)
+    if (!run->has_ended)
         return fail(run->error, "%s: the pipeline keeps none of its pages", run->current.file);
     for (Slot *slot = run->slots; slot <= main_slot(run) && !run->request->only_plans; slot++) {
         if (slot->writer && !writer_commit(slot->writer, run->error))

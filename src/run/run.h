@@ -21,7 +21,8 @@ typedef struct {
     const Pipeline *pipeline;
     const char *const *inputs; /* several are the pages of one image; placeholders take the first */
     int input_count;
-    const char *output;
+    const char *output; /* NULL if the pipeline ends in a table, or in its saves */
+    Table *table;       /* gets the rows, if it ends in a table */
     bool output_is_template;
     BuildOptions build; /* a NULL format is the input's */
     WriteOptions write; /* its format, lanes and warnings are ignored */

@@ -12,7 +12,9 @@
     X(DIVIDE, 6) X(REMAINDER, 20) X(POWER, 60) \
     X(LESS, 1) X(LESS_EQUAL, 1) X(EQUAL, 1) X(UNEQUAL, 1) X(AND, 2) X(OR, 2) X(SELECT, 2) \
     X(ABS, 1) X(MIN, 2) X(MAX, 2) X(CLAMP, 2) X(FLOOR, 4) X(ROUND, 6) \
-    X(SQRT, 8) X(EXP, 12) X(LOG, 18) X(SIN, 24) X(COS, 24) X(ATAN2, 30) X(HYPOT, 10)
+    X(SQRT, 8) X(EXP, 12) X(LOG, 18) X(SIN, 24) X(COS, 24) X(ATAN2, 30) X(HYPOT, 10) \
+    X(TAN, 54) X(ASIN, 42) X(ACOS, 42) X(ATAN, 30) X(TANH, 28) X(ASINH, 42) \
+    X(LOG2, 18) X(LOG10, 30) X(CEIL, 4) X(IS_NAN, 2)
 // clang-format on
 
 #define OPERATION_NAME(name, cost) OP_##name,

@@ -20,7 +20,7 @@ void build_need_equal_pages(Build *build, const Node *node) {
     build->is_partial = false;
 }
 
-void build_use_slices(Build *build, Image *image) {
+void build_gather_slices(Build *build, Image *image) {
     Shape shape = image->node->shape;
     build_need_equal_pages(build, image->node);
     if (shape.slices == 1 && shape.frames > 1)
@@ -31,6 +31,11 @@ void build_use_slices(Build *build, Image *image) {
                    "the stack has one time point and %d slices; leave out --along t to work through them",
                    image->traits.folded_slices);
     image->traits.is_volume = true;
+}
+
+void build_use_slices(Build *build, Image *image) {
+    build_gather_slices(build, image);
+    build->has_3d_stage = true;
 }
 
 void build_drop_run(Build *build) {
@@ -48,7 +53,7 @@ bool build_spans_slices(Build *build, const Stage *stage, Image image) {
     const Arg *pages = stage_arg(stage, "pages");
     bool all = pages->given ? arg_is(pages, "all") : image.traits.is_volume;
     if (all && pages->given)
-        build_use_slices(build, &image);
+        build_gather_slices(build, &image);
     else if (all)
         build_need_equal_pages(build, image.node);
     return all;

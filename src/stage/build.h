@@ -1,6 +1,7 @@
 /* What the stages of one graph share while it is built. */
 #pragma once
 
+#include "base/table.h"
 #include "stage/filter.h"
 
 // clang-format off
@@ -10,10 +11,17 @@
 // clang-format on
 typedef enum { DEPTH_DEFAULT, EACH_DEPTH(CHOICE_CONSTANT) } Depth;
 
+static inline bool format_holds_depth(const Format *format, Depth depth) {
+    return depth >= DEPTH_S16 ? format->holds_real_numbers : depth != DEPTH_16 || format->holds_16_bits;
+}
+
 typedef struct {
     Limits limits;
     MemoryMeter meter;
     ReadOptions read;     /* for operand images */
+    const char *input;    /* the name that placeholders take */
+    Table *table;         /* where the rows go, if the pipeline ends in a table */
+    bool has_no_image;    /* the main output is a table, or there is none */
     const Format *format; /* of the main output */
     Depth depth;
     double white; /* 0: the input's own */
@@ -30,6 +38,15 @@ typedef struct StageShape {
     Shape shape;
 } StageShape;
 
+/* An operand, or what `load` reads. */
+typedef struct OpenFile {
+    struct OpenFile *next;
+    const char *path;
+    bool is_labels;
+    Reader *reader;
+    Image image;
+} OpenFile;
+
 struct Build {
     Graph graph; /* nodes of the input and the outputs have stage 0 */
     const BuildOptions *options;
@@ -37,17 +54,21 @@ struct Build {
     int first_page, total_pages;
     bool is_partial; /* the file has other runs */
     bool in_branch, dropped;
-    NoData no_data; /* what NaN stands for, under --nodata */
+    bool has_3d_stage; /* so far, in any branch */
+    bool reads_labels; /* files are taken as they are stored */
+    NoData no_data;    /* what NaN stands for, under --nodata */
     /* For the first stage: how many times the decoder shrank the image, and its upright size before that. */
     int shrink, full_size[2];
     struct Result
         *results; /* in the order made, the main one last; without those that `page` left no pages for */
     StageShape *shapes;
-    struct OpenOperand *operands;
+    OpenFile *files;
 };
 
 /* Every 3-D stage calls this: it marks the image as a volume, and fails if the file's pages are unequal. */
 void build_use_slices(Build *build, Image *image);
+/* The same for a stage that takes all slices at once, but does not make later tables 3-D. */
+void build_gather_slices(Build *build, Image *image);
 void build_need_equal_pages(Build *build, const Node *node);
 /* "FILE: STAGE: " and the text. */
 void build_warn(Build *build, const char *format, ...) PRINTF_LIKE(2, 3);

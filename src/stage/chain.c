@@ -9,13 +9,6 @@
 #include "stage/orientation.h"
 #include "stage/result.h"
 
-typedef struct OpenOperand {
-    struct OpenOperand *next;
-    const char *path;
-    Reader *reader;
-    Image image;
-} OpenOperand;
-
 typedef struct {
     Build *build;
     const Chain *chain;
@@ -38,6 +31,8 @@ static Image read_image(Build *build, Reader *reader, int run, double white) {
     Image image = {graph_source(&build->graph, reader, pages), pages->info.traits};
     if (white > 0)
         image.traits.white = white;
+    if (build->reads_labels)
+        image.traits.gamma = 1;
     if (!build->options->no_orient) {
         image = image_oriented(&build->graph, image, image.traits.orientation);
         image.traits.orientation = 1;
@@ -59,6 +54,7 @@ static void follow_filter(Traits *traits, const Filter *filter) {
     traits->bilevel &= filter->keeps_bilevel || filter->fidelity >= VALUES_SELECTED;
     if (filter->fidelity == VALUES_COMPUTED && !filter->keeps_range)
         traits_compute(traits);
+    traits->is_labels |= filter->makes_labels;
 }
 
 Image build_chain(Build *build, const Chain *chain, Image in) {
@@ -79,7 +75,7 @@ Image build_chain(Build *build, const Chain *chain, Image in) {
 }
 
 /* What a branch does to the pages is its own affair. */
-static Image build_branch(Build *build, const Chain *chain, Image in) {
+Image build_branch(Build *build, const Chain *chain, Image in) {
     int first_page = build->first_page, total_pages = build->total_pages;
     bool is_partial = build->is_partial, was_in_branch = build->in_branch;
     build->in_branch = true;
@@ -91,46 +87,27 @@ static Image build_branch(Build *build, const Chain *chain, Image in) {
     return result;
 }
 
-Image build_operand(Build *build, const Arg *operand, Image in) {
+Image build_file(Build *build, const char *path, ReadPurpose purpose) {
     Graph *graph = &build->graph;
-    if (operand->branch)
-        return build_branch(build, operand->branch, in);
-    for (const OpenOperand *open = build->operands; open; open = open->next)
-        if (strcmp(open->path, operand->path) == 0)
+    for (const OpenFile *open = build->files; open; open = open->next)
+        if (strcmp(open->path, path) == 0 && open->is_labels == build->reads_labels)
             return open->image;
-    OpenOperand *open = graph_alloc(graph, 1, sizeof *open);
+    OpenFile *open = graph_alloc(graph, 1, sizeof *open);
     ReadOptions options = build->options->read;
-    options.purpose = READ_TO_DESCRIBE; /* only its samples are wanted */
-    *open = (OpenOperand){build->operands, operand->path, reader_open(operand->path, &options, graph->error)};
+    options.purpose = purpose;
+    options.palettes = build->reads_labels ? PALETTE_INDEXED : options.palettes;
+    *open = (OpenFile){build->files, path, build->reads_labels, reader_open(path, &options, graph->error)};
     if (!open->reader)
         graph_abort(graph);
-    build->operands = open;
+    build->files = open;
     if (reader_run_count(open->reader) > 1)
-        graph_fail(graph, "the pages of %s differ in size or type", operand->path);
+        graph_fail(graph, "the pages of %s differ in size or type", path);
     open->image = read_image(build, open->reader, 0, 0);
-    if (open->image.traits.no_data.exists && !build->no_data.exists)
+    open->image.traits.metadata = reader_run(open->reader, 0)->metadata;
+    if (open->image.traits.no_data.exists && !build->no_data.exists && purpose == READ_TO_DESCRIBE)
         build_warn(build, "the no-data value of %s counts like any other; give --nodata auto to leave it out",
-                   operand->path);
+                   path);
     return open->image;
-}
-
-Input build_operand_input(Build *build, Image operand, Image in) {
-    Graph *graph = &build->graph;
-    Shape theirs = operand.node->shape, ours = in.node->shape;
-    if (theirs.width != ours.width || theirs.height != ours.height)
-        graph_fail(graph, "the operand is %dx%d, but the image is %dx%d", theirs.width, theirs.height,
-                   ours.width, ours.height);
-    if (theirs.channels != ours.channels && theirs.channels != 1 && ours.channels != 1)
-        graph_fail(graph, "the operand has %d channels, but the image has %d; only one channel serves many",
-                   theirs.channels, ours.channels);
-    if (shape_pages(theirs) != shape_pages(ours) && shape_pages(theirs) != 1)
-        graph_fail(graph, "the operand has %d pages, but the image has %d; only one page serves many",
-                   shape_pages(theirs), shape_pages(ours));
-    Input input = input_of(operand.node, SAMPLE_F32);
-    input.flat_pages = true;
-    if (shape_pages(theirs) != shape_pages(ours))
-        input.reach[AXIS_Z] = reach_all(1);
-    return input;
 }
 
 static void let_decoder_shrink(Build *build, const Origin *origin) {
@@ -156,7 +133,8 @@ static void build_all(void *context) {
     if (build->options->uses_no_data_tags && !build->no_data.exists)
         build_warn(build, "--nodata auto finds no no-data tag in it");
     image = build_chain(build, origin->chain, image);
-    build_result(build, NULL, NULL, build->options->format, build->options->depth, image);
+    if (!build->options->has_no_image)
+        build_result(build, NULL, NULL, build->options->format, build->options->depth, image);
 }
 
 bool build_graph(Build *build, const Chain *chain, Reader *reader, int run, const char *file,
@@ -175,8 +153,8 @@ bool build_graph(Build *build, const Chain *chain, Reader *reader, int run, cons
 }
 
 void build_free(Build *build) {
-    for (OpenOperand *open = build->operands; open; open = open->next)
+    for (OpenFile *open = build->files; open; open = open->next)
         reader_close(open->reader);
-    build->operands = NULL;
+    build->files = NULL;
     graph_free(&build->graph);
 }

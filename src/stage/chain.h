@@ -12,8 +12,6 @@ void build_free(Build *build);
 /* For filters: */
 
 Image build_chain(Build *build, const Chain *chain, Image in);
-/* The image of a PARAM_OPERAND that is a file or a branch. */
-Image build_operand(Build *build, const Arg *operand, Image in);
-/* Reads `operand` as floats beside `in`: one page serves all pages. Fails on any other mismatch but one
- * channel against many, which the tile function broadcasts. */
-Input build_operand_input(Build *build, Image operand, Image in);
+Image build_branch(Build *build, const Chain *chain, Image in);
+/* `path` must last as long as the reader. READ_TO_DESCRIBE is for when only its samples are wanted. */
+Image build_file(Build *build, const char *path, ReadPurpose purpose);

@@ -10,6 +10,10 @@
 
 static const float luma_weights[] = {0.299F, 0.587F, 0.114F};
 
+Colour colour_of_count(int colours) {
+    return colours == 1 ? COLOUR_GRAY : colours == 3 ? COLOUR_RGB : COLOUR_BANDS;
+}
+
 /* Each ink takes its share of the light, with no profile. */
 static Node *luma_of_inks(Graph *graph, Node *inks, double white) {
     Node *light = pointwise_affine(graph, inks, -1, white);

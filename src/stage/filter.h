@@ -33,12 +33,14 @@ typedef enum {
     PARAM_SIZE,       /* count, axes, percents: `WxH[xD]`, `Wx` or `xH` (the other is 0), `50%`, `50%x25%` */
     PARAM_REGION,     /* axes, and with yes, highs: `WxH` or `WxH+X+Y` */
     PARAM_AXES,       /* axes, each 0 or 1, and yes for `yes`: `no`, `yes` (all), `x`, `xy`, ... */
-    PARAM_COLOUR,     /* axes, as red, green and blue from 0 to 1: `rrggbb`, `white`, `black` */
+    PARAM_COLOUR,     /* axes, as red, green and blue from 0 to 1: `rrggbb`, `#rgb`, `red` */
+    PARAM_COLOURS,    /* count, list: three numbers for each of `black,red,ffff00` */
     PARAM_KERNEL,     /* kernel: a file or a [matrix] */
     PARAM_WINDOW,     /* kernel: a size, a named shape, a file or a [matrix] */
     PARAM_ARRAY,      /* array: a .npy file or a [row] */
     PARAM_OPERAND,    /* path, or branch, or else number and percent */
-    PARAM_EXPRESSION, /* expression */
+    PARAM_EXPRESSION, /* count, expression: several only in SCOPE_PIXEL */
+    PARAM_INPUT,      /* path: a file to read, with -O's placeholders */
     PARAM_OUTPUT,     /* path: a file to write, with -O's placeholders */
 } ParamType;
 
@@ -95,13 +97,16 @@ typedef struct {
     const char *name;
     const char *summary; /* one line, for --list */
     const char *details; /* the definition, in plain sentences; may be NULL */
-    const char *example; /* a pipeline that runs on any RGB photo of 64x64 or more, and needs no file */
+    const char *example; /* a pipeline that runs on any RGB photo of 64x64 or more, and needs no other file */
     const Param *params; /* positional ones first; ends with {0}; may be NULL */
     bool takes_operands; /* any other KEY=VALUE is a named PARAM_OPERAND */
     Fidelity fidelity;   /* the best that it leaves; `build` may lower it */
     bool keeps_bilevel;  /* though it computes */
     bool keeps_range;    /* though it computes, values within 0 to white stay there */
-    int variant;         /* tells apart filters that share functions */
+    bool makes_labels;
+    bool only_saves;  /* so a pipeline that ends in it needs no output */
+    bool makes_table; /* so it must be the last stage */
+    int variant;      /* tells apart filters that share functions */
     /* Optional; runs once, after parsing. Refuses, with fail_at(), what is wrong for every image, and may
      * leave work that all images share in stage->prepared. */
     bool (*prepare)(Stage *stage, Arena *arena, Error *error);

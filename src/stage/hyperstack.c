@@ -43,3 +43,29 @@ Node *hyperstack_frames(Graph *graph, Node *node, int first, int count) {
     return pages_as(graph, node, first * shape.stack_channels * shape.slices, 1, shape.stack_channels,
                     shape.slices, count);
 }
+
+Image hyperstack_as_pixels(Build *build, Image image, const int *channels, int count) {
+    Graph *graph = &build->graph;
+    image = hyperstack_unfolded(graph, image);
+    ChannelSource *sources = graph_alloc(graph, (size_t)count, sizeof *sources);
+    for (int i = 0; i < count; i++)
+        sources[i].node = hyperstack_channel(graph, image.node, channels ? channels[i] : i);
+    image.node = move_channels(graph, sources, count);
+    image.traits.palette = NULL;
+    return hyperstack_folded(build, image);
+}
+
+Image hyperstack_as_pages(Build *build, Image image) {
+    Graph *graph = &build->graph;
+    image = hyperstack_unfolded(graph, image);
+    Shape shape = image.node->shape;
+    image.node = pages_as(graph, move_channels_to_pages(graph, image.node), 0, 1, shape.channels,
+                          shape.slices, shape.frames);
+    return hyperstack_folded(build, image);
+}
+
+int hyperstack_channel_count(Image image) {
+    return image.node->shape.channels > 1
+               ? 1
+               : image.node->shape.stack_channels / int_max(image.traits.folded_slices, 1);
+}

@@ -10,3 +10,9 @@ Image hyperstack_unfolded(Graph *graph, Image image);
 
 Node *hyperstack_channel(Graph *graph, Node *node, int index);
 Node *hyperstack_frames(Graph *graph, Node *node, int first, int count);
+/* 1 for an image that has channels within its pixels. */
+int hyperstack_channel_count(Image image);
+/* Makes one pixel of these channels, or with NULL of the first `count`. */
+Image hyperstack_as_pixels(Build *build, Image image, const int *channels, int count);
+/* The reverse. */
+Image hyperstack_as_pages(Build *build, Image image);

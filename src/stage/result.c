@@ -129,12 +129,15 @@ static void convert_samples(Build *build, Result *result, Depth depth, Image ima
     const Format *format = result->format;
     Traits traits = image.traits;
     SampleType type = stored_type(&build->graph, result->format, depth, traits.file_type);
-    bool maps_white = (type == SAMPLE_U8 || type == SAMPLE_U16) &&
+    bool marks_gaps = build->no_data.exists && !traits.is_complete;
+    if (traits.is_labels && type != SAMPLE_F32)
+        image.node = narrow_labels(&build->graph, image.node, depth == DEPTH_1 ? 1 : sample_white(type));
+    bool maps_white = !traits.is_labels && (type == SAMPLE_U8 || type == SAMPLE_U16) &&
                       (type != traits.file_type || (depth == DEPTH_16 && traits_declare_white(&traits)));
     double margin = traits.overshoot * traits.white;
     Narrowing narrowing = {type,
                            maps_white ? (float)(sample_white(type) / traits.white) : 1,
-                           .level = depth == DEPTH_1 ? (float)(traits.white / 2) : 0,
+                           .level = depth == DEPTH_1 ? (float)((traits.is_labels ? 1 : traits.white) / 2) : 0,
                            .excuses = traits.overshoot > 0 && type != SAMPLE_S16,
                            .excused = {(float)-margin, (float)(traits.white + margin)},
                            .colours = image.node->shape.channels - traits.has_alpha,
@@ -149,27 +152,30 @@ static void convert_samples(Build *build, Result *result, Depth depth, Image ima
     }
     bool rescales = narrowing.scale != 1 || depth == DEPTH_1;
     traits.no_data = build->no_data.exists ? build->no_data : surviving_tag(build, &traits, type, rescales);
+    traits.no_data.exists &= !traits.is_complete;
     if (image.traits.no_data.exists && traits.no_data.exists && !format->metadata.tiff_fields &&
         !format->is_text)
         build_warn(build, "%s has no tag for the no-data value, %g, which now looks like any other",
                    format->title, traits.no_data.value);
-    if (build->no_data.exists)
+    if (marks_gaps)
         image.node = with_no_data_marked(build, image.node, &narrowing);
     result->node = narrowed(&build->graph, image.node, &narrowing);
     result->changes_depth = rescales || type != traits.file_type;
 
     if (rescales)
         traits_lower(&traits, VALUES_COMPUTED);
-    traits.bilevel = result->node->shape.channels == 1 &&
-                     (depth == DEPTH_1 || (depth == DEPTH_DEFAULT && traits.bilevel && type == SAMPLE_U8 &&
-                                           !build->no_data.exists));
-    traits.white = maps_white || traits.bilevel ? sample_white(type) : traits.white;
+    traits.bilevel =
+        result->node->shape.channels == 1 &&
+        (depth == DEPTH_1 || (depth == DEPTH_DEFAULT && traits.bilevel && type == SAMPLE_U8 && !marks_gaps));
+    traits.white = maps_white || traits.bilevel || (traits.is_labels && type != SAMPLE_F32)
+                       ? sample_white(type)
+                       : traits.white;
     traits.file_type = type;
     result->info = (ImageInfo){result->node->shape, traits};
 }
 
-void build_result(Build *build, const Stage *stage, const char *path, const Format *format, Depth depth,
-                  Image image) {
+Result *build_result(Build *build, const Stage *stage, const char *path, const Format *format, Depth depth,
+                     Image image) {
     Graph *graph = &build->graph;
     Result **end = &build->results;
     while (*end)
@@ -185,5 +191,5 @@ void build_result(Build *build, const Stage *stage, const char *path, const Form
     if (build_is_linear(build, image))
         image = colour_transfer(build, image, false);
     convert_samples(build, result, depth, image);
-    *end = result;
+    return *end = result;
 }

@@ -10,7 +10,8 @@ typedef struct Result {
     const Stage *stage; /* the `save`, or NULL */
     const char *path;   /* the `save`'s, placeholders and all */
     const Format *format;
-    Node *node; /* for graph_sink() */
+    int quality; /* the `save`'s own, or 0 */
+    Node *node;  /* for graph_sink() */
     ImageInfo info;
     bool could_keep_palette; /* had the input been read as indices */
     bool changes_depth;
@@ -18,5 +19,5 @@ typedef struct Result {
 } Result;
 
 /* Converts `image` for `format` and adds it to the results. */
-void build_result(Build *build, const Stage *stage, const char *path, const Format *format, Depth depth,
-                  Image image);
+Result *build_result(Build *build, const Stage *stage, const char *path, const Format *format, Depth depth,
+                     Image image);

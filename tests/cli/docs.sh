@@ -14,10 +14,12 @@ enter_samples() {
 
 # Files for the names that examples use beyond the samples.
 add_stand_ins() {
-    mkdir photos scans masks
+    mkdir photos scans masks plate golden
     cp photo.jpg logo.png photos
     imfilt copy scan.png -o scan.tif
     imfilt 'threshold otsu' scan.png -o mask.png
+    cp photos/* golden
+    cp well.tif plate
     cp mask.png masks
     imfilt copy photo.jpg -o noisy.png
     cp scan.tif scans
@@ -81,6 +83,7 @@ test_the_makefile_makes_what_the_cookbook_shows() {
     enter_samples samples
     expect 0 make -s -j2
     silent
+    add_stand_ins
     run_examples "$srcdir/docs/cookbook.md"
     for picture in out/*.jpg out/*.png; do
         same_bytes "$picture" "${picture#out/}"
@@ -105,7 +108,7 @@ test_the_makefile_follows_kernels() {
 
 test_the_samples_can_be_drawn_again() {
     expect 0 sh "$srcdir/samples/generate.sh"
-    for picture in photo.jpg scan.png print.png logo.png cells.tif kernels/psf.tif; do
+    for picture in photo.jpg scan.png print.png logo.png cells.tif well.tif flat.tif stains.tif heights.tif kernels/psf.tif; do
         equal "$(imfilt --info "$picture")" "$(cd "$srcdir/samples" && imfilt --info "$picture")"
     done
 }

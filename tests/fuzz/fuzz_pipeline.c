@@ -75,12 +75,16 @@ static void run(const Pipeline *pipeline, size_t choice) {
                        .only_plans = true,
                        .inspect = estimate_work,
                        .context = &work};
+    Table table = {0};
+    request.table = &table;
+    request.output = pipeline_last_filter(pipeline)->makes_table ? NULL : request.output;
     request.build.read.along_time = choice % 4 == 0;
     Error error = {0};
     bool done = run_request(&request, NULL, &error);
     request.only_plans = false;
     if (done && work < 3e7 && pipeline->save_count == 0)
         done = run_request(&request, NULL, &error);
+    free(table.cells.data);
     if (done == error.failed)
         abort();
 }

@@ -36,14 +36,22 @@ static Tile input_tile(Arena *arena, const Node *node, const Input *input, Pictu
     return tile;
 }
 
-static void compute_tile(const Node *node, const Picture *pictures, Region region, int page) {
+/* For a node without channels: what the first band of each page holds. */
+typedef Buffer *Held;
+
+static void compute_tile(const Node *node, const Picture *pictures, const Held *held, Region region,
+                         int page) {
     Arena arena = {0};
     Tile *in = arena_alloc(&arena, (size_t)node->input_count, sizeof *in);
-    for (int k = 0; k < node->input_count; k++)
-        in[k] =
-            input_tile(&arena, node, &node->inputs[k], pictures[node->inputs[k].node->index], region, page);
+    for (int k = 0; k < node->input_count; k++) {
+        const Input *input = &node->inputs[k];
+        in[k] = input_tile(&arena, node, input, pictures[input->node->index], region, page);
+        if (in[k].channels == 0)
+            in[k].held = &held[input->node->index][input_page(input, node, page, in[k].z)];
+    }
     int slice = page_slice(node->shape, page);
     Tile out = new_tile(&arena, region, (Range){slice, slice + 1}, node->shape.channels, node->shape.type, 0);
+    out.held = out.channels == 0 ? &held[node->index][page] : NULL;
     size_t bytes = node->scratch_size ? node->scratch_size(node, out.width, out.height) : 0;
     node->run(node, in, &out, memset(arena_alloc(&arena, 1, bytes), 0xff, bytes));
     Picture extent = {picture_shape(out.width, out.height, 1, out.channels, out.type)};
@@ -61,15 +69,16 @@ static void assert_within_bounds(const Node *node, Picture picture) {
                      node->bounds.magnitude);
 }
 
-static void compute_node(const Node *node, Picture *pictures) {
+static void compute_node(const Node *node, Picture *pictures, Held *held) {
     Shape shape = node->shape;
+    held[node->index] = graph_buffers(node->graph, shape_pages(shape));
     pictures[node->index] = picture_new(shape);
     int width = node->whole ? shape.width : node->block_width ? node->block_width : random_int(20, 90);
     int height = node->whole ? shape.height : node->block_width ? node->block_height : random_int(3, 30);
     for (int page = 0; page < shape_pages(shape); page++)
         for (int y = 0; y < ceil_div(shape.height, height); y++)
             for (int x = 0; x < ceil_div(shape.width, width); x++)
-                compute_tile(node, pictures,
+                compute_tile(node, pictures, held,
                              (Region){range_part(x, width, shape.width), range_part(y, height, shape.height)},
                              page);
     assert_within_bounds(node, pictures[node->index]);
@@ -77,6 +86,7 @@ static void compute_node(const Node *node, Picture *pictures) {
 
 Picture contract_compute(const Graph *graph, const Node *node, Picture source) {
     Picture *pictures = picture_memory((size_t)graph->node_count, sizeof *pictures);
+    Held *held = picture_memory((size_t)graph->node_count, sizeof(Held));
     bool *needed = picture_memory((size_t)graph->node_count, sizeof *needed);
     needed[node->index] = true;
     for (int i = node->index; i >= 0; i--)
@@ -86,7 +96,7 @@ Picture contract_compute(const Graph *graph, const Node *node, Picture source) {
         if (graph->nodes[i]->reader)
             pictures[i] = source;
         else if (needed[i])
-            compute_node(graph->nodes[i], pictures);
+            compute_node(graph->nodes[i], pictures, held);
     }
     return pictures[node->index];
 }

@@ -13,6 +13,7 @@ static struct {
     ImageInfo info;
     size_t memory;
     Error error;
+    Picture table;
 } last;
 
 const char *last_algorithms(void) {
@@ -126,8 +127,19 @@ static bool run_files(const char *text, const char *input, const char *output, E
     read->along_time = how.along_time;
     if (read->purpose != READ_TO_REPLACE)
         remove(output); /* replacing a file would wait for the disk */
-    bool ok = pipeline_parse(&pipeline, text, strlen(text), NULL, read, &last.error) &&
-              run_request(&request, NULL, &last.error);
+    Table table = {0};
+    request.table = &table;
+    bool ok = pipeline_parse(&pipeline, text, strlen(text), NULL, read, &last.error);
+    if (ok && pipeline_last_filter(&pipeline)->makes_table)
+        request.output = NULL;
+    ok = ok && run_request(&request, NULL, &last.error);
+    if (ok && !request.output) {
+        int rows = (int)(table.cells.size / sizeof(double)) / table.column_count;
+        last.table = picture_new(picture_shape(table.column_count, rows, 1, 1, SAMPLE_F32));
+        if (rows > 0)
+            memcpy(last.table.values, table.cells.data, table.cells.size);
+    }
+    free(table.cells.data);
     pipeline_free(&pipeline);
     return ok;
 }
@@ -152,7 +164,7 @@ Picture evaluate_with(const char *pipeline, Picture picture, Evaluation how) {
     picture_save("picture.tif", picture);
     how.compression = COMPRESSION_NONE;
     filter_file(pipeline, "picture.tif", "evaluated.tif", how);
-    return picture_load("evaluated.tif", last.info);
+    return last.table.values ? last.table : picture_load("evaluated.tif", last.info);
 }
 
 Picture evaluate(const char *pipeline, Picture picture) {

@@ -30,7 +30,7 @@ typedef struct {
 const char *filter_file(const char *pipeline, const char *input, const char *output, Evaluation how);
 const char *filter_file_failure(const char *pipeline, const char *input, const char *output, Evaluation how);
 
-/* The result as floats. Fails the test if the pipeline does. */
+/* The result as floats, or a table with its columns along x. Fails the test if the pipeline does. */
 Picture evaluate(const char *pipeline, Picture picture);
 Picture evaluate_with(const char *pipeline, Picture picture, Evaluation how);
 /* The message that the pipeline fails with. Fails the test if it does not. */

@@ -114,3 +114,23 @@ const char *file_holding(const void *data, size_t size) {
     snprintf(path, sizeof path, "/dev/fd/%d", fileno(file));
     return path;
 }
+
+void raster_check_round_trip(const uint8_t *data, size_t size, const Format *format) {
+    ReadOptions reading = raster_read_options();
+    reading.limits.pixels = 1 << 14;
+    reading.salvage = size % 2;
+    Error error = {0};
+    const char *path = file_holding(data, size);
+    Raster first = raster_load(path, &reading, &error);
+    if (error.failed == (first.pixels != NULL))
+        abort();
+    if (!first.pixels)
+        return;
+    WriteOptions writing = raster_write_options(format);
+    raster_write((WriteTarget){file_holding("", 0)}, &first, NULL, &writing, &error);
+    Raster second = raster_load(path, &reading, &error);
+    if (error.failed || second.size != first.size || memcmp(first.pixels, second.pixels, first.size) != 0)
+        abort();
+    raster_free(&first);
+    raster_free(&second);
+}

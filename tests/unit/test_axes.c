@@ -84,8 +84,39 @@ static void order_is_honoured_and_imagej_can_read_the_result(void **state) {
     }
 }
 
+static void an_operand_of_size_one_serves_its_axis(void **state) {
+    (void)state;
+    Picture movie = hyperstack(2, 2, 2);
+    assert_pages(evaluate("subtract (channel 0)", movie), "2x2x2: 0 1 0 1 0 1 0 1");
+    assert_pages(evaluate("expr \"v - a\" a=(project min axis=xyz)", movie), "2x2x2: 0 0 10 10 0 0 10 10");
+    assert_pages(evaluate("subtract (page t=0)", movie), "2x2x2: 0 0 0 0 100 100 100 100");
+    assert_pages(evaluate("subtract (page z=0 t=0 | project max axis=y)", movie),
+                 "2x2x2: 0 0 10 10 100 100 110 110");
+    assert_pages(evaluate("subtract (channel 1 | page t=0)", movie), "2x2x2: -1 0 -1 0 99 100 99 100");
+}
+
+static void a_hyperstacks_channels_can_form_a_pixel(void **state) {
+    (void)state;
+    Picture movie = hyperstack(3, 2, 2);
+    for (int along_time = 0; along_time < 2; along_time++) {
+        Evaluation how = {DEPTH_FLOAT, .along_time = along_time};
+        assert_pages(evaluate_with("expr \"v2 - v + a\" a=(channel 0) | channel 2,0", movie, how),
+                     "2x2x2: 0 2 10 12 100 102 110 112");
+        Picture colour = evaluate_with("expr \"v2, a, ch + v\" a=(add 5)", movie, how);
+        assert_pages(colour, "1x2x2: 2 12 102 112");
+        assert_true(last_info().traits.colour == COLOUR_RGB && colour.values[1] == 6 &&
+                    colour.values[2] == 2);
+        assert_pages(evaluate_with("channel 1,2,0", movie, how), "1x2x2: 1 11 101 111");
+    }
+    Picture rows = evaluate("stats pages=all", movie);
+    assert_int_equal(rows.shape.height, 6);
+    assert_true(*picture_at(rows, 0, 4, 0, 0) == 7 && *picture_at(rows, 5, 4, 0, 0) == 106);
+}
+
 int main(void) {
     const struct CMUnitTest tests[] = {
+        PICTURE_TEST(an_operand_of_size_one_serves_its_axis),
+        PICTURE_TEST(a_hyperstacks_channels_can_form_a_pixel),
         FOLDER_TEST(stages_work_along_either_axis),
         FOLDER_TEST(stacks_join_in_time),
         FOLDER_TEST(order_is_honoured_and_imagej_can_read_the_result),

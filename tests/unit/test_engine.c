@@ -42,13 +42,15 @@ static void every_filter_keeps_to_its_window(void **state) {
         }
         simd_limit(level);
         for (const Filter *const *filter = all_filters; *filter; filter++) {
-            if (!(*filter)->example)
+            if (!(*filter)->example || (*filter)->makes_table || strcmp((*filter)->name, "load") == 0)
                 continue;
             SampleType type = strcmp((*filter)->name, "save") == 0 ? SAMPLE_U8 : random_type();
             Picture picture = picture_noise(
                 picture_shape(random_int(64, 130), random_int(64, 80), 1, random_int(3, 4), type));
             picture.has_alpha = picture.shape.channels == 4;
-            assert_engines_agree((*filter)->example, picture);
+            bool is_on_objects = strstr((*filter)->example, "threshold") && strchr((*filter)->example, '|');
+            assert_engines_agree(text_of("%s%s", is_on_objects ? "flatten | " : "", (*filter)->example),
+                                 picture);
             pictures_release(NULL);
         }
     }

@@ -68,6 +68,16 @@ static bool agrees(Operation operation, int i) {
     case OP_ATAN2:
     case OP_HYPOT:
         return fabs(got - exact) <= 4e-7 * fabs(exact) + 1.01 * FLT_MIN;
+    case OP_TAN:
+    case OP_ASIN:
+    case OP_ACOS:
+    case OP_ATAN:
+    case OP_TANH:
+    case OP_ASINH:
+        return fabs(got - exact) <= 4e-6 * fabs(exact) + 1.01 * FLT_MIN;
+    case OP_LOG2:
+    case OP_LOG10:
+        return exact != floor(exact) && fabs(got - exact) <= FLT_EPSILON * fabs(exact);
     case OP_SIN:
     case OP_COS:
         return fabs(got - exact) <= 2e-7;
@@ -87,7 +97,7 @@ static void operations_agree(void **state) {
     choose_level(state);
     for (int round = 0; round < ROUNDS; round++) {
         fill_operands(round);
-        for (Operation operation = OP_COPY; operation <= OP_HYPOT; operation++) {
+        for (Operation operation = OP_COPY; operation <= OP_IS_NAN; operation++) {
             run(operation, ROW_BLOCK);
             for (int i = 0; i < LENGTH; i++)
                 if (!agrees(operation, i))

@@ -173,7 +173,7 @@ static void mistakes_are_named(void **state) {
         {PARAM_REGION, "3x3+1", "a region"},
         {PARAM_REGION, "3x3-1-1", "a region"},
         {PARAM_AXES, "xx", "axes"},
-        {PARAM_COLOUR, "red", "rrggbb"},
+        {PARAM_COLOUR, "rose", "rrggbb"},
         {PARAM_KERNEL, "5", "./5"},
         {PARAM_KERNEL, "[]", "no numbers"},
         {PARAM_WINDOW, "0", "at least 1"},

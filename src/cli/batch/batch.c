@@ -5,6 +5,7 @@
 #include "base/sizes.h"
 #include "cli/batch/collisions.h"
 #include "cli/batch/request.h"
+#include "cli/batch/table_file.h"
 #include "cli/explain.h"
 #include "cli/make/depfile.h"
 #include "cli/make/jobserver.h"
@@ -21,6 +22,7 @@ typedef struct {
     atomic_bool regroup; /* make has tokens to spare, so the workers stop and start again with more */
     Budget budget;
     Progress progress;
+    TableFile *table; /* that all jobs share, or NULL */
     Timings *timings; /* one for each worker, or NULL */
 } Batch;
 
@@ -29,6 +31,35 @@ static void report_failure(const Jobs *jobs, int job, const Error *error) {
         report_in_pipeline(error, jobs->pipeline, jobs->options->text[OPTION_FILE]);
     else
         report("%s: %s", job_input(jobs, job), error->message);
+}
+
+/* Under -u, a table that tells of a failure must not pass for up to date next time. */
+static bool close_table(const Jobs *jobs, TableFile *file, bool has_failures, Error *error) {
+    return table_file_close(file, has_failures && jobs->options->given[OPTION_UPDATE], error);
+}
+
+static bool write_own_table(const Jobs *jobs, int job, const Table *table, Error *error) {
+    char *path = job_output(jobs, job, main_slot(jobs), 0, error);
+    TableFile *file = path ? table_file_open(path, jobs->options->given[OPTION_JSON], 1, error) : NULL;
+    if (file)
+        table_file_add(file, 0, job_input(jobs, job), table);
+    bool written = file && close_table(jobs, file, table->verdict.failed, error);
+    free(path);
+    return written;
+}
+
+static bool run_job(Batch *batch, int position, Request request, Error *error) {
+    const Jobs *jobs = batch->jobs;
+    int job = batch->queue[position];
+    Table table = {0};
+    request.table = &table;
+    bool succeeded = job_run(jobs, job, request, error);
+    if (batch->table)
+        table_file_add(batch->table, position, job_input(jobs, job), succeeded ? &table : NULL);
+    else if (succeeded && jobs->has_table && !jobs->options->given[OPTION_EXPLAIN])
+        succeeded = write_own_table(jobs, job, &table, error);
+    free(table.cells.data);
+    return succeeded && (!table.verdict.failed || fail_like(error, &table.verdict));
 }
 
 /* False when no job is left. */
@@ -44,7 +75,7 @@ static bool run_next(Batch *batch, int worker, int threads, bool alone) {
                                   &batch->progress}};
     Error error = {0};
     double started = clock_seconds();
-    if (!job_run(batch->jobs, job, request, &error)) {
+    if (!run_job(batch, position, request, &error)) {
         report_failure(batch->jobs, job, &error);
         batch->failures++;
     } else if (batch->timings && batch->count > 1) {
@@ -98,17 +129,30 @@ static bool allocate(Batch *batch, Arena *arena) {
     return batch->timings != NULL;
 }
 
-static void fill_queue(Batch *batch) {
+static bool any_is_stale(const Jobs *jobs) {
+    for (int job = 0; job < jobs->count; job++)
+        if (in_shard(jobs->options, job) && !job_is_fresh(jobs, job))
+            return true;
+    return false;
+}
+
+/* A shared table is made whole or not at all. Returns whether any job was left out as fresh. */
+static bool fill_queue(Batch *batch) {
     const Jobs *jobs = batch->jobs;
     const Options *options = jobs->options;
+    bool may_skip = options->given[OPTION_UPDATE] && !(jobs_share_table(jobs) && any_is_stale(jobs)),
+         skips = false;
     for (int job = 0; job < jobs->count; job++) {
         if (!in_shard(options, job))
             continue;
-        if (!options->given[OPTION_UPDATE] || !job_is_fresh(jobs, job))
+        bool is_fresh = may_skip && (jobs_share_table(jobs) || job_is_fresh(jobs, job));
+        if (!is_fresh)
             batch->queue[batch->count++] = job;
         else if (options->given[OPTION_VERBOSE] || options->given[OPTION_EXPLAIN])
             report("%s: up to date", job_input(jobs, job));
+        skips |= is_fresh;
     }
+    return skips;
 }
 
 static void report_timings(const Batch *batch) {
@@ -142,8 +186,10 @@ static bool prepare(Batch *batch, Arena *arena, Error *error) {
         return false;
     if (!allocate(batch, arena))
         return fail_memory(error);
-    fill_queue(batch);
-    return true;
+    if (fill_queue(batch) || !jobs_share_table(jobs) || jobs->options->given[OPTION_EXPLAIN])
+        return true;
+    return (batch->table =
+                table_file_open(jobs->path, jobs->options->given[OPTION_JSON], batch->count, error));
 }
 
 static bool run_and_sum_up(Batch *batch, Error *error) {
@@ -152,6 +198,8 @@ static bool run_and_sum_up(Batch *batch, Error *error) {
     progress_start(&batch->progress, explaining ? PROGRESS_NEVER : options->progress, batch->count);
     run_queue(batch);
     progress_end(&batch->progress);
+    if (batch->table && !close_table(batch->jobs, batch->table, batch->failures > 0, error))
+        return false;
     if (batch->timings && batch->failures < batch->count)
         report_timings(batch);
     if (batch->failures && batch->jobs->count > 1)

@@ -8,13 +8,13 @@
 #include "os/identity.h"
 
 /* A claim's slot when it is not a job's output. Those below SLOT_DEPFILE are read. */
-enum { SLOT_INPUT = -4, SLOT_SHARED = -3, SLOT_LIST = -2, SLOT_DEPFILE = -1 };
+enum { SLOT_INPUT = -5, SLOT_LOADED = -4, SLOT_SHARED = -3, SLOT_LIST = -2, SLOT_DEPFILE = -1 };
 
 /* A use of a file. Only a hash of its identity is kept, so that long lists stay small. */
 typedef struct {
     uint32_t hash;
     int slot;
-    int index; /* of the job, input or shared source */
+    int index; /* of the job, input, load or shared source */
     int page;
 } Claim;
 
@@ -34,6 +34,8 @@ static char *claim_name(const Claims *claims, const Claim *claim) {
     switch (claim->slot) {
     case SLOT_INPUT:
         return strdup(jobs->inputs->names[claim->index]);
+    case SLOT_LOADED:
+        return strdup(jobs->loads[claim->index]);
     case SLOT_SHARED:
         return strdup(shared_source(jobs, claim->index));
     case SLOT_LIST:
@@ -90,6 +92,8 @@ static void add_all(Claims *claims) {
     const Jobs *jobs = claims->jobs;
     for (int i = 0; i < jobs->inputs->count; i++)
         add(claims, SLOT_INPUT, i, 0);
+    for (int i = 0; jobs->loads[i]; i++)
+        add(claims, SLOT_LOADED, i, 0);
     for (int i = 0; shared_source(jobs, i); i++)
         add(claims, SLOT_SHARED, i, 0);
     if (jobs->options->given[OPTION_FILES_FROM])
@@ -98,7 +102,8 @@ static void add_all(Claims *claims) {
         add(claims, SLOT_DEPFILE, 0, 0);
     for (int job = 0; job < jobs->count; job++)
         for (OutputCursor output = {.job = job}; job_next_output(jobs, &output, claims->error);)
-            add(claims, output.slot, job, output.page);
+            if (job == 0 || output.slot != main_slot(jobs) || !jobs_share_table(jobs))
+                add(claims, output.slot, job, output.page);
 }
 
 /* Among equal hashes, reads come before writes. */
@@ -112,9 +117,11 @@ static int compare_claims(const void *first, const void *second) {
 static bool may_replace(const Claims *claims, const Claim *written, const Claim *read, const char *identity) {
     const Jobs *jobs = claims->jobs;
     bool alone = jobs->inputs->count == 1;
-    if (written->slot != main_slot(jobs))
+    if (written->slot != main_slot(jobs) || jobs->has_table)
         return false;
-    if (jobs->naming == NAMING_IN_PLACE && read->slot == SLOT_INPUT)
+    bool is_own_load =
+        read->slot == SLOT_LOADED && read->index / jobs->pipeline->load_count == written->index;
+    if (jobs->naming == NAMING_IN_PLACE && (read->slot == SLOT_INPUT || is_own_load))
         return true;
     if (!alone || (jobs->naming != NAMING_IN_PLACE && jobs->naming != NAMING_FILE))
         return false;

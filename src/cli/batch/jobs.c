@@ -8,8 +8,7 @@
 #include "base/template.h"
 #include "os/system.h"
 
-static Naming naming_of(const Options *options) {
-    const char *path = options->text[OPTION_OUTPUT];
+static Naming naming_of(const Options *options, const char *path) {
     struct stat status;
     if (options->given[OPTION_IN_PLACE])
         return NAMING_IN_PLACE;
@@ -34,7 +33,7 @@ bool slot_is_paged(const Jobs *jobs, int slot) {
 
 char *job_output(const Jobs *jobs, int job, int slot, int page, Error *error) {
     const char *input = job_input(jobs, job), *template = slot_template(jobs, slot);
-    const char *path = jobs->options->text[OPTION_OUTPUT];
+    const char *path = jobs->path;
     char *name;
     if (template)
         name = template_expand(template, input, page);
@@ -80,16 +79,18 @@ const char *shared_source(const Jobs *jobs, int index) {
     return index < jobs->pipeline->read_count ? jobs->pipeline->reads[index] : NULL;
 }
 
-/* A stack is made from its list too, which says what pages it has. */
+/* A stack or a shared table is made from its list too, which says what it holds. */
 const char *job_source(const Jobs *jobs, int job, int index) {
     bool stacked = jobs->options->given[OPTION_STACK];
     const char *list = jobs->options->text[OPTION_FILES_FROM];
-    int inputs = stacked ? jobs->inputs->count : 1;
+    int inputs = stacked ? jobs->inputs->count : 1, loads = jobs->pipeline->load_count;
     if (index < inputs)
         return job_input(jobs, job + index);
-    if (stacked && list && !is_standard_stream(list) && index-- == inputs)
+    if ((index -= inputs) < loads)
+        return jobs->loads[(size_t)job * loads + index];
+    if ((stacked || jobs_share_table(jobs)) && list && !is_standard_stream(list) && index-- == loads)
         return list;
-    return shared_source(jobs, index - inputs);
+    return shared_source(jobs, index - loads);
 }
 
 static bool modified_at(const char *path, bool may_be_empty, struct timespec *time) {
@@ -128,6 +129,9 @@ static bool needs_input_name(const Jobs *jobs) {
     for (int slot = 0; slot < jobs->slot_count; slot++)
         if (slot_template(jobs, slot) && template_uses_input(slot_template(jobs, slot)))
             return true;
+    for (int i = 0; i < jobs->pipeline->load_count; i++)
+        if (template_uses_input(jobs->pipeline->loads[i]))
+            return true;
     return jobs->naming == NAMING_DIRECTORY || jobs->naming == NAMING_IN_PLACE;
 }
 
@@ -149,7 +153,25 @@ static bool inherits_extension(const Jobs *jobs) {
     return template ? template_keeps_extension(template) : jobs->naming != NAMING_FILE;
 }
 
+static bool check_table_output(const Jobs *jobs, const char *output, Error *error) {
+    const Options *options = jobs->options;
+    const char *filter = pipeline_last_filter(jobs->pipeline)->name;
+    const Format *format = options->given[OPTION_TYPE] ? options->build.format : format_of_extension(output);
+    if (jobs->naming == NAMING_DIRECTORY || jobs->naming == NAMING_IN_PLACE ||
+        slot_is_paged(jobs, main_slot(jobs)))
+        return fail(error,
+                    "%s gives a table: write one for all inputs with -o FILE.csv, or one for each with -O "
+                    "'DIR/{/.}.csv'",
+                    filter);
+    return jobs->naming == NAMING_NONE || ((!format || format->is_text) && !format_unwritable(output)) ||
+           fail(error,
+                "%s: %s gives a table, not a picture; name a .csv file, and keep an image with `save PATH`",
+                output_title(output), filter);
+}
+
 static bool check_output(const Jobs *jobs, const char *output, Error *error) {
+    if (jobs->has_table)
+        return check_table_output(jobs, output, error);
     const Format *format = job_format(jobs, output);
     bool piped = is_standard_stream(output);
     if (piped && !(format && format->is_text) && !jobs->options->given[OPTION_EXPLAIN] &&
@@ -160,8 +182,8 @@ static bool check_output(const Jobs *jobs, const char *output, Error *error) {
     if (piped || inherits_extension(jobs))
         return true;
     if (format_unwritable(output))
-        return fail(error, "%s: imfilt does not write %s; use .png, .jpg, .tif, .pgm, .ppm or .csv", output,
-                    format_unwritable(output));
+        return fail(error, "%s: imfilt does not write %s; use .png, .jpg, .tif, .pgm, .ppm, .npy or .csv",
+                    output, format_unwritable(output));
     return fail(error,
                 "%s: the extension names no format; use .png, .jpg, .tif, .pgm, .ppm or .csv, give -t, or "
                 "end a directory with /",
@@ -187,7 +209,7 @@ static void warn_of_stray_braces(const Jobs *jobs) {
     }
 }
 
-static bool check_tasks(const Jobs *jobs, Error *error) {
+static bool check_jobs(const Jobs *jobs, Error *error) {
     warn_of_stray_braces(jobs);
     bool warned = false;
     for (int job = 0; job < jobs->count && !error->failed; job++) {
@@ -203,6 +225,17 @@ static bool check_tasks(const Jobs *jobs, Error *error) {
     return !error->failed;
 }
 
+static bool name_loads(Jobs *jobs, Error *error) {
+    size_t each = (size_t)jobs->pipeline->load_count;
+    if (!(jobs->loads = calloc(jobs->count * each + 1, sizeof *jobs->loads)))
+        return fail_memory(error);
+    for (size_t i = 0; i < jobs->count * each; i++)
+        if (!(jobs->loads[i] =
+                  template_expand(jobs->pipeline->loads[i % each], job_input(jobs, (int)(i / each)), 0)))
+            return fail_memory(error);
+    return true;
+}
+
 bool jobs_init(Jobs *jobs, const Options *options, const Pipeline *pipeline, const Inputs *inputs,
                Error *error) {
     *jobs = (Jobs){.options = options,
@@ -210,14 +243,21 @@ bool jobs_init(Jobs *jobs, const Options *options, const Pipeline *pipeline, con
                    .inputs = inputs,
                    .count = options->given[OPTION_STACK] ? inputs->count > 0 : inputs->count,
                    .slot_count = pipeline->save_count + 1,
-                   .naming = naming_of(options)};
+                   .path = options->text[OPTION_OUTPUT],
+                   .has_table = pipeline_last_filter(pipeline)->makes_table};
+    if (jobs->has_table && naming_of(options, jobs->path) == NAMING_NONE && !options->given[OPTION_EXPLAIN])
+        jobs->path = "-";
+    jobs->naming = naming_of(options, jobs->path);
     for (int slot = 0; slot < jobs->slot_count && !jobs->pages; slot++)
         if (slot_is_paged(jobs, slot) &&
             !(jobs->pages = calloc((size_t)jobs->count + 1, jobs->slot_count * sizeof(int))))
             return fail_memory(error);
-    return check_tasks(jobs, error);
+    return name_loads(jobs, error) && check_jobs(jobs, error);
 }
 
 void jobs_free(Jobs *jobs) {
+    for (char **name = jobs->loads; name && *name; name++)
+        free(*name);
+    free(jobs->loads);
     free(jobs->pages);
 }

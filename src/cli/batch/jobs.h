@@ -13,8 +13,11 @@ typedef struct {
     const Inputs *inputs;
     int count;
     int slot_count;
-    Naming naming; /* of the main output */
-    int *pages;    /* by job, then slot; NULL unless some slot is a file per page */
+    Naming naming;    /* of the main output */
+    const char *path; /* -o's, which for a table is standard output by default */
+    bool has_table;   /* for its main output */
+    char **loads;     /* by job, then as the pipeline lists them */
+    int *pages;       /* by job, then slot; NULL unless some slot is a file per page */
 } Jobs;
 
 /* Refuses outputs that cannot be named or have no format. Needs jobs_free() whatever the result. */
@@ -28,6 +31,11 @@ static inline int main_slot(const Jobs *jobs) {
 
 static inline const char *job_input(const Jobs *jobs, int job) {
     return jobs->inputs->names[job];
+}
+
+/* Whether all jobs give their rows to one file. */
+static inline bool jobs_share_table(const Jobs *jobs) {
+    return jobs->has_table && jobs->naming == NAMING_FILE;
 }
 
 bool slot_is_paged(const Jobs *jobs, int slot);
@@ -48,7 +56,8 @@ bool job_next_output(const Jobs *jobs, OutputCursor *cursor, Error *error);
 
 /* The files that every job reads: the script, then the pipeline's own. NULL past the last. */
 const char *shared_source(const Jobs *jobs, int index);
-/* The files that a job's outputs are made from: its inputs, then the shared ones. NULL past the last. */
+/* The files that a job's outputs are made from: its inputs, what it loads, then the shared ones. NULL past
+ * the last. */
 const char *job_source(const Jobs *jobs, int job, int index);
 
 /* Whether every output of the job is newer than all its sources. */

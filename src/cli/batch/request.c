@@ -18,6 +18,8 @@ static char *complete(Request *request, const Jobs *jobs, int job, Error *error)
     request->input_count = options->given[OPTION_STACK] ? jobs->inputs->count : 1;
     request->output_is_template = jobs->naming == NAMING_TEMPLATE;
     request->output = request->output_is_template ? options->text[OPTION_TEMPLATE] : output;
+    if (jobs->has_table || (jobs->naming == NAMING_NONE && pipeline_last_filter(jobs->pipeline)->only_saves))
+        request->output = NULL;
     request->build = options->build;
     request->build.format = output ? job_format(jobs, output) : NULL;
     request->write = options->write;
@@ -51,6 +53,8 @@ static void explain(void *context, const Planned *planned) {
         explain_output(name, result);
         free(name);
     }
+    if (jobs->has_table)
+        explain_table(planned->build->options->table);
     explain_memory(planned->plan);
 }
 
@@ -78,7 +82,7 @@ static bool reads_a_pipe(const Jobs *jobs, int job) {
 }
 
 void job_count_pages(const Jobs *jobs, int job) {
-    Request request = {.threads = 1};
+    Request request = {.table = &(Table){0}, .threads = 1};
     bool is_piped = reads_a_pipe(jobs, job);
     int *pages = pages_of(jobs, job, is_piped ? PAGES_OF_A_PIPE : 1);
     char *output = is_piped ? NULL : complete(&request, jobs, job, &(Error){0});

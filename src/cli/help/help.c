@@ -74,7 +74,8 @@ static void put_filter(const Filter *filter) {
     for (const Param *param = filter_params(filter); param->name; param++)
         put_wrapped(param_description(param).text, printf("  %s", param_heading(param).text), NAME_COLUMNS);
     if (filter->example)
-        printf("\nExample: imfilt '%s' in.jpg -o out.tif\n", filter->example);
+        printf("\nExample: imfilt '%s' in.jpg -o out.%s\n", filter->example,
+               filter->makes_table ? "csv" : "tif");
 }
 
 /* `--help gaussian` leaves the name as an operand. */

@@ -12,15 +12,22 @@ static void put_rule(Rules *rules, const Jobs *jobs, int job, const char *output
     rules_end_line(rules);
 }
 
+static void put_phony_target(Rules *rules, const char *source) {
+    if (is_standard_stream(source))
+        return;
+    rules_end_line(rules);
+    rules_target(rules, source);
+    rules_end_line(rules);
+}
+
 /* These let make go on when a file has been deleted. As with gcc, a rule's first source gets none. */
 static void put_phony_targets(Rules *rules, const Jobs *jobs) {
     const char *source;
     for (int i = !jobs->options->given[OPTION_STACK]; jobs->count && (source = job_source(jobs, 0, i)); i++)
-        if (!is_standard_stream(source)) {
-            rules_end_line(rules);
-            rules_target(rules, source);
-            rules_end_line(rules);
-        }
+        put_phony_target(rules, source);
+    for (int i = jobs->pipeline->load_count; jobs->count && jobs->loads[i]; i++)
+        if (strcmp(jobs->loads[i], jobs->loads[i % jobs->pipeline->load_count]) != 0)
+            put_phony_target(rules, jobs->loads[i]);
 }
 
 static bool put_rules(const Jobs *jobs, const char *path, Error *error) {
@@ -38,8 +45,7 @@ static bool put_rules(const Jobs *jobs, const char *path, Error *error) {
 }
 
 bool depfile_check(const Jobs *jobs, Error *error) {
-    const char *output = jobs->options->text[OPTION_OUTPUT];
-    if (output && is_standard_stream(output))
+    if (jobs->path && is_standard_stream(jobs->path))
         return fail(error, "--depfile needs an output with a name, not -o -");
     return put_rules(jobs, NULL, error);
 }

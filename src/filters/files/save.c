@@ -2,15 +2,22 @@
 #include "base/template.h"
 #include "stage/result.h"
 
-#define NO_FORMAT "the extension names no format; end it with .png, .jpg, .tif, .pnm or .csv"
+#define NO_FORMAT "the extension names no format; end it with .png, .jpg, .tif, .pnm, .npy or .csv"
+
+static Depth depth_of(const Stage *stage) {
+    return (Depth)(DEPTH_1 + stage_arg(stage, "depth")->choice);
+}
 
 static bool prepare_save(Stage *stage, Arena *arena, Error *error) {
     (void)arena;
     const Arg *path = stage_arg(stage, "path");
     if (format_unwritable(path->path))
         return fail_at(error, path->place, "save: imfilt does not write %s", format_unwritable(path->path));
-    return template_keeps_extension(path->path) || format_of_extension(path->path) ||
-           fail_at(error, path->place, "save: " NO_FORMAT);
+    const Format *format = format_of_extension(path->path);
+    if (format && !format_holds_depth(format, depth_of(stage)))
+        return fail_at(error, stage_arg(stage, "depth")->place,
+                       "save: %s cannot hold this depth; save a TIFF", format->title);
+    return template_keeps_extension(path->path) || format || fail_at(error, path->place, "save: " NO_FORMAT);
 }
 
 static Image build_save(Build *build, const Stage *stage, Image image) {
@@ -19,13 +26,15 @@ static Image build_save(Build *build, const Stage *stage, Image image) {
     const Format *format = format_of_extension(template_keeps_extension(path) ? graph->file : path);
     if (!format)
         graph_fail(graph, "%s: " NO_FORMAT, path);
+    Depth depth = depth_of(stage);
     SampleType type = image.traits.file_type;
-    if ((type == SAMPLE_F32 || type == SAMPLE_S16) && !format->holds_real_numbers)
+    if (depth == DEPTH_DEFAULT && (type == SAMPLE_F32 || type == SAMPLE_S16) && !format->holds_real_numbers)
         graph_fail(graph,
-                   "%s cannot hold %s samples, and -d does not apply here: save a TIFF, or write it with -o, "
-                   "`normalize` and -d 8",
+                   "%s cannot hold %s samples, and -d does not apply here: save a TIFF, or give depth=8 "
+                   "after `normalize`",
                    format->title, type == SAMPLE_F32 ? "float" : "signed");
-    build_result(build, stage, path, format, DEPTH_DEFAULT, image);
+    build_result(build, stage, path, format, depth, image)->quality =
+        (int)stage_arg(stage, "quality")->number;
     return image;
 }
 
@@ -33,13 +42,18 @@ const Filter save_filter = {
     .name = "save",
     .summary = "Write the image at this point, and go on",
     .details = "The file has the input's sample type where its format allows; -d, -t and -z do not apply. "
-               "Later stages get the unrounded values.",
+               "Later stages get the unrounded values. A pipeline that ends in save needs no -o.",
     .example = "save {/.}-full.png | resize 50%",
     .params =
         (const Param[]){{"path", PARAM_OUTPUT, .positional = true, .required = true,
                          .help = "The file, with the placeholders of -O; its extension names the format."},
+                        {"depth", PARAM_CHOICE, .choices = CHOICES_OF(EACH_DEPTH),
+                         .help = "The file's samples, as -d gives the output's."},
+                        {"quality", PARAM_INTEGER, .min = 1, .max = 100,
+                         .help = "A JPEG's quality; by default that of -q."},
                         {0}},
     .fidelity = VALUES_MOVED,
+    .only_saves = true,
     .prepare = prepare_save,
     .build = build_save,
 };

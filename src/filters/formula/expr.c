@@ -3,8 +3,11 @@
 
 #include "base/sizes.h"
 #include "nodes/formula/formula.h"
+#include "nodes/move.h"
 #include "stage/alpha.h"
-#include "stage/chain.h"
+#include "stage/colour.h"
+#include "stage/hyperstack.h"
+#include "stage/operand.h"
 
 /* Neighbours in one slice share an input while they fit a box this large. Farther ones get their own, so
  * that what lies between them is never fetched. */
@@ -16,16 +19,29 @@ typedef struct {
     int low[AXIS_COUNT], high[AXIS_COUNT];
 } Patch;
 
+enum { ALL_CHANNELS = -1 };
+
+/* What the formulas of one stage share. */
+typedef struct {
+    Image original;  /* before a hyperstack's channels became one pixel */
+    int stacked;     /* how many did, or 1 */
+    int count;       /* of formulas */
+    Image *operands; /* by argument; built when first named */
+    Kernel window;   /* the box around all neighbours */
+} Shared;
+
+/* One formula. */
 typedef struct {
     Build *build;
     const Stage *stage;
+    Shared *shared;
+    int channel; /* that it makes, or ALL_CHANNELS */
     Image in;
     AlphaSplit split;
     Formula formula;
     Tap *taps;      /* their places are offsets from the pixel until connect_inputs() */
     Patch *patches; /* one for each input */
     int tap_count, patch_count;
-    Kernel window; /* the box around all neighbours */
 } Expr;
 
 static bool patch_takes(const Patch *patch, const Node *node, const int at[AXIS_COUNT]) {
@@ -48,7 +64,7 @@ static int tap_image(Expr *expr, Node *node, Tap tap) {
     while (tap.input < expr->patch_count && !patch_takes(&expr->patches[tap.input], node, tap.at))
         tap.input++;
     Patch *patch = &expr->patches[tap.input];
-    Kernel *window = &expr->window;
+    Kernel *window = &expr->shared->window;
     for (int axis = 0; axis < AXIS_COUNT; axis++) {
         int at = tap.at[axis], ahead = window->size[axis] - window->anchor[axis];
         patch->low[axis] = patch->node ? int_min(patch->low[axis], at) : at;
@@ -69,7 +85,7 @@ static int tap_neighbour(Expr *expr, const Term *term) {
             graph_fail(&expr->build->graph, BAD_OFFSET);
         tap.at[axis] = (int)offset->value;
     }
-    expr->window.is_3d |= term->index == AXIS_COUNT;
+    expr->shared->window.is_3d |= term->index == AXIS_COUNT;
     return tap_image(expr, expr->split.data, tap);
 }
 
@@ -83,12 +99,33 @@ static int tap_channel(Expr *expr, int channel) {
     return tap_image(expr, node, (Tap){.channel = channel});
 }
 
-static int tap_operand(Expr *expr, const Arg *arg) {
+static Image shared_operand(Expr *expr, int index) {
+    Shared *shared = expr->shared;
+    Image *operand = &shared->operands[index];
+    if (operand->node)
+        return *operand;
+    *operand = operand_image(expr->build, &expr->stage->args[index], shared->original);
+    if (shared->stacked > 1 && hyperstack_channel_count(*operand) > 1)
+        *operand = hyperstack_as_pixels(expr->build, *operand, NULL, hyperstack_channel_count(*operand));
+    operand->node =
+        alpha_split(expr->build, shared->count > 1 ? NULL : expr->stage, *operand, ALPHA_KEEP).data;
+    return *operand;
+}
+
+static int tap_operand(Expr *expr, int index) {
+    Graph *graph = &expr->build->graph;
+    const Arg *arg = &expr->stage->args[index];
     if (!arg->path && !arg->branch)
         return term_constant(&expr->formula.terms, arg_level(arg, expr->in.traits.white));
-    Image operand = build_operand(expr->build, arg, expr->in);
-    operand.node = alpha_split(expr->build, expr->stage, operand, ALPHA_KEEP).data;
-    expr->patches[expr->patch_count].operand = graph_copy(&expr->build->graph, &operand, sizeof operand);
+    Image operand = shared_operand(expr, index);
+    int channels = operand.node->shape.channels;
+    if (expr->channel != ALL_CHANNELS && channels > 1) {
+        if (expr->channel >= channels)
+            graph_fail(graph, "%s has %d channels, so none for formula %d; pick one with `channel N`",
+                       arg->name, channels, expr->channel + 1);
+        operand.node = move_channel_range(graph, operand.node, expr->channel, 1);
+    }
+    expr->patches[expr->patch_count].operand = graph_copy(graph, &operand, sizeof operand);
     return add_tap(expr, (Tap){expr->patch_count++, .channel = OWN_CHANNEL});
 }
 
@@ -100,8 +137,10 @@ static int substitute(void *context, const Term *term) {
     case TERM_CHANNEL:
         return tap_channel(expr, term->index);
     case TERM_OPERAND:
-        return tap_operand(expr, &expr->stage->args[term->index]);
+        return tap_operand(expr, term->index);
     case TERM_VARIABLE:
+        if (term->index == VARIABLE_CH && expr->channel != ALL_CHANNELS)
+            return term_constant(&expr->formula.terms, expr->channel);
         return term->index == VARIABLE_V ? tap_image(expr, expr->split.data, (Tap){.channel = OWN_CHANNEL})
                                          : -1;
     default:
@@ -110,9 +149,9 @@ static int substitute(void *context, const Term *term) {
 }
 
 /* An operand with several channels spreads a gray image over them. */
-static Input operand_input(Expr *expr, const Image *operand, Image *result, Shape *shape) {
+static Input spreading_input(Expr *expr, const Image *operand, Image *result, Shape *shape) {
     Image data = {expr->split.data, expr->in.traits};
-    Input input = build_operand_input(expr->build, *operand, data);
+    Input input = operand_input(expr->build, *operand, data);
     int channels = input.node->shape.channels, slices = data.node->shape.slices;
     if (shape->slices != slices && shape_pages(input.node->shape) > 1) {
         if (input.node->shape.slices != slices)
@@ -148,7 +187,7 @@ static void connect_inputs(Expr *expr, const Footprint *footprint, Image *result
         const Patch *patch = &expr->patches[i];
         Node *node = patch->node == expr->split.data ? split.data : patch->node;
         inputs[i] = node ? narrowed(footprint_input(&padded, node, SAMPLE_F32), patch, &padded)
-                         : narrowed(operand_input(expr, patch->operand, result, shape), patch, footprint);
+                         : narrowed(spreading_input(expr, patch->operand, result, shape), patch, footprint);
     }
     expr->split = split;
     for (Tap *tap = expr->taps; tap < expr->taps + expr->tap_count; tap++)
@@ -160,32 +199,78 @@ static void connect_inputs(Expr *expr, const Footprint *footprint, Image *result
     expr->formula.footprint = footprint;
 }
 
+static void import_formula(Expr *expr, const Terms *parsed) {
+    Build *build = expr->build;
+    Graph *graph = &build->graph;
+    expr->split = alpha_split(build, expr->stage, expr->in, ALPHA_KEEP);
+    expr->formula = formula_begin(graph, &(ImageInfo){expr->in.node->shape, expr->in.traits},
+                                  build_first_slice(build), parsed->count);
+    expr->taps = graph_alloc(graph, parsed->count, sizeof(Tap));
+    expr->patches = graph_alloc(graph, parsed->count, sizeof(Patch));
+    expr->formula.terms.root = formula_import(graph, &expr->formula, parsed, substitute, expr);
+    if (expr->patch_count == 0) /* the input is still read, so that a broken one is still a failure */
+        tap_image(expr, expr->split.data, (Tap){0});
+}
+
+static Node *formula_result(Expr *expr, const Footprint *footprint, Image *result) {
+    Shape shape = footprint_shape(footprint, expr->split.data, SAMPLE_F32);
+    shape.channels = expr->channel == ALL_CHANNELS ? shape.channels : 1;
+    connect_inputs(expr, footprint, result, &shape);
+    return formula_node(&expr->build->graph, "expression", shape, &expr->formula);
+}
+
+static Node *assembled(Expr *exprs, const Footprint *footprint, Image *result) {
+    Graph *graph = &exprs->build->graph;
+    int count = exprs->shared->count;
+    ChannelSource *channels = graph_alloc(graph, (size_t)count, sizeof *channels);
+    for (int i = 0; i < count; i++)
+        channels[i].node = formula_result(&exprs[i], footprint, result);
+    bool makes_alpha = arg_is(stage_arg(exprs->stage, "alpha"), "channel");
+    result->traits.has_alpha |= makes_alpha;
+    result->traits.colour = colour_of_count(count - makes_alpha);
+    result->traits.palette = NULL;
+    return move_channels(graph, channels, count);
+}
+
+static bool reads_across_channels(const Arg *formulas) {
+    const Terms *terms = formulas->expression;
+    for (const Term *term = terms->terms; term < terms->terms + terms->count; term++)
+        if (term->kind == TERM_CHANNEL && term->index > 0)
+            return true;
+    return formulas->count > 1;
+}
+
 static Image build_expr(Build *build, const Stage *stage, Image in) {
     Graph *graph = &build->graph;
-    const Terms *parsed = stage_arg(stage, "expression")->expression;
-    Expr expr = {build,
-                 stage,
-                 in,
-                 alpha_split(build, stage, in, ALPHA_KEEP),
-                 formula_begin(graph, &(ImageInfo){in.node->shape, in.traits}, build_first_slice(build),
-                               parsed->count),
-                 .taps = graph_alloc(graph, parsed->count, sizeof(Tap)),
-                 .patches = graph_alloc(graph, parsed->count, sizeof(Patch)),
-                 .window = {{1, 1, 1}, .has_anchor = true}};
-    expr.formula.terms.root = formula_import(graph, &expr.formula, parsed, substitute, &expr);
-    if (expr.patch_count == 0) /* the input is still read, so that a broken one is still a failure */
-        tap_image(&expr, expr.split.data, (Tap){0});
-    Footprint footprint = footprint_of(build, stage, &expr.window, false, &in);
-    Shape shape = footprint_shape(&footprint, expr.split.data, SAMPLE_F32);
-    connect_inputs(&expr, &footprint, &in, &shape);
-    in.node =
-        alpha_join(build, &expr.split, formula_node(graph, "expression", shape, &expr.formula), &footprint);
-    return in;
+    const Arg *formulas = stage_arg(stage, "expression");
+    Shared shared = {in,
+                     reads_across_channels(formulas) ? hyperstack_channel_count(in) : 1,
+                     formulas->count,
+                     graph_alloc(graph, (size_t)stage->arg_count, sizeof(Image)),
+                     {{1, 1, 1}, .has_anchor = true}};
+    if (shared.stacked > 1)
+        in = hyperstack_as_pixels(build, in, NULL, shared.stacked);
+    Expr *exprs = graph_alloc(graph, (size_t)shared.count, sizeof *exprs);
+    for (int i = 0; i < shared.count; i++) {
+        exprs[i] = (Expr){build, stage, &shared, shared.count > 1 ? i : ALL_CHANNELS, in};
+        import_formula(&exprs[i], &formulas->expression[i]);
+    }
+    Footprint footprint = footprint_of(build, stage, &shared.window, false, &in);
+    Node *result = (shared.count > 1 ? assembled : formula_result)(exprs, &footprint, &in);
+    in.node = alpha_join(build, &exprs->split, result, &footprint);
+    return shared.stacked > 1 && shared.count == 1 ? hyperstack_as_pages(build, in) : in;
+}
+
+static bool prepare_expr(Stage *stage, Arena *arena, Error *error) {
+    (void)arena;
+    const Arg *alpha = stage_arg(stage, "alpha");
+    return stage_arg(stage, "expression")->count == 1 || !arg_is(alpha, "weighted") ||
+           fail_at(error, alpha->place, "expr: with several formulas, alpha is keep or channel");
 }
 
 static const Param expr_params[] = {
     {"expression", PARAM_EXPRESSION, .scope = SCOPE_PIXEL, .positional = true, .required = true,
-     .help = "What to compute at every sample."},
+     .help = "What to compute at every sample, or a formula for each channel, split by commas."},
     EDGE_PARAM,
     ALPHA_PARAM,
     {0},
@@ -196,13 +281,21 @@ const Filter expr_filter = {
     .summary = "Compute a formula at every sample",
     .details =
         "v is the sample; v0, v1, ... are the pixel's channels; p(dx,dy) or p(dx,dy,dz) is a neighbour at a "
-        "constant offset. Other names are x y z ch width height white pi, and each NAME=OPERAND of the "
+        "constant offset. Other names are x y z ch width height white pi nan, and each NAME=OPERAND of the "
         "stage: a number, an image file or a (pipeline). The operators are + - * / % ^ < <= > >= == != && || "
         "! ?: with C's precedence, on real numbers; ^ is power, right-associative and above unary minus, and "
-        "% is fmod. The functions are abs min max clamp floor round sqrt exp log pow sin cos atan2 hypot, "
-        "with angles in radians; min and max take two or more values, and skip NaN.",
+        "% is fmod. The functions are abs min max clamp floor ceil round sqrt exp log log2 log10 pow sin cos "
+        "tan asin "
+        "acos atan atan2 tanh asinh hypot isnan, with angles in radians; min and max take two or more "
+        "values, and skip NaN. "
+        "In each of several formulas v is channel 0, and a colour operand gives the formula's own channel; "
+        "three are RGB, "
+        "and with alpha=channel the last is alpha. A hyperstack's channels form one pixel if there are "
+        "several formulas, "
+        "or one names v1 or higher.",
     .example = "expr \"hypot(p(1,0) - p(-1,0), p(0,1) - p(0,-1))\"",
     .params = expr_params,
     .takes_operands = true,
+    .prepare = prepare_expr,
     .build = build_expr,
 };

@@ -23,6 +23,8 @@ static const Param stencil_params[] = {
      .help = "Where a reduction of your own starts; by default at the first cell's value."},
     {"weight", PARAM_EXPRESSION, .scope = SCOPE_CELL,
      .help = "How much each cell counts in a sum, mean or std; by default 1."},
+    {"zeros", PARAM_CHOICE, .fallback = "skip", .choices = "skip|keep",
+     .help = "Whether a kernel's zero cells are visited too, as template matching needs."},
     ANCHOR_PARAM,
     STRIDE_PARAM,
     EDGE_PARAM,
@@ -41,6 +43,7 @@ typedef struct {
     Node *data;
     Footprint footprint; /* on `data`, which may have been padded */
     const Footprint *unpadded;
+    Kernel *window;
     Formula formula;
     Input inputs[MOST_INPUTS];
     int centre, value, weight; /* terms; the first is 0 until it is used */
@@ -81,7 +84,7 @@ static void begin_pass(Pass *pass) {
     *formula = formula_begin(&pass->build->graph, &(ImageInfo){pass->in.node->shape, pass->in.traits},
                              build_first_slice(pass->build), term_count);
     formula->footprint = pass->unpadded;
-    formula->window = pass->args[ARG_WINDOW].kernel;
+    formula->window = pass->window;
     formula->inputs = pass->inputs;
     pass->inputs[formula->input_count++] = footprint_input(&pass->footprint, pass->data, SAMPLE_F32);
     pass->centre = 0;
@@ -186,6 +189,8 @@ static bool prepare_stencil(Stage *stage, Arena *arena, Error *error) {
 static Image build_stencil(Build *build, const Stage *stage, Image in) {
     Footprint footprint = footprint_of(build, stage, stage->args[ARG_WINDOW].kernel, false, &in);
     Pass pass = {build, stage->args, in, .footprint = footprint, .unpadded = &footprint};
+    pass.window = graph_copy(&build->graph, stage->args[ARG_WINDOW].kernel, sizeof(Kernel));
+    pass.window->keeps_zeros = arg_is(stage_arg(stage, "zeros"), "keep");
     AlphaSplit split = alpha_split_window(build, stage, in, ALPHA_KEEP, &pass.footprint);
     pass.data = split.data;
     in.node = alpha_join(build, &split, reduce(&pass), &pass.footprint);

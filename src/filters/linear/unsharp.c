@@ -24,8 +24,10 @@ static Image build_unsharp(Build *build, const Stage *stage, Image image) {
     Footprint footprint = footprint_of(build, stage, &window, false, &image);
     AlphaSplit split = alpha_split_window(build, stage, image, ALPHA_KEEP, &footprint);
     Node *blurred = linear_gaussian(graph, split.data, &footprint, sigma, false);
-    Node *sharp = pointwise(graph, "sharpen", POINT_MIX, footprint_anchors(graph, &footprint, split.data),
-                            blurred, (PointConstants){{(float)(1 + amount), (float)-amount}});
+    float threshold = (float)arg_level(stage_arg(stage, "threshold"), image.traits.white);
+    Node *sharp = pointwise(graph, "sharpen", threshold > 0 ? POINT_MIX_IF_APART : POINT_MIX,
+                            footprint_anchors(graph, &footprint, split.data), blurred,
+                            (PointConstants){{(float)(1 + amount), (float)-amount, threshold}});
     traits_overshoot(&image.traits, fabs(amount));
     image.node = alpha_join(build, &split, sharp, &footprint);
     return image;
@@ -40,6 +42,8 @@ const Filter unsharp_filter = {
         (const Param[]){{"sigma", PARAM_NUMBERS, .positional = true, .required = true, .max = MAX_SIGMA,
                          .help = "The size of the detail to strengthen, in pixels, or one for each axis."},
                         {"amount", PARAM_NUMBER, .fallback = "1", .help = "How much of that detail to add."},
+                        {"threshold", PARAM_LEVEL, .fallback = "0", .max = 1e38,
+                         .help = "A sample that is nearer than this to the blurred one is left alone."},
                         EDGE_PARAM,
                         ALPHA_PARAM,
                         {0}},

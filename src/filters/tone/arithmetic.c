@@ -4,7 +4,7 @@
 #include "nodes/move.h"
 #include "nodes/pointwise.h"
 #include "stage/alpha.h"
-#include "stage/chain.h"
+#include "stage/operand.h"
 
 typedef enum { ADD, SUBTRACT, MULTIPLY, DIVIDE } Arithmetic;
 
@@ -18,40 +18,24 @@ static Node *with_number(Graph *graph, Arithmetic operation, Image image, const 
     return pointwise(graph, "divide", POINT_DIVIDE, node, NULL, (PointConstants){{(float)number}});
 }
 
-/* Signed samples, and floats that record no white, are measurements in units of their own. */
-static bool spans_black_to_white(Traits traits) {
-    return traits.file_type == SAMPLE_F32 ? traits.white != 1 : traits.file_type != SAMPLE_S16;
-}
-
 static Node *with_image(Build *build, Arithmetic operation, Image image, Image operand) {
     Graph *graph = &build->graph;
-    Traits ours = image.traits, theirs = operand.traits;
-    /* --white 4095 describes a camera, and so its dark frames and flat fields too. */
-    if (ours.file_type != SAMPLE_F32 &&
-        (theirs.white == sample_white(ours.file_type) || theirs.white == ours.file_white))
-        theirs.white = ours.white;
-    Input inputs[] = {input_of(image.node, SAMPLE_F32), build_operand_input(build, operand, image)};
+    Input inputs[] = {input_of(image.node, SAMPLE_F32), operand_input(build, operand, image)};
     if (operation >= MULTIPLY)
         return pointwise_inputs(graph, operation == MULTIPLY ? "multiply" : "divide",
                                 operation == MULTIPLY ? POINT_MASK : POINT_QUOTIENT, inputs, 2,
-                                (PointConstants){{(float)theirs.white}});
-    float scale =
-        spans_black_to_white(ours) && spans_black_to_white(theirs) ? (float)(ours.white / theirs.white) : 1;
+                                (PointConstants){{(float)operand_white(operand.traits, image.traits)}});
+    float scale = (float)(image.traits.white / operand_matching_white(operand.traits, image.traits));
     return pointwise_inputs(graph, operation == ADD ? "add" : "subtract", POINT_MIX, inputs, 2,
                             (PointConstants){{1, operation == ADD ? scale : -scale}});
 }
 
-/* Drops the alpha that takes no part, and lets a hyperstack's projections serve all their slices. */
+/* Drops the alpha that takes no part. */
 static Node *fitted(Graph *graph, Image operand, Image image, bool keeps_alpha) {
-    Shape theirs = operand.node->shape, ours = image.node->shape;
     if (operand.traits.has_alpha && !image.traits.has_alpha)
         graph_fail(graph, "the operand has alpha, but the image has none; `flatten` the operand first");
-    Node *node = move_channel_range(graph, operand.node, 0,
-                                    theirs.channels - (keeps_alpha && operand.traits.has_alpha));
-    if (shape_pages(theirs) > 1 && theirs.slices == 1 && theirs.stack_channels == ours.stack_channels &&
-        theirs.frames == ours.frames)
-        node = move_along(graph, node, AXIS_Z, 0, 0, ours.slices, (Edge){0});
-    return node;
+    return move_channel_range(graph, operand.node, 0,
+                              operand.node->shape.channels - (keeps_alpha && operand.traits.has_alpha));
 }
 
 static Image build_arithmetic(Build *build, const Stage *stage, Image image) {
@@ -61,7 +45,7 @@ static Image build_arithmetic(Build *build, const Stage *stage, Image image) {
     Image data = {split.data, image.traits};
     Node *result;
     if (given->path || given->branch) {
-        Image operand = build_operand(build, given, image);
+        Image operand = operand_image(build, given, image);
         operand.node = fitted(&build->graph, operand, image, split.mode == ALPHA_KEEP);
         result = with_image(build, operation, data, operand);
         if (result->shape.channels > split.data->shape.channels)
@@ -80,8 +64,8 @@ static Image build_arithmetic(Build *build, const Stage *stage, Image image) {
 
 static const Param params[] = {
     {"operand", PARAM_OPERAND, .positional = true, .required = true,
-     .help = "A number, an image of the same size, or a pipeline applied to this stage's input. One channel "
-             "or one page serves many."},
+     .help = "A number, an image of the same size, or a pipeline applied to this stage's input. A size of 1, "
+             "along any axis or in channels, serves all."},
     SAMPLE_ALPHA_PARAM,
     {0},
 };

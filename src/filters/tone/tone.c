@@ -1,4 +1,4 @@
-/* abs, invert, clip, gamma and normalize. */
+/* abs, invert, clip, gamma, levels and normalize. */
 #include <math.h>
 
 #include "nodes/pointwise.h"
@@ -37,6 +37,18 @@ static Node *gamma_corrected(Build *build, const Stage *stage, Image in) {
                      (PointConstants){{(float)in.traits.white, (float)(1 / gamma)}});
 }
 
+static Node *levelled(Build *build, const Stage *stage, Image in) {
+    Graph *graph = &build->graph;
+    double white = in.traits.white, low = arg_level(stage_arg(stage, "low"), white),
+           high = arg_level(stage_arg(stage, "high"), white);
+    if (low == high)
+        graph_fail(graph, "LOW and HIGH both come to %g; for a sharp step, use `threshold`", low);
+    /* In two steps, so that a narrow range far from 0 loses no digits. */
+    Node *stretched =
+        pointwise_affine(graph, pointwise_affine(graph, in.node, 1, -low), white / (high - low), 0);
+    return pointwise_typed(graph, "clip", POINT_CLIP, stretched, 0, white, true);
+}
+
 static Node *normalized(Build *build, const Stage *stage, Image in) {
     Graph *graph = &build->graph;
     double tails = stage_arg(stage, "tails")->number / 100;
@@ -45,13 +57,15 @@ static Node *normalized(Build *build, const Stage *stage, Image in) {
     return statistics_stretch(graph, in.node, range, in.traits.white, tails > 0);
 }
 
-enum { ABS, INVERT, CLIP, GAMMA, NORMALIZE };
+enum { ABS, INVERT, CLIP, GAMMA, LEVELS, NORMALIZE };
 
 static Image build_tone(Build *build, const Stage *stage, Image image) {
-    static Curve *const curves[] = {absolute, inverted, clipped, gamma_corrected, normalized};
+    static Curve *const curves[] = {absolute, inverted, clipped, gamma_corrected, levelled, normalized};
     AlphaSplit split = alpha_split_samples(build, stage, image);
     Node *result = curves[stage->filter->variant](build, stage, (Image){split.data, image.traits});
     image.node = alpha_join(build, &split, result, NULL);
+    if (stage->filter->variant == LEVELS)
+        image.traits.overshoot = 0;
     if (stage->filter->variant == NORMALIZE)
         image.traits.overshoot = stage_arg(stage, "tails")->number > 0 ? INFINITY : 0;
     for (int i = 0; stage->filter->variant == CLIP && i < 2; i++)
@@ -64,6 +78,14 @@ static bool prepare_clip(Stage *stage, Arena *arena, Error *error) {
     const Arg *low = stage_arg(stage, "low"), *high = stage_arg(stage, "high");
     return low->percent != high->percent || low->number <= high->number ||
            fail_at(error, high->place, "clip: HIGH must not be below LOW");
+}
+
+static bool prepare_levels(Stage *stage, Arena *arena, Error *error) {
+    (void)arena;
+    const Arg *low = stage_arg(stage, "low"), *high = stage_arg(stage, "high");
+    return low->percent != high->percent || low->number != high->number ||
+           fail_at(error, high->place,
+                   "levels: HIGH must differ from LOW; for a sharp step, use `threshold`");
 }
 
 static bool prepare_normalize(Stage *stage, Arena *arena, Error *error) {
@@ -124,6 +146,24 @@ const Filter gamma_filter = {
                               {0}},
     .keeps_range = true,
     .variant = GAMMA,
+    .build = build_tone,
+};
+
+const Filter levels_filter = {
+    .name = "levels",
+    .summary = "Stretch a range of values to fill the whole",
+    .details =
+        "Linear between the two, and clipped beyond them. With LOW above HIGH the result is a negative.",
+    .example = "levels 10% 90%",
+    .params =
+        (const Param[]){
+            {"low", PARAM_LEVEL, .positional = true, .required = true, .help = "This value becomes 0."},
+            {"high", PARAM_LEVEL, .positional = true, .required = true, .help = "This value becomes white."},
+            SAMPLE_ALPHA_PARAM,
+            {0}},
+    .keeps_range = true,
+    .variant = LEVELS,
+    .prepare = prepare_levels,
     .build = build_tone,
 };
 

@@ -267,7 +267,6 @@ bool tiff_survey(TiffShared *shared, Arena *arena, TiffSurvey *survey, Error *er
         loss_tell(shared->options, name, LOSS_OF_NOTES, "the descriptions and names of its later pages",
                   NULL);
     if (walk.saw_wide_samples)
-        warning(&shared->options->warnings,
-                "%s: 32-bit integers and 64-bit samples are read as float32, which keeps 7 digits", name);
+        warning(&shared->options->warnings, "%s: " READ_AS_FLOATS, name);
     return read_description(&walk, error);
 }

@@ -11,7 +11,7 @@ enum {
 };
 
 static bool belongs(const Kernel *window, size_t index) {
-    return !window->cells || window->cells[index] != 0;
+    return !window->cells || window->keeps_zeros || window->cells[index] != 0;
 }
 
 size_t window_cell_count(const Kernel *window) {

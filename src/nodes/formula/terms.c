@@ -67,6 +67,26 @@ double operation_value(Operation operation, double a, double b, double c) {
         return atan2(a, b);
     case OP_HYPOT:
         return hypot(a, b);
+    case OP_TAN:
+        return tan(a);
+    case OP_ASIN:
+        return asin(a);
+    case OP_ACOS:
+        return acos(a);
+    case OP_ATAN:
+        return atan(a);
+    case OP_TANH:
+        return tanh(a);
+    case OP_ASINH:
+        return asinh(a);
+    case OP_LOG2:
+        return log2(a);
+    case OP_LOG10:
+        return log10(a);
+    case OP_CEIL:
+        return ceil(a);
+    case OP_IS_NAN:
+        return isnan(a) != 0;
     }
     return a;
 }

@@ -174,3 +174,18 @@ Node *linear_gaussian(Graph *graph, Node *node, const Footprint *footprint, cons
         return linear_separable(graph, node, footprint, weights);
     return (node_is_finite(node) ? on_coarse_grid : with_extremes)(graph, node, footprint, sigma, is_coarse);
 }
+
+Node *linear_derivative(Graph *graph, Node *node, const Footprint *footprint, const double sigma[AXIS_COUNT],
+                        const int order[AXIS_COUNT]) {
+    const double *rows[AXIS_COUNT];
+    for (Axis axis = AXIS_X; axis < AXIS_COUNT; axis++) {
+        int size = footprint->size[axis], radius = size / 2;
+        double *weights = gaussian_weights(graph, sigma[axis], size), variance = sigma[axis] * sigma[axis];
+        for (int i = 0; order[axis] > 0 && i < size; i++) {
+            double slope = (i - radius) / variance;
+            weights[i] *= order[axis] == 1 ? slope : slope * slope - 1 / variance;
+        }
+        rows[axis] = weights;
+    }
+    return linear_separable(graph, node, footprint, rows);
+}

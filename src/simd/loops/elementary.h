@@ -107,14 +107,26 @@ INLINE Floats logarithm(Floats x) {
 }
 
 /* In doubles, so that a result that a float holds exactly, such as 10^3, comes out exact. */
-INLINE Floats positive_power(Floats x, Floats y) {
-    const float farthest = 160;
+INLINE void binary_logarithm(Floats x, Doubles *twos) {
     Floats exponent;
     Doubles factor = WIDEN(split_exponent(x, &exponent));
     Doubles s = (factor - 1) / (factor + 1), q = s * s;
     Doubles series = 2.0 / 7 + q * (2.0 / 9 + q * (2.0 / 11 + q * (2.0 / 13)));
     series = s * (2 + q * (2.0 / 3 + q * (2.0 / 5 + q * series)));
-    Doubles twos = WIDEN(y) * (WIDEN(exponent) + series * M_LOG2E);
+    *twos = WIDEN(exponent) + series * M_LOG2E;
+}
+
+INLINE Floats logarithm_in_base(Floats x, double logarithm_of_two) {
+    Doubles twos;
+    binary_logarithm(x, &twos);
+    return choose(x < 0, splat(NAN), NARROW(twos * logarithm_of_two));
+}
+
+INLINE Floats positive_power(Floats x, Floats y) {
+    const float farthest = 160;
+    Doubles twos, series;
+    binary_logarithm(x, &twos);
+    twos *= WIDEN(y);
     Floats rough = NARROW(twos);
     Floats n = nearest_small(smaller(larger(rough, splat(-farthest)), splat(farthest)));
     Doubles r = (twos - WIDEN(n)) * M_LN2;
@@ -164,4 +176,20 @@ INLINE Floats vector_atan2(Floats y, Floats x) {
     angle = choose(past_eighth, angle + (float)M_PI_4, angle);
     angle = choose(steep, (float)M_PI_2 - angle, angle);
     return signed_as(choose((Ints)x < 0, (float)M_PI - angle, angle), y);
+}
+
+/* Near 0 the exponentials would cancel. */
+INLINE Floats vector_tanh(Floats x) {
+    Floats q = x * x, falling = exponential(-2 * absolute(x));
+    Floats series = 1 + q * (-1.0f / 3 + q * (2.0f / 15 + q * (-17.0f / 315 + q * (62.0f / 2835))));
+    return choose(absolute(x) < 0.25f, x * series, signed_as((1 - falling) / (1 + falling), x));
+}
+
+INLINE Floats vector_asinh(Floats x) {
+    Floats size = absolute(x), q = x * x;
+    Floats series = 1 + q * (-1.0f / 6 + q * (3.0f / 40 + q * (-15.0f / 336 + q * (105.0f / 3456))));
+    Ints huge = size > ALL_WHOLE;
+    Floats far = logarithm(choose(huge, size, size + square_root(q + 1))) +
+                 choose(huge, splat((float)M_LN2), splat(0));
+    return choose(size < 0.25f, x * series, signed_as(far, x));
 }

@@ -66,6 +66,26 @@ INLINE Floats operate(Operation operation, Floats a, Floats b, Floats c) {
         return vector_atan2(a, b);
     case OP_HYPOT:
         return vector_hypot(a, b);
+    case OP_TAN:
+        return vector_sine(a, 0) / vector_sine(a, 1);
+    case OP_ASIN:
+        return vector_atan2(a, square_root((1 - a) * (1 + a)));
+    case OP_ACOS:
+        return vector_atan2(square_root((1 - a) * (1 + a)), a);
+    case OP_ATAN:
+        return vector_atan2(a, splat(1));
+    case OP_TANH:
+        return vector_tanh(a);
+    case OP_ASINH:
+        return vector_asinh(a);
+    case OP_LOG2:
+        return logarithm_in_base(a, 1);
+    case OP_LOG10:
+        return logarithm_in_base(a, M_LN2 / M_LN10);
+    case OP_CEIL:
+        return -vector_floor(-a);
+    case OP_IS_NAN:
+        return truth(is_nan(a));
     }
     return a;
 }

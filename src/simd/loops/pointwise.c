@@ -100,6 +100,15 @@ INLINE Floats ratio_above(Floats a, Floats b, Floats noise) {
     return choose(absolute(b) <= noise, choose(faint, splat(1), splat(0)), a / b);
 }
 
+/* A NaN in either spreads. */
+INLINE Floats at_least(Floats value, Floats least) {
+    return choose(is_nan(least), least, larger(least, value));
+}
+
+POINT_LOOP(MIX_IF_APART, 2, choose(absolute(a - b) < k[2], a, k[0] * a + k[1] * b))
+POINT_LOOP(RIDGE, 4,
+           at_least((vector_hypot(0.5F * (a - c), b) - k[0] * (0.5F * (a + c))) * k[1],
+                    choose(k[2] == 0, splat(0), d)))
 POINT_LOOP(ABSOLUTE, 1, absolute(a))
 POINT_LOOP(DIVIDE, 1, choose(k[0] == 0, splat(0), a / k[0]))
 POINT_LOOP(MASK, 2, (b / k[0]) * a)

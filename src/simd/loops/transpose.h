@@ -3,12 +3,6 @@
 
 #include "simd/loops/vector.h"
 
-#ifdef __clang__
-#define SHUFFLE(a, b, ...) __builtin_shufflevector(a, b, __VA_ARGS__)
-#else
-#define SHUFFLE(a, b, ...) __builtin_shuffle(a, b, (Ints){__VA_ARGS__})
-#endif
-
 /* One pattern for each group of four floats, which is what x86 shuffles cheaply. */
 #define IN_QUARTER(q, a, b, c, d) 4 * (q) + (a), 4 * (q) + (b), 4 * (q) + (c), 4 * (q) + (d)
 #define QUARTER(q) IN_QUARTER(q, 0, 1, 2, 3)

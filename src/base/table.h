@@ -1,0 +1,14 @@
+/* The rows of numbers that one input gives. */
+#pragma once
+
+#include "base/buffer.h"
+
+enum { MAX_COLUMNS = 20 };
+
+/* Start from {0}, and free() `cells.data`. */
+typedef struct {
+    int column_count;
+    const char *columns[MAX_COLUMNS];
+    Buffer cells;  /* doubles, row by row */
+    Error verdict; /* a limit that the rows break; they are written all the same */
+} Table;

@@ -1,0 +1,169 @@
+/* stats, measure, peaks and compare. */
+#include "nodes/tables/tables.h"
+
+#include <math.h>
+
+#include "nodes/move.h"
+#include "nodes/pointwise.h"
+#include "stage/objects.h"
+#include "stage/operand.h"
+#include "stage/window.h"
+
+#define VOLUME_PARAM                                                                                         \
+    {                                                                                                        \
+        "pages", PARAM_CHOICE,                                                                               \
+            .choices = "all|each",                                                                           \
+            .help = "Take a volume whole, or each page alone; all is the default after a 3-D stage."         \
+    }
+
+/* Comes after the operands, which may hold a 3-D stage. */
+static Tabulation tabulation(Build *build, const Stage *stage, Image image) {
+    const Arg *pages = stage_arg(stage, "pages");
+    if (arg_is(pages, "all"))
+        build_use_slices(build, &image);
+    bool is_3d = build->has_3d_stage && !arg_is(pages, "each");
+    if (is_3d)
+        build_need_equal_pages(build, image.node);
+    if (image.traits.no_data.exists && !build->no_data.exists)
+        build_warn(build, "the no-data value, %g, counts like any other; give --nodata auto to leave it out",
+                   image.traits.no_data.value);
+    return (Tabulation){build->options->table, build_first_slice(build), is_3d};
+}
+
+static Image build_stats(Build *build, const Stage *stage, Image image) {
+    const Arg *given = stage_arg(stage, "mask");
+    Input mask = given->given ? operand_mask(build, given, image, true) : (Input){0};
+    table_of_stats(&build->graph, tabulation(build, stage, image), image.node, given->given ? &mask : NULL);
+    return image;
+}
+
+static Image build_measure(Build *build, const Stage *stage, Image image) {
+    Input labels = operand_labels(build, stage_arg(stage, "labels"), image);
+    table_of_regions(&build->graph, tabulation(build, stage, image), image.node, labels);
+    return image;
+}
+
+static Image build_peaks(Build *build, const Stage *stage, Image image) {
+    const Kernel *window = stage_arg(stage, "window")->kernel;
+    const Arg *count = stage_arg(stage, "count");
+    need_one_channel(build, image);
+    if (window->is_3d)
+        build_use_slices(build, &image);
+    Node *peaks = region_peaks(&build->graph, image.node, NULL, window,
+                               arg_level(stage_arg(stage, "above"), image.traits.white));
+    table_of_peaks(&build->graph, tabulation(build, stage, image), peaks,
+                   count->given ? count->number : INFINITY);
+    return image;
+}
+
+/* With gray spread over `colours` channels, and if `with_alpha`, opaque at `white` where it has none. */
+static Node *promoted(Build *build, Image image, int colours, bool with_alpha, double white) {
+    Graph *graph = &build->graph;
+    int own = image.node->shape.channels - image.traits.has_alpha;
+    if (own == colours && with_alpha == image.traits.has_alpha)
+        return image.node;
+    ChannelSource *sources = graph_alloc(graph, (size_t)colours + 1, sizeof *sources);
+    for (int i = 0; i <= colours; i++)
+        sources[i] = (ChannelSource){image.node, i == colours ? own : i % own};
+    if (!image.traits.has_alpha)
+        sources[colours] = (ChannelSource){operand_image(build, &(Arg){.number = white}, image).node};
+    return move_channels(graph, sources, colours + with_alpha);
+}
+
+static Image build_compare(Build *build, const Stage *stage, Image image) {
+    Graph *graph = &build->graph;
+    const Arg *max = stage_arg(stage, "max"), *psnr = stage_arg(stage, "psnr");
+    Image other = operand_image(build, stage_arg(stage, "operand"), image);
+    Shape ours = image.node->shape, theirs = other.node->shape;
+    if (ours.width != theirs.width || ours.height != theirs.height ||
+        shape_pages(ours) != shape_pages(theirs))
+        graph_fail(
+            graph,
+            "the sizes must agree, but the operand is %dx%d with %d page%s, and the image %dx%d with %d",
+            theirs.width, theirs.height, shape_pages(theirs), shape_pages(theirs) == 1 ? "" : "s", ours.width,
+            ours.height, shape_pages(ours));
+    int own = ours.channels - image.traits.has_alpha, others = theirs.channels - other.traits.has_alpha;
+    if (own != others && int_min(own, others) > 1)
+        graph_fail(graph, "the operand has %d colour channels, but the image has %d", others, own);
+    Comparison comparison = {image.traits.white, operand_matching_white(other.traits, image.traits),
+                             max->given ? arg_level(max, image.traits.white) : INFINITY,
+                             psnr->given ? psnr->number : -INFINITY};
+    bool with_alpha = image.traits.has_alpha || other.traits.has_alpha;
+    other.node = promoted(build, other, int_max(own, others), with_alpha, comparison.their_white);
+    image.node = promoted(build, image, int_max(own, others), with_alpha, comparison.white);
+    Input operand = operand_input(build, other, image);
+    table_of_differences(graph, tabulation(build, stage, image), image.node, operand, comparison);
+    return image;
+}
+
+const Filter stats_filter = {
+    .name = "stats",
+    .summary = "A table: count, range, mean and sum of each channel",
+    .details = "A row for each page and channel, with the columns channel count min max mean std sum. std is "
+               "the population's.",
+    .example = "stats mask=(threshold otsu)",
+    .params = (const Param[]){{"mask", PARAM_OPERAND, .help = "Only samples where this is not 0 count."},
+                              VOLUME_PARAM,
+                              {0}},
+    .makes_table = true,
+    .build = build_stats,
+};
+
+const Filter measure_filter = {
+    .name = "measure",
+    .summary = "A table: the size, place and brightness of each region",
+    .details = "A row for each label, ascending, and channel, with the columns label channel area x y left "
+               "top width "
+               "height mean min max sum; a volume adds z, front and depth. x and y are the centroid, and the "
+               "last four "
+               "describe this stage's input.",
+    .example = "measure (threshold otsu | label min=20)",
+    .params =
+        (const Param[]){
+            {"labels", PARAM_OPERAND, .positional = true, .required = true,
+             .help = "Whole numbers, where 0 is the background. A palette file gives its indices."},
+            VOLUME_PARAM,
+            {0}},
+    .makes_table = true,
+    .build = build_measure,
+};
+
+const Filter peaks_filter = {
+    .name = "peaks",
+    .summary = "A table: local maxima, highest first",
+    .details = "The columns are x y value, and z in a volume. A peak is over the window's cells before it in "
+               "reading "
+               "order, and not under those after it; cells outside the image take no part. Ties go in "
+               "reading order.",
+    .example = "gray | gaussian 2 | peaks 15 count=10",
+    .params = (const Param[]){{"window", PARAM_WINDOW, .positional = true, .required = true,
+                               .help = "The cells that a peak must top."},
+                              {"above", PARAM_LEVEL, .fallback = "0", .help = "A peak must be over this."},
+                              {"count", PARAM_INTEGER, .max = 1e15,
+                               .help = "The most rows for each page or volume."},
+                              VOLUME_PARAM,
+                              HEADER_PARAM,
+                              {0}},
+    .makes_table = true,
+    .build = build_peaks,
+};
+
+const Filter compare_filter = {
+    .name = "compare",
+    .summary = "A table: how far the image is from another",
+    .details =
+        "A row for each page, with the columns differing max rmse psnr, over all channels; alpha is opaque "
+        "where "
+        "there is none. differing counts pixels, and psnr is 20 * log10(white / rmse). Depths are matched as "
+        "in subtract, and NaN differs from a number by infinity. Past a limit the rows are written, and the "
+        "exit status is 1.",
+    .example = "compare (median 3) psnr=10",
+    .params = (const Param[]){{"operand", PARAM_OPERAND, .positional = true, .required = true,
+                               .help = "An image of the same size, such as (load golden/{/})."},
+                              {"max", PARAM_LEVEL, .max = 1e38, .help = "The most that a sample may differ."},
+                              {"psnr", PARAM_NUMBER, .help = "The least psnr, in decibels."},
+                              VOLUME_PARAM,
+                              {0}},
+    .makes_table = true,
+    .build = build_compare,
+};

@@ -1,0 +1,27 @@
+/* NumPy's .npy: a magic string, a Python dictionary, and packed values. Images and kernels share this. */
+#pragma once
+
+#include <stdint.h>
+
+#include "base/error.h"
+
+enum {
+    NPY_LEAD = 12,              /* the bytes that tell the header's size; every header is longer */
+    NPY_LONGEST_HEADER = 10012, /* NumPy's own limit */
+    NPY_MOST_AXES = 5,
+};
+
+typedef struct {
+    char kind; /* b, i, u, f or c */
+    int item_size;
+    bool big_endian, fortran_order;
+    int rank;
+    double size[NPY_MOST_AXES];
+} NpyLayout;
+
+/* Where the values start, within the two limits above; 0 on failure. */
+size_t npy_header_size(const char *name, const uint8_t lead[NPY_LEAD], Error *error);
+/* `header` is the file's first `size` bytes. */
+bool npy_parse_header(const char *name, const uint8_t *header, size_t size, NpyLayout *layout, Error *error);
+/* Of a complex item, the part at `bytes`. */
+double npy_value(const NpyLayout *layout, const uint8_t *bytes);

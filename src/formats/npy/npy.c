@@ -1,0 +1,228 @@
+/* NumPy arrays as images: (y, x), (y, x, up to 4 channels), (pages, y, x) or (pages, y, x, channels). */
+#include <stdio.h>
+#include <stdlib.h>
+
+#include "base/bytes.h"
+#include "base/sizes.h"
+#include "formats/codec.h"
+#include "formats/losses.h"
+#include "formats/npy/layout.h"
+
+enum { MOST_PLAIN_CHANNELS = 4, HEADER_BYTES = 128, CHUNK_BYTES = 16 << 10 };
+
+typedef struct {
+    Metadata metadata; /* the format has none */
+    NpyLayout layout;
+    uint64_t values_at, bytes;
+    uint8_t *whole; /* of a file in Fortran's order, once it is read */
+    bool is_salvaged;
+} Npy;
+
+static SampleType type_of(const NpyLayout *layout) {
+    if (layout->kind == 'f' || layout->item_size > 2)
+        return SAMPLE_F32;
+    return layout->kind == 'i' ? SAMPLE_S16 : layout->item_size == 2 ? SAMPLE_U16 : SAMPLE_U8;
+}
+
+static bool describe(const Reader *reader, const NpyLayout *layout, ImageInfo *info, Error *error) {
+    const char *name = reader->input.name;
+    int rank = layout->rank;
+    if (layout->kind == 'c')
+        return fail(error, "%s: the values are complex; save the .real or .imag part", name);
+    if (rank < 2 || rank > 4)
+        return fail(error,
+                    "%s: an image has 2 to 4 axes, not %d; reshape it as (y, x) or (pages, y, x, channels)",
+                    name, rank);
+    bool has_channels = rank == 4 || (rank == 3 && layout->size[2] <= MOST_PLAIN_CHANNELS);
+    const double *page = layout->size + rank - 2 - has_channels;
+    double pages = page > layout->size ? *layout->size : 1, channels = has_channels ? page[2] : 1;
+    if (!limits_allow_page(&reader->options.limits, name, page[1], page[0], error))
+        return false;
+    if (pages > MAX_SIDE || channels > MAX_CHANNELS)
+        return fail(error, "%s: the array is over the limit of 1,000,000 pages or 65,535 channels", name);
+    *info = image_info((int)page[1], (int)page[0], (int)channels, type_of(layout),
+                       channels <= 2   ? COLOUR_GRAY
+                       : channels <= 4 ? COLOUR_RGB
+                                       : COLOUR_BANDS,
+                       channels == 2 || channels == 4);
+    info->shape.slices = (int)pages;
+    info->traits.bilevel = layout->kind == 'b' && channels == 1;
+    if (layout->item_size > (layout->kind == 'f' ? 4 : 2))
+        warning(&reader->options.warnings, "%s: " READ_AS_FLOATS, name);
+    return true;
+}
+
+static bool open_npy(Reader *reader, Error *error) {
+    InputFile *input = &reader->input;
+    Npy *npy = reader->state = arena_alloc(&reader->arena, 1, sizeof *npy);
+    uint8_t header[NPY_LONGEST_HEADER];
+    size_t got;
+    if (!npy)
+        return fail_memory(error);
+    if (!input_make_seekable(input, error) || !input_read_at(input, 0, header, sizeof header, &got, error))
+        return false;
+    if (got < NPY_LEAD || (npy->values_at = npy_header_size(input->name, header, error)) > got)
+        return fail(error, "%s: " CAUSE_TRUNCATED, input->name);
+    ImageInfo info = {0};
+    if (error->failed || !npy_parse_header(input->name, header, npy->values_at, &npy->layout, error) ||
+        !describe(reader, &npy->layout, &info, error))
+        return false;
+    npy->bytes = (uint64_t)npy->layout.item_size;
+    for (int axis = 0; axis < npy->layout.rank; axis++)
+        npy->bytes = size_mul(npy->bytes, (size_t)npy->layout.size[axis]);
+    npy->is_salvaged = npy->bytes > input->size - npy->values_at;
+    if (npy->is_salvaged && !reader_salvage(reader, CAUSE_TRUNCATED, error))
+        return false;
+    PageRun *run = reader_single_page(reader, info, &npy->metadata, error);
+    if (run) {
+        run->sequential = npy->layout.fortran_order;
+        run->shared_memory = npy->layout.fortran_order ? npy->bytes : 0;
+    }
+    return run;
+}
+
+static bool fetch(const Reader *reader, uint64_t offset, void *to, size_t size, Error *error) {
+    const Npy *npy = reader->state;
+    size_t got;
+    if (!input_read_at(&reader->input, npy->values_at + offset, to, size, &got, error))
+        return false;
+    memset((char *)to + got, 0, size - got);
+    return got == size || npy->is_salvaged || fail(error, "%s: " CAUSE_TRUNCATED, reader->input.name);
+}
+
+static void convert(const NpyLayout *layout, const uint8_t *item, void *pixels, size_t index) {
+    double value = 0;
+    if (layout->kind == 'f' && layout->item_size == sizeof value && layout->big_endian == HOST_IS_BIG_ENDIAN)
+        memcpy(&value, item, sizeof value);
+    else
+        value = npy_value(layout, item);
+    SampleType type = type_of(layout);
+    if (type == SAMPLE_F32)
+        ((float *)pixels)[index] = (float)value;
+    else if (type == SAMPLE_U8)
+        ((uint8_t *)pixels)[index] = (uint8_t)(layout->kind == 'b' ? value * UINT8_MAX : value);
+    else
+        ((uint16_t *)pixels)[index] = (uint16_t)(int)value;
+}
+
+/* The first axis varies fastest, so a row is spread over the whole file. */
+static bool read_transposed(Reader *reader, int page, int top, int rows, void *pixels, Error *error) {
+    Npy *npy = reader->state;
+    Shape shape = reader->runs->info.shape;
+    if (!npy->whole && !((npy->whole = malloc(npy->bytes)) ? fetch(reader, 0, npy->whole, npy->bytes, error)
+                                                           : fail_memory(error)))
+        return false;
+    size_t row_samples = (size_t)shape.width * shape.channels;
+    for (size_t i = 0; i < row_samples; i++) {
+        size_t first = ((i % shape.channels * shape.width + i / shape.channels) * shape.height + top) *
+                           shape_pages(shape) +
+                       page;
+        for (size_t y = 0; y < (size_t)rows; y++)
+            convert(&npy->layout, npy->whole + (first + y * shape_pages(shape)) * npy->layout.item_size,
+                    pixels, y * row_samples + i);
+    }
+    return true;
+}
+
+static bool read_npy(Reader *reader, int lane, int page, int y, int rows, void *pixels, Error *error) {
+    (void)lane;
+    const NpyLayout *layout = &((const Npy *)reader->state)->layout;
+    Shape shape = reader->runs->info.shape;
+    if (layout->fortran_order)
+        return read_transposed(reader, page, y, rows, pixels, error);
+    size_t size = (size_t)layout->item_size, count = (size_t)rows * shape.width * shape.channels;
+    uint64_t offset = ((uint64_t)page * shape.height + y) * shape.width * shape.channels * size;
+    if (size == sample_size(shape.type) && layout->kind != 'b' &&
+        (layout->kind == 'f') == (shape.type == SAMPLE_F32)) {
+        bool fetched = fetch(reader, offset, pixels, count * size, error);
+        if (fetched && layout->big_endian != HOST_IS_BIG_ENDIAN)
+            swap_bytes(pixels, count * size, size);
+        return fetched;
+    }
+    uint8_t chunk[CHUNK_BYTES];
+    for (size_t done = 0, length; done < count; done += length) {
+        length = size_min(count - done, sizeof chunk / size);
+        if (!fetch(reader, offset + done * size, chunk, length * size, error))
+            return false;
+        for (size_t i = 0; i < length; i++)
+            convert(layout, chunk + i * size, pixels, done + i);
+    }
+    return true;
+}
+
+static void close_npy(Reader *reader) {
+    if (reader->state)
+        free(((Npy *)reader->state)->whole);
+}
+
+static const Decoder decoder = {.open = open_npy, .read = read_npy, .close = close_npy};
+
+static bool begin_run(Writer *writer, PieceLayout *layout, Error *error) {
+    const Traits *traits = &writer->info.traits;
+    Shape shape = writer->info.shape;
+    if (shape_pages(shape) != writer->pages)
+        return fail(error,
+                    "%s: the pages differ, so they make no one array; write a TIFF, or use -O with {page}",
+                    writer->name);
+    if ((shape.channels == 2 || shape.channels == 4) && !traits->has_alpha)
+        warning(&writer->options.warnings,
+                "%s: the last of %d channels will count as alpha if imfilt reads this array", writer->name,
+                shape.channels);
+    if (shape.slices != shape_pages(shape))
+        warning(&writer->options.warnings,
+                "%s: the hyperstack becomes plain pages; reshape their axis to (%d, %d, %d) for (t, z, c)",
+                writer->name, shape.frames, shape.slices, shape.stack_channels);
+    layout->piece_rows = piece_rows_for(shape_row_bytes(shape), 1);
+    return true;
+}
+
+static bool begin_file(Writer *writer, Error *error) {
+    static const char *const types[] = {
+        [SAMPLE_U8] = "u1", [SAMPLE_U16] = "u2", [SAMPLE_F32] = "f4", [SAMPLE_S16] = "i2"};
+    Shape shape = writer->info.shape;
+    bool has_pages = writer->pages > 1 || shape.channels > MOST_PLAIN_CHANNELS;
+    bool has_channels = shape.channels > 1 || (has_pages && shape.width <= MOST_PLAIN_CHANNELS);
+    char pages[16] = "", channels[16] = "", text[HEADER_BYTES],
+         header[HEADER_BYTES + 1] = "\x93NUMPY\1\0\0\0";
+    enum { TEXT_AT = 10 };
+    if (has_pages)
+        snprintf(pages, sizeof pages, "%d, ", writer->pages);
+    if (has_channels)
+        snprintf(channels, sizeof channels, ", %d", shape.channels);
+    snprintf(text, sizeof text, "{'descr': '%c%s', 'fortran_order': False, 'shape': (%s%d, %d%s), }",
+             shape.type == SAMPLE_U8 ? '|'
+             : HOST_IS_BIG_ENDIAN    ? '>'
+                                     : '<',
+             writer->info.traits.bilevel ? "b1" : types[shape.type], pages, shape.height, shape.width,
+             channels);
+    header[TEXT_AT - 2] = HEADER_BYTES - TEXT_AT;
+    snprintf(header + TEXT_AT, sizeof header - TEXT_AT, "%-*.*s\n", HEADER_BYTES - TEXT_AT - 1,
+             HEADER_BYTES - TEXT_AT - 1, text);
+    output_reserve(writer->output, writer->pixel_bytes);
+    return output_append(writer->output, header, HEADER_BYTES, error);
+}
+
+static bool encode(Writer *writer, int lane, Piece *piece, Error *error) {
+    (void)lane, (void)error;
+    uint8_t *samples = piece->pixels;
+    for (size_t i = 0; writer->info.traits.bilevel && i < (size_t)piece->rows * writer->info.shape.width; i++)
+        samples[i] = samples[i] != 0;
+    return true;
+}
+
+static const Encoder encoder = {
+    .begin_run = begin_run, .encode = encode, .begin_file = begin_file, .append = writer_append_pixels};
+
+const Format npy_format = {
+    .name = "npy",
+    .title = "NumPy",
+    .extensions = "npy",
+    .signatures = {SIGNATURE(0, "\x93NUMPY")},
+    .holds_alpha = true,
+    .holds_16_bits = true,
+    .holds_pages = true,
+    .holds_real_numbers = true,
+    .compressions = 1U << COMPRESSION_NONE,
+    .decoder = &decoder,
+    .encoder = &encoder,
+};

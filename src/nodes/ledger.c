@@ -1,0 +1,102 @@
+#include "nodes/ledger.h"
+
+#include "os/system.h"
+#include "simd/level.h"
+
+enum { STRIP_PIXELS = 64 << 10, MOST_PARTS = 64, MOST_INPUTS = LEDGER_INPUTS + 3 };
+
+static void run_allocation(const Node *node, const Tile *in, const Tile *out, void *scratch) {
+    (void)in, (void)scratch;
+    char *memory = out->held->data = calloc(1, node->held_bytes);
+    size_t lead = -(uintptr_t)memory % HUGE_PAGE;
+    if (!memory)
+        node_fail(node, "out of memory");
+    else if (!*(const bool *)node->params && node->held_bytes > lead + HUGE_PAGE)
+        system_prefer_huge_pages(memory + lead, node->held_bytes - lead);
+}
+
+static void run_nothing(const Node *node, const Tile *in, const Tile *out, void *scratch) {
+    (void)node, (void)in, (void)out, (void)scratch;
+}
+
+/* `rows` parts for each page or volume. */
+static Node *unit_node(const Ledger *ledger, const char *name, int rows, TileFunction *run, void *params,
+                       int input_count, const Input *inputs) {
+    Shape shape = ledger->shape;
+    shape = (Shape){1, rows, 0, ledger->is_3d ? 1 : shape.slices, shape.stack_channels, shape.frames};
+    Node *node = graph_node(ledger->graph, name, shape, run, params, input_count, inputs);
+    node->block_width = ROW_BLOCK;
+    node->block_height = 1;
+    return node;
+}
+
+static Input all_of(const Ledger *ledger, Node *node) {
+    Input input = input_of(node, node->shape.type);
+    input.reach[AXIS_X] = reach_all(1);
+    input.reach[AXIS_Y] = reach_all(node->shape.height);
+    if (ledger->is_3d)
+        input.reach[AXIS_Z] = reach_all(node->shape.slices);
+    return input;
+}
+
+static int list_inputs(const Ledger *ledger, int count, const Input *inputs, Input all[MOST_INPUTS]) {
+    all[0] = all_of(ledger, ledger->memory);
+    all[1] = all_of(ledger, ledger->latest);
+    for (int i = 0; i < count; i++)
+        all[LEDGER_INPUTS + i] = inputs[i];
+    return LEDGER_INPUTS + count;
+}
+
+/* One task waits for all the parts, so that the next pass's need not each do so. */
+static Node *end_pass(Ledger *ledger, Node *pass) {
+    Input input = all_of(ledger, pass);
+    ledger->latest = unit_node(ledger, pass->name, 1, run_nothing, NULL, 1, &input);
+    return pass;
+}
+
+Ledger ledger_open(Graph *graph, Shape shape, bool is_3d, size_t bytes, bool sparse, void *params) {
+    Ledger ledger = {graph, shape, is_3d, params};
+    graph_check_memory(graph, bytes);
+    ledger.latest = ledger.memory =
+        unit_node(&ledger, "ledger", 1, run_allocation, graph_copy(graph, &sparse, sizeof sparse), 0, NULL);
+    ledger.memory->held_bytes = bytes;
+    return ledger;
+}
+
+Node *node_in_strips(Node *node) {
+    node->block_width = round_up(node->shape.width, ROW_BLOCK);
+    node->block_height = round_up(int_max(STRIP_PIXELS / node->block_width, 1), STRIP_UNIT);
+    return node;
+}
+
+Node *strip_pass(Graph *graph, const char *name, Shape shape, TileFunction *run, void *params,
+                 int input_count, const Input *inputs) {
+    shape.channels = 0;
+    /* Strips are a poor shape of tile for anything else. */
+    for (int i = 0; i < input_count; i++)
+        inputs[i].node->stored |= !inputs[i].node->block_width;
+    return node_in_strips(graph_node(graph, name, shape, run, params, input_count, inputs));
+}
+
+Node *ledger_fill(Ledger *ledger, const char *name, TileFunction *run, int input_count, const Input *inputs) {
+    Input all[MOST_INPUTS];
+    int count = list_inputs(ledger, input_count, inputs, all);
+    return end_pass(ledger, strip_pass(ledger->graph, name, ledger->shape, run, ledger->params, count, all));
+}
+
+Node *ledger_revise(Ledger *ledger, const char *name, TileFunction *run, size_t count) {
+    Input all[MOST_INPUTS];
+    int parts = (int)size_min(size_min(count, MOST_PARTS), 1 + ledger->memory->held_bytes / STRIP_PIXELS);
+    return end_pass(
+        ledger, unit_node(ledger, name, parts, run, ledger->params, list_inputs(ledger, 0, NULL, all), all));
+}
+
+Node *ledger_read(const Ledger *ledger, const char *name, SampleType type, TileFunction *run, int input_count,
+                  const Input *inputs) {
+    Input all[MOST_INPUTS];
+    int count = list_inputs(ledger, input_count, inputs, all);
+    Shape shape = ledger->shape;
+    shape.type = type;
+    shape.channels = 1;
+    return graph_node(ledger->graph, name, shape, run, ledger->params, count, all);
+}

@@ -1,0 +1,228 @@
+/* Labelling by runs. Strips join the runs that touch in a union-find forest, without locks: a tree's root is
+ * always its first run, whatever the order of the joins. One sweep then numbers the roots. */
+#include <math.h>
+
+#include "base/samples.h"
+#include "nodes/ledger.h"
+#include "nodes/regions/regions.h"
+#include "simd/regions.h"
+
+/* Run n of row r has the slot r * width + n. That holds 0 or ROOT | area for a root, BACKGROUND, or its
+ * parent's index + 1; and in the end, the run's label. */
+#define ROOT 0x80000000U
+#define DROPPED 0xfffffffeU
+#define BACKGROUND 0xffffffffU
+
+typedef struct {
+    Labelling labelling;
+    int width, height, depth, words;
+    size_t slots_at; /* the ledger starts with the rows' ends */
+} Labels;
+
+typedef struct {
+    int count;
+    uint32_t first_slot;
+    int *ends;
+    float *values;
+} Runs;
+
+enum { ROWS_KEPT = 5 }; /* a row and the one above it, and three of the slice before */
+
+static uint64_t *ends_of(const Labels *labels, void *ledger, size_t row) {
+    return (uint64_t *)ledger + row * labels->words;
+}
+
+static uint32_t *slots_of(const Labels *labels, void *ledger) {
+    return (uint32_t *)((char *)ledger + labels->slots_at);
+}
+
+static size_t row_number(const Labels *labels, int y, int z) {
+    return (size_t)(labels->labelling.connectivity.is_3d ? z : 0) * labels->height + y;
+}
+
+/* Halves the path as it goes. Any ancestor will do as a parent, so stale stores do no harm. */
+static uint32_t find_root(uint32_t *slots, uint32_t run) {
+    for (uint32_t parent; (parent = __atomic_load_n(&slots[run], __ATOMIC_RELAXED));) {
+        uint32_t grandparent = __atomic_load_n(&slots[parent - 1], __ATOMIC_RELAXED);
+        if (grandparent)
+            __atomic_store_n(&slots[run], grandparent, __ATOMIC_RELAXED);
+        run = (grandparent ? grandparent : parent) - 1;
+    }
+    return run;
+}
+
+static void join(uint32_t *slots, uint32_t a, uint32_t b) {
+    while ((a = find_root(slots, a)) != (b = find_root(slots, b))) {
+        uint32_t still_root = 0;
+        if (__atomic_compare_exchange_n(&slots[a > b ? a : b], &still_root, (a > b ? b : a) + 1, false,
+                                        __ATOMIC_RELAXED, __ATOMIC_RELAXED))
+            return;
+    }
+}
+
+static bool is_foreground(float value) {
+    return fabsf(value) > 0;
+}
+
+static void join_rows(uint32_t *slots, const Runs *own, const Runs *other, int slack) {
+    for (int i = 0, first = 0, start = 0; i < own->count; start = own->ends[i++]) {
+        if (!is_foreground(own->values[i]))
+            continue;
+        while (other->ends[first] + slack <= start)
+            first++;
+        for (int k = first; k < other->count && (k ? other->ends[k - 1] : 0) < own->ends[i] + slack; k++)
+            if (other->values[k] == own->values[i])
+                join(slots, own->first_slot + (uint32_t)i, other->first_slot + (uint32_t)k);
+    }
+}
+
+static void find_runs(const Labels *labels, const Tile *image, int y, int z, uint64_t *ends, Runs *runs) {
+    const void *row = tile_rows(image, z - image->z, 0)[y - image->y];
+    region_loops()->find_ends(ends, row, labels->width, sample_size(image->type));
+    runs->first_slot = (uint32_t)(row_number(labels, y, z) * labels->width);
+    runs->count = list_ends(runs->ends, ends, labels->width);
+    for (int i = 0; i < runs->count; i++)
+        runs->values[i] = sample_at(row, (size_t)runs->ends[i] - 1, image->type);
+}
+
+static size_t runs_scratch(const Node *node, int width, int height) {
+    (void)width, (void)height;
+    const Labels *labels = node->params;
+    return labels->words * sizeof(uint64_t) +
+           (size_t)ROWS_KEPT * labels->width * (sizeof(int) + sizeof(float));
+}
+
+static void run_joins(const Node *node, const Tile *in, const Tile *out, void *scratch) {
+    const Labels *labels = node->params;
+    const Tile *image = &in[LEDGER_INPUTS];
+    Connectivity connectivity = labels->labelling.connectivity;
+    uint32_t *slots = slots_of(labels, ledger_memory(in));
+    uint64_t *unkept_ends = scratch;
+    Runs kept[ROWS_KEPT], *own = kept, *behind = kept + 2;
+    for (size_t i = 0; i < ROWS_KEPT; i++) {
+        kept[i].ends = (int *)(unkept_ends + labels->words) + 2 * i * labels->width;
+        kept[i].values = (float *)(kept[i].ends + labels->width);
+    }
+    int slack = connectivity.has_diagonals, next_behind = int_max(out->y - slack, 0);
+    if (out->y > 0)
+        find_runs(labels, image, out->y - 1, out->z, unkept_ends, &own[(out->y - 1) % 2]);
+    for (int y = out->y; y < out->y + out->height; y++) {
+        Runs *runs = &own[y % 2];
+        find_runs(labels, image, y, out->z, ends_of(labels, ledger_memory(in), row_number(labels, y, out->z)),
+                  runs);
+        for (int i = 0; i < runs->count; i++)
+            if (!is_foreground(runs->values[i]))
+                slots[runs->first_slot + i] = BACKGROUND;
+        if (y > 0)
+            join_rows(slots, runs, &own[(y - 1) % 2], slack);
+        if (!connectivity.is_3d || out->z == 0)
+            continue;
+        for (int near = int_max(y - slack, 0); near <= int_min(y + slack, labels->height - 1); near++) {
+            if (near == next_behind)
+                find_runs(labels, image, next_behind++, out->z - 1, unkept_ends, &behind[near % 3]);
+            join_rows(slots, runs, &behind[near % 3], slack);
+        }
+    }
+}
+
+static bool is_border_row(const Labels *labels, size_t row) {
+    int y = (int)(row % labels->height), z = (int)(row / labels->height);
+    return y == 0 || y == labels->height - 1 ||
+           (labels->labelling.connectivity.is_3d && (z == 0 || z == labels->depth - 1));
+}
+
+/* A parent comes before its children, so it points at the root by the time that they look. */
+static void sum_areas(const Labels *labels, void *ledger, int *ends) {
+    uint32_t *slots = slots_of(labels, ledger);
+    for (size_t row = 0; row < (size_t)labels->height * labels->depth; row++) {
+        int count = list_ends(ends, ends_of(labels, ledger, row), labels->width);
+        bool is_border = is_border_row(labels, row);
+        for (int i = 0, start = 0; i < count; start = ends[i++]) {
+            uint32_t *slot = &slots[row * labels->width + i];
+            if (*slot == BACKGROUND)
+                continue;
+            if (*slot && !(slots[*slot - 1] & ROOT))
+                *slot = slots[*slot - 1];
+            uint32_t *root = *slot ? &slots[*slot - 1] : slot;
+            if (labels->labelling.drops_border && (is_border || i == 0 || i == count - 1))
+                *root = DROPPED;
+            else if (*root != DROPPED)
+                *root = (*root | ROOT) + (uint32_t)(ends[i] - start);
+        }
+    }
+}
+
+static void run_numbering(const Node *node, const Tile *in, const Tile *out, void *scratch) {
+    (void)out;
+    const Labels *labels = node->params;
+    const Labelling *how = &labels->labelling;
+    bool selects = how->drops_border || how->least_area > 1 || how->most_area < INFINITY;
+    if (selects)
+        sum_areas(labels, ledger_memory(in), scratch);
+    uint32_t *slots = slots_of(labels, ledger_memory(in)), last = 0;
+    for (size_t row = 0; row < (size_t)labels->height * labels->depth; row++) {
+        int count = list_ends(scratch, ends_of(labels, ledger_memory(in), row), labels->width);
+        for (uint32_t *slot = &slots[row * labels->width]; count-- > 0; slot++) {
+            uint32_t area = *slot & ~ROOT;
+            if (*slot && !(*slot & ROOT))
+                *slot = slots[*slot - 1];
+            else if (*slot >= DROPPED || (selects && (area < how->least_area || area > how->most_area)))
+                *slot = 0;
+            else
+                *slot = how->only_marks ? 1 : ++last;
+        }
+    }
+    if (last > MAX_LABEL)
+        node_fail(node, TOO_MANY_LABELS);
+}
+
+static void run_painting(const Node *node, const Tile *in, const Tile *out, void *scratch) {
+    (void)scratch;
+    const Labels *labels = node->params;
+    for (int y = 0; y < out->height; y++) {
+        size_t row = row_number(labels, out->y + y, out->z);
+        region_loops()->paint(out->rows[y], ends_of(labels, ledger_memory(in), row),
+                              slots_of(labels, ledger_memory(in)) + row * labels->width, labels->width);
+    }
+}
+
+void region_check_count(Graph *graph, double pixels) {
+    if (pixels > 2e9)
+        graph_fail(graph, "%.0f pixels in one page or volume are over the limit of 2,000,000,000", pixels);
+}
+
+Node *region_labels(Graph *graph, Node *node, Labelling labelling) {
+    Shape shape = node->shape;
+    Connectivity connectivity = labelling.connectivity;
+    Labels labels = {labelling, shape.width, shape.height, connectivity.is_3d ? shape.slices : 1,
+                     ceil_div(shape.width, WORD_BITS)};
+    size_t rows = (size_t)labels.height * labels.depth, bytes = 0;
+    region_check_count(graph, (double)rows * shape.width);
+    size_reserve(&bytes, rows * labels.words, sizeof(uint64_t));
+    labels.slots_at = size_reserve(&bytes, rows * shape.width, sizeof(uint32_t));
+    Ledger ledger =
+        ledger_open(graph, shape, connectivity.is_3d, bytes, true, graph_copy(graph, &labels, sizeof labels));
+
+    Input input = input_of(node, shape.type);
+    input.reach[AXIS_Y] = reach_window(-1, 2 + connectivity.is_3d);
+    if (connectivity.is_3d)
+        input.reach[AXIS_Z] = reach_window(-1, 2);
+    ledger_fill(&ledger, "join runs", run_joins, 1, &input)->scratch_size = runs_scratch;
+    ledger_revise(&ledger, "number regions", run_numbering, 1)->scratch_size = runs_scratch;
+    Node *painted = node_in_strips(ledger_read(&ledger, "paint runs", SAMPLE_F32, run_painting, 0, NULL));
+    node_set_bounds(painted, (Bounds){labelling.only_marks ? 1 : MAX_LABEL});
+    return painted;
+}
+
+static void run_mask(const Node *node, const Tile *in, const Tile *out, void *scratch) {
+    (void)scratch;
+    for (int i = 0; i < tile_row_count(out); i++)
+        region_loops()->mask(out->rows[i], in->rows[i], out->width, *(const bool *)node->params, in->type);
+}
+
+Node *region_mask(Graph *graph, Node *node, bool zeros) {
+    Input input = input_of(node, loop_type(node, (Edge){0}));
+    Shape shape = node->shape;
+    shape.type = SAMPLE_U8;
+    return graph_node(graph, "mask", shape, run_mask, graph_copy(graph, &zeros, sizeof zeros), 1, &input);
+}

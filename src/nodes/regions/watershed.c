@@ -1,0 +1,166 @@
+/* Flooding from seeds, lowest pixel first. The flood of one page or volume is serial, as its definition is.
+ */
+#include <math.h>
+
+#include "base/samples.h"
+#include "nodes/ledger.h"
+#include "nodes/regions/regions.h"
+
+/* A cell's label is 0 outside the mask, which includes a margin around the image. */
+#define UNLABELLED UINT32_MAX
+
+enum { ARITY = 4, MOST_NEIGHBOURS = 26 };
+
+typedef struct {
+    uint32_t level; /* ordered as the floats are */
+    uint32_t label;
+} Cell;
+
+typedef struct {
+    Flood flood;
+    ptrdiff_t pitch, plane, origin;
+    size_t cell_count, heap_at, arrivals_at;
+    ptrdiff_t neighbours[MOST_NEIGHBOURS]; /* in reading order */
+    int neighbour_count;
+} Basin;
+
+/* An entry is a level, and below it a place in `arrivals`, so that equal levels leave as they came. */
+typedef struct {
+    uint64_t *heap;
+    uint32_t *arrivals;
+    size_t length;
+    uint32_t arrived;
+} Queue;
+
+static void queue_add(Queue *queue, uint32_t level, size_t cell) {
+    uint64_t entry = (uint64_t)level << 32 | queue->arrived;
+    queue->arrivals[queue->arrived++] = (uint32_t)cell;
+    size_t at = queue->length++;
+    for (; at > 0 && queue->heap[(at - 1) / ARITY] > entry; at = (at - 1) / ARITY)
+        queue->heap[at] = queue->heap[(at - 1) / ARITY];
+    queue->heap[at] = entry;
+}
+
+static size_t queue_take(Queue *queue) {
+    uint64_t *heap = queue->heap, moved = heap[--queue->length];
+    size_t cell = queue->arrivals[(uint32_t)heap[0]], at = 0;
+    for (size_t first = 1; first < queue->length; first = at * ARITY + 1) {
+        size_t least = first;
+        uint64_t lowest = heap[first];
+        for (size_t child = first + 1; child < size_min(first + ARITY, queue->length); child++) {
+            least = heap[child] < lowest ? child : least;
+            lowest = heap[child] < lowest ? heap[child] : lowest;
+        }
+        if (lowest > moved)
+            break;
+        heap[at] = lowest;
+        at = least;
+    }
+    heap[at] = moved;
+    return cell;
+}
+
+static Cell *row_of(const Basin *basin, void *ledger, int y, int z) {
+    return (Cell *)ledger + basin->origin + y * basin->pitch +
+           (basin->flood.connectivity.is_3d ? z * basin->plane : 0);
+}
+
+static void run_loading(const Node *node, const Tile *in, const Tile *out, void *scratch) {
+    (void)scratch;
+    const Basin *basin = node->params;
+    const Tile *images = in + LEDGER_INPUTS;
+    for (int y = 0; y < out->height; y++) {
+        const float *relief = images[0].rows[y], *seeds = images[1].rows[y];
+        const float *mask = basin->flood.mask ? images[2].rows[y] : NULL;
+        Cell *cells = row_of(basin, ledger_memory(in), out->y + y, out->z);
+        for (int x = 0; x < out->width; x++) {
+            float seed = isnan(seeds[x]) ? 0 : basin->flood.numbers_seeds ? 1 : seeds[x];
+            if (!is_label(seed)) {
+                node_fail(node, NOT_LABELS, seed);
+                return;
+            }
+            if (!isnan(relief[x]) && (!mask || fabsf(mask[x]) > 0))
+                cells[x] = (Cell){float_order(relief[x] + 0.0F) /* -0 is 0 */,
+                                  seed > 0 ? (uint32_t)seed : UNLABELLED};
+        }
+    }
+}
+
+static bool borders_on_unlabelled(const Basin *basin, const Cell *cell) {
+    for (int i = 0; i < basin->neighbour_count; i++)
+        if (cell[basin->neighbours[i]].label == UNLABELLED)
+            return true;
+    return false;
+}
+
+static void run_flood(const Node *node, const Tile *in, const Tile *out, void *scratch) {
+    (void)out, (void)scratch;
+    const Basin *basin = node->params;
+    char *ledger = ledger_memory(in);
+    Cell *cells = (Cell *)ledger;
+    Queue queue = {(uint64_t *)(ledger + basin->heap_at), (uint32_t *)(ledger + basin->arrivals_at)};
+    uint32_t seeds = 0;
+    for (size_t i = 0; i < basin->cell_count; i++) {
+        if (cells[i].label == 0 || cells[i].label == UNLABELLED)
+            continue;
+        if (basin->flood.numbers_seeds)
+            cells[i].label = ++seeds;
+        if (borders_on_unlabelled(basin, &cells[i]))
+            queue_add(&queue, cells[i].level, i);
+    }
+    if (seeds > MAX_LABEL)
+        node_fail(node, TOO_MANY_LABELS);
+    while (queue.length > 0) {
+        Cell *taken = &cells[queue_take(&queue)];
+        for (int i = 0; i < basin->neighbour_count; i++) {
+            Cell *near = taken + basin->neighbours[i];
+            if (near->label == UNLABELLED) {
+                near->label = taken->label;
+                queue_add(&queue, near->level, (size_t)(near - cells));
+            }
+        }
+    }
+}
+
+static void run_reading(const Node *node, const Tile *in, const Tile *out, void *scratch) {
+    (void)scratch;
+    for (int y = 0; y < out->height; y++) {
+        const Cell *cells = row_of(node->params, ledger_memory(in), out->y + y, out->z) + out->x;
+        float *labels = out->rows[y];
+        for (int x = 0; x < out->width; x++)
+            labels[x] = cells[x].label == UNLABELLED ? 0 : (float)cells[x].label;
+    }
+}
+
+static void list_neighbours(Basin *basin) {
+    Connectivity connectivity = basin->flood.connectivity;
+    for (int i = 0; i < 27; i++) {
+        int dx = i % 3 - 1, dy = i / 3 % 3 - 1, dz = i / 9 - 1, steps = abs(dx) + abs(dy) + abs(dz);
+        if (steps > 0 && (steps == 1 || connectivity.has_diagonals) && (dz == 0 || connectivity.is_3d))
+            basin->neighbours[basin->neighbour_count++] = dz * basin->plane + dy * basin->pitch + dx;
+    }
+}
+
+Node *region_watershed(Graph *graph, Node *relief, Flood flood) {
+    Shape shape = relief->shape;
+    bool is_3d = flood.connectivity.is_3d;
+    Basin *basin = graph_alloc(graph, 1, sizeof *basin);
+    *basin = (Basin){flood, shape.width + 2, (ptrdiff_t)(shape.width + 2) * (shape.height + 2)};
+    basin->origin = is_3d * basin->plane + basin->pitch + 1;
+    basin->cell_count = (size_t)basin->plane * (is_3d ? shape.slices + 2 : 1);
+    region_check_count(graph, (double)shape.width * shape.height * (is_3d ? shape.slices : 1));
+    region_check_count(graph, (double)basin->cell_count / 2);
+    list_neighbours(basin);
+    size_t bytes = 0;
+    size_reserve(&bytes, basin->cell_count, sizeof(Cell));
+    basin->heap_at = size_reserve(&bytes, basin->cell_count, sizeof(uint64_t));
+    basin->arrivals_at = size_reserve(&bytes, basin->cell_count, sizeof(uint32_t));
+
+    Ledger ledger = ledger_open(graph, shape, is_3d, bytes, false, basin);
+    Input inputs[] = {input_of(relief, SAMPLE_F32), flood.seeds, flood.mask ? *flood.mask : flood.seeds};
+    ledger_fill(&ledger, "place seeds", run_loading, flood.mask ? 3 : 2, inputs);
+    ledger_revise(&ledger, "flood", run_flood, 1);
+    Node *labels = ledger_read(&ledger, "read basins", SAMPLE_F32, run_reading, 0, NULL);
+    node_set_bounds(labels, (Bounds){MAX_LABEL});
+    return labels;
+}

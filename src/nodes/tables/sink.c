@@ -1,0 +1,45 @@
+#include "engine/range.h"
+#include "nodes/tables/tables.h"
+
+static bool shows(const TableSink *sink, const char *column) {
+    return *column != '+' || sink->how.is_3d;
+}
+
+Node *table_sink(Graph *graph, const char *name, TableSink *sink, const char *const *columns,
+                 TileFunction *sum_up, MergeFunction *merge, int input_count, const Input *inputs) {
+    Shape shape = inputs->node->shape;
+    Table *table = sink->how.table;
+    sink->columns = columns;
+    sink->totals = graph_buffers(graph, BUFFERS_OF_A_TOTAL * (sink->how.is_3d ? shape.stack_channels : 1));
+    table->columns[0] = "page";
+    for (table->column_count = 1; *columns; columns++)
+        if (shows(sink, *columns))
+            table->columns[table->column_count++] = *columns + (**columns == '+');
+    Node *node = strip_pass(graph, name, shape, sum_up, sink, input_count, inputs);
+    node->merge = merge;
+    return node;
+}
+
+Buffer *table_total(const Node *node, int page) {
+    const TableSink *sink = node->params;
+    return sink->totals + (sink->how.is_3d ? BUFFERS_OF_A_TOTAL * (page % node->shape.stack_channels) : 0);
+}
+
+bool table_is_due(const Node *node, int page, Range rows) {
+    const TableSink *sink = node->params;
+    return rows.end == node->shape.height &&
+           (!sink->how.is_3d || page_slice(node->shape, page) == node->shape.slices - 1);
+}
+
+void table_add_row(const Node *node, int page, const double *cells) {
+    const TableSink *sink = node->params;
+    Table *table = sink->how.table;
+    double *row = node_extend(node, &table->cells, table->column_count * sizeof *row);
+    if (!row)
+        return;
+    *row++ = sink->how.first_page + page -
+             (sink->how.is_3d ? page_slice(node->shape, page) * node->shape.stack_channels : 0);
+    for (int i = 0; sink->columns[i]; i++)
+        if (shows(sink, sink->columns[i]))
+            *row++ = cells[i];
+}

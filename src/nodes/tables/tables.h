@@ -1,0 +1,47 @@
+/* Sinks that sum images up in a table. Strips are summed at once, and merged in order, so that no sum depends
+ * on the threads. NaN takes no part. */
+#pragma once
+
+#include "base/table.h"
+#include "nodes/ledger.h"
+
+typedef struct {
+    Table *table;
+    int first_page; /* what the rows call the node's page 0 */
+    bool is_3d;     /* rows are of volumes */
+} Tabulation;
+
+/* `mask`, which may be NULL, has one channel or the node's. */
+void table_of_stats(Graph *graph, Tabulation how, Node *node, const Input *mask);
+void table_of_regions(Graph *graph, Tabulation how, Node *node, Input labels);
+/* `peaks` is NaN but at peaks. */
+void table_of_peaks(Graph *graph, Tabulation how, Node *peaks, double most_rows);
+
+typedef struct {
+    double white, their_white; /* the second is what the first is in the operand's samples */
+    double most_difference, least_psnr;
+} Comparison;
+
+/* Both have the same channels. */
+void table_of_differences(Graph *graph, Tabulation how, Node *node, Input operand, Comparison comparison);
+
+/* What the sinks share: */
+
+/* The first member of a sink's params. */
+typedef struct {
+    Tabulation how;
+    const char *const *columns;
+    /* What has been merged so far, for each channel of a hyperstack, whose volumes are interleaved. */
+    Buffer *totals;
+} TableSink;
+
+/* `columns` ends with NULL, and leaves out "page". Those that start with '+' are for volumes only. */
+Node *table_sink(Graph *graph, const char *name, TableSink *sink, const char *const *columns,
+                 TileFunction *sum_up, MergeFunction *merge, int input_count, const Input *inputs);
+/* The buffers of the page or volume that `page` lies in. */
+enum { BUFFERS_OF_A_TOTAL = 2 };
+Buffer *table_total(const Node *sink, int page);
+/* Whether these are the last rows of a page or volume. */
+bool table_is_due(const Node *sink, int page, Range rows);
+/* `cells` has one for each of the sink's columns, those for volumes too. */
+void table_add_row(const Node *sink, int page, const double *cells);

@@ -1,0 +1,150 @@
+#include "simd/summaries.h"
+
+#include "base/sizes.h"
+#include "simd/loops/elementary.h"
+
+INLINE Ints present(const float *in, const float *mask, int x, int count) {
+    Ints counts = ~is_nan(load(in + x)) & (lane_numbers() + x < count);
+    return mask ? counts & (absolute(load(mask + x)) > 0) : counts;
+}
+
+static Moments moments(const float *in, const float *mask, int count) {
+    Floats least = splat(INFINITY), greatest = splat(-INFINITY);
+    Ints counts = {0};
+    Doubles sums = {0}, spreads = {0};
+    for (int x = 0; x < count; x += LANES) {
+        Ints here = present(in, mask, x, count);
+        Floats value = choose(here, load(in + x), splat(NAN));
+        least = smaller(value, least);
+        greatest = larger(value, greatest);
+        counts -= here;
+        sums += WIDEN(choose(here, value, splat(0)));
+    }
+    Moments total = NO_MOMENTS;
+    for (int i = 0; i < LANES; i++) {
+        total.count += counts[i];
+        total.sum += sums[i];
+        total.least = least[i] < total.least ? least[i] : total.least;
+        total.greatest = greatest[i] > total.greatest ? greatest[i] : total.greatest;
+    }
+    for (int x = 0; total.count > 0 && x < count; x += LANES) {
+        Ints here = present(in, mask, x, count);
+        Doubles gap = WIDEN(choose(here, load(in + x), splat(0))) -
+                      WIDEN(choose(here, splat(1), splat(0))) * (total.sum / total.count);
+        spreads += gap * gap;
+    }
+    for (int i = 0; i < LANES; i++)
+        total.spread += spreads[i];
+    return total;
+}
+
+INLINE Moments run_moments_typed(const void *in, int start, int end, SampleType type) {
+    Moments total = NO_MOMENTS;
+    if (type == SAMPLE_F32) {
+        for (const float *at = (const float *)in + start; at < (const float *)in + end; at++) {
+            total.least = *at < total.least ? *at : total.least;
+            total.greatest = *at > total.greatest ? *at : total.greatest;
+            total.count += !isnan(*at);
+            total.sum += isnan(*at) ? 0 : *at;
+        }
+        return total;
+    }
+    int least = INT32_MAX, greatest = 0;
+    int64_t sum = 0;
+    for (int x = start; x < end; x++) {
+        int value = type == SAMPLE_U8 ? ((const uint8_t *)in)[x] : ((const uint16_t *)in)[x];
+        least = int_min(value, least);
+        greatest = int_max(value, greatest);
+        sum += value;
+    }
+    return (Moments){end - start, least, greatest, (double)sum};
+}
+
+static Moments run_moments(const void *in, int start, int end, SampleType type) {
+    return WITH_TYPE(type, run_moments_typed, in, start, end);
+}
+
+static void add_differences(Moments *total, unsigned char *differs, const float *a, const float *b, int count,
+                            double numerator, double denominator) {
+    typedef uint8_t Flags __attribute__((vector_size(LANES)));
+    Floats greatest = splat(0);
+    Ints counts = {0};
+    Doubles squares = {0};
+    for (int x = 0; x < count; x += LANES) {
+        Floats ours = load(a + x), theirs = load(b + x);
+        Ints compared = ~(is_nan(ours) & is_nan(theirs)) & (lane_numbers() + x < count);
+        Floats gap = absolute(NARROW(WIDEN(ours) - WIDEN(theirs) * numerator / denominator));
+        gap = choose(is_nan(gap), choose(ours == theirs, splat(0), splat(INFINITY)), gap);
+        gap = choose(compared, gap, splat(0));
+        counts -= compared;
+        greatest = larger(gap, greatest);
+        squares += WIDEN(gap) * WIDEN(gap);
+        Flags flags;
+        memcpy(&flags, differs + x, sizeof flags);
+        flags |= __builtin_convertvector((gap > 0) & 1, Flags);
+        memcpy(differs + x, &flags, sizeof flags);
+    }
+    for (int i = 0; i < LANES; i++) {
+        total->count += counts[i];
+        total->spread += squares[i];
+        total->greatest = greatest[i] > total->greatest ? greatest[i] : total->greatest;
+    }
+}
+
+/* Batcher's merge exchange, which needs no power of two. */
+static void sort_vectors(float *vectors, int count) {
+    int top = 1;
+    while (2 * top < count)
+        top *= 2;
+    for (int block = top; block > 0; block /= 2) {
+        for (int reach = top, gap = block, side = 0;; gap = reach - block, reach /= 2, side = block) {
+            for (int i = side; i + gap < count; i += (i + 1) % block ? 1 : block + 1) {
+                float *low = vectors + (size_t)i * LANES, *high = low + (size_t)gap * LANES;
+                Floats a = load(low), b = load(high);
+                store(low, smaller(a, b));
+                store(high, larger(a, b));
+            }
+            if (reach == block)
+                break;
+        }
+    }
+}
+
+static void median(float *out, const float *const *rows, int depth, bool skips_nan, int count,
+                   float *scratch) {
+    for (int x = 0; x < count; x += LANES) {
+        Ints counts = {0};
+        for (int z = 0; z < depth; z++) {
+            Floats value = load(rows[z] + x);
+            counts -= ~is_nan(value);
+            store(scratch + (size_t)z * LANES, smaller(value, splat(INFINITY)));
+        }
+        sort_vectors(scratch, depth);
+        for (int i = 0; i < LANES; i++) {
+            int n = counts[i];
+            out[x + i] =
+                n == 0 || (n < depth && !skips_nan)
+                    ? NAN
+                    : (float)(((double)scratch[(n - 1) / 2 * LANES + i] + scratch[n / 2 * LANES + i]) / 2);
+        }
+    }
+}
+
+static void merge_spreads(float *const total[3], const float *const in[3], bool parts, bool skips_nan,
+                          int count) {
+    for (int x = 0; x < count; x += LANES) {
+        Floats mean = load(in[parts] + x), more = parts ? load(in[0] + x) : splat(1);
+        if (skips_nan && !parts) {
+            more = choose(is_nan(mean), splat(0), more);
+            mean = without_nan(mean);
+        }
+        Floats had = load(total[0] + x), gap = mean - load(total[1] + x),
+               share = more / larger(had + more, splat(1));
+        store(total[0] + x, had + more);
+        store(total[1] + x, load(total[1] + x) + gap * share);
+        store(total[2] + x,
+              load(total[2] + x) + (parts ? load(in[2] + x) : splat(0)) + gap * share * (gap * had));
+    }
+}
+
+const SummaryLoops SIMD_TABLE(summary_loops) = {moments, run_moments, add_differences, median, merge_spreads};

@@ -1,0 +1,55 @@
+/* Loops that sum samples up, in double precision. */
+#pragma once
+
+#include <math.h>
+#include <stddef.h>
+
+#include "base/image.h"
+#include "simd/level.h"
+
+/* Of the samples that are not NaN. Start from NO_MOMENTS. */
+typedef struct {
+    double count, least, greatest, sum;
+    double spread; /* the sum of squared differences from the mean */
+} Moments;
+
+#define NO_MOMENTS ((Moments){.least = INFINITY, .greatest = -INFINITY})
+
+typedef struct {
+    /* Of exactly `count` samples, where `mask`, which may be NULL, is neither 0 nor NaN. */
+    Moments (*moments)(const float *in, const float *mask, int count);
+    /* The same without a mask or the spread, for runs that are often short. */
+    Moments (*run_moments)(const void *in, int start, int end, SampleType type);
+    /* Adds up |a - b * numerator / denominator|, for exactly `count` samples: `count` is of those compared,
+     * and `spread` sums squares. Sets `differs` where the difference is not 0. */
+    void (*add_differences)(Moments *total, unsigned char *differs, const float *a, const float *b, int count,
+                            double numerator, double denominator);
+
+    /* Across rows, sample by sample. With `skips_nan` false, a NaN spreads. */
+    /* `scratch` holds `depth` vectors. */
+    void (*median)(float *out, const float *const *rows, int depth, bool skips_nan, int count,
+                   float *scratch);
+    /* Merges samples into `total`, which is rows of counts, means and spreads. With `parts`, `in` is such
+     * rows too. */
+    void (*merge_spreads)(float *const total[3], const float *const in[3], bool parts, bool skips_nan,
+                          int count);
+} SummaryLoops;
+
+SIMD_FAMILY(SummaryLoops, summary_loops)
+
+static inline void moments_add(Moments *total, Moments part) {
+    if (total->count > 0 && part.count > 0) {
+        double gap = part.sum / part.count - total->sum / total->count;
+        total->spread += gap * gap * total->count * part.count / (total->count + part.count);
+    }
+    total->spread += part.spread;
+    total->count += part.count;
+    total->sum += part.sum;
+    total->least = part.least < total->least ? part.least : total->least;
+    total->greatest = part.greatest > total->greatest ? part.greatest : total->greatest;
+}
+
+/* `value`, or NaN for a statistic of nothing. */
+static inline double if_any(Moments moments, double value) {
+    return moments.count > 0 ? value : NAN;
+}

@@ -1,0 +1,10 @@
+/* A .npy image is either refused with a message, or survives being written and read again. */
+#include "support/rasters.h"
+
+int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size);
+
+int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size) {
+    if (size > 0 && data[0] == 0x93)
+        raster_check_round_trip(data, size, &npy_format);
+    return 0;
+}
