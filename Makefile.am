@@ -74,7 +74,7 @@ bench: imfilt$(EXEEXT)
 
 # The folder bench/ cannot be listed whole, since its name is a target.
 EXTRA_DIST = LICENSE README.md bootstrap docs samples man/imfilt.1.in tests/cli tests/fuzz/seeds tests/run \
-	bench/Makefile bench/compare.py bench/costs.py bench/peers.py bench/plot.py bench/sweep.py bench/timing.py
+	bench/Makefile bench/compare.py bench/costs.py bench/objects.py bench/peers.py bench/plot.py bench/sweep.py bench/timing.py
 
 # Lists
 

@@ -14,10 +14,13 @@ bench:
 sweep:
 	$(call run,sweep.py) $(JOBS)
 
+objects:
+	$(call run,objects.py)
+
 costs:
 	$(call run,costs.py)
 
 plot:
 	$(call run,plot.py) '$(PLOT)'
 
-.PHONY: bench sweep costs plot
+.PHONY: bench sweep objects costs plot

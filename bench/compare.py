@@ -32,6 +32,9 @@ def make_inputs(photo: str) -> tuple[int, int]:
     tifffile.imwrite("stack.tif", np.stack(slices).astype("u2") * 257)
     pyvips.Image.new_from_file("rgb.tif").pngsave("rgb.png", compression=2, filter="all")
     cv2.imwrite("tiny.png", bgr[1000:1064, 1500:1564])
+    tifffile.imwrite("part.tif", gray[:1500, :2000], rowsperstrip=16)
+    spots = cv2.GaussianBlur(np.random.default_rng(1).standard_normal(gray.shape, "f4"), (0, 0), 8)
+    tifffile.imwrite("mask.tif", (spots > 0.5 * spots.std()).astype("u1") * 255, rowsperstrip=16)
     os.mkdir("album")
     for i in range(100):
         cv2.imwrite(f"album/{i}.jpg", bgr[10 * i :, 20 * i :][:900, :1200])
@@ -105,6 +108,12 @@ def all_jobs(width: int, height: int) -> dict[str, Job]:
         "dilate-disk-15": on_gray("dilate disk:15", lambda a: cv2.dilate(a, disk)),
         "median-15": on_gray("median 15", lambda a: cv2.medianBlur(a, 15)),
         "expr": on_gray('expr "hypot(p(1,0) - p(-1,0), p(0,1) - p(0,-1))"', peers.gradient),
+        "bilateral": on_gray("bilateral 3 20 radius=4", lambda a: cv2.bilateralFilter(a, 9, 20, 3)),
+        "nlmeans": Job(
+            ["nlmeans 10", "part.tif"], {"OpenCV": opencv("part.tif", lambda a: cv2.fastNlMeansDenoising(a, None, 10))}
+        ),
+        "clahe": on_gray("clahe", cv2.createCLAHE(2, (8, 8)).apply),
+        "distance": Job(["distance", "mask.tif"], {"OpenCV": opencv("mask.tif", peers.distances)}),
         "bilinear": Job([f"resize {small[0]}x{small[1]}", "rgb.tif"], resizes(small, cv2.INTER_AREA, "linear")),
         "nearest": Job(
             [f"resize {small[0]}x{small[1]} nearest", "rgb.tif"], resizes(small, cv2.INTER_NEAREST_EXACT, "nearest")

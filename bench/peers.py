@@ -54,6 +54,10 @@ def vips_kernel(weights: Array, scale: float) -> Callable[[Any], Any]:
     return lambda image: image.conv(matrix, precision="integer")
 
 
+def distances(mask: Array) -> Array:
+    return cv2.convertScaleAbs(cv2.distanceTransform(mask, cv2.DIST_L2, cv2.DIST_MASK_PRECISE))
+
+
 def vips_thumbnail(source: str) -> Contender:
     return lambda output: pyvips.Image.thumbnail(source, 400).write_to_file(output, **JPEG)
 

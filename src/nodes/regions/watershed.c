@@ -9,41 +9,62 @@
 /* A cell's label is 0 outside the mask, which includes a margin around the image. */
 #define UNLABELLED UINT32_MAX
 
-enum { ARITY = 4, MOST_NEIGHBOURS = 26 };
+enum { ARITY = 4, MOST_NEIGHBOURS = 26, OPEN_LINE_BITS = 15 };
 
 typedef struct {
-    uint32_t level; /* ordered as the floats are */
+    uint32_t level; /* ordered as the floats are; once it is queued, the next cell of its line, or 0 */
     uint32_t label;
 } Cell;
 
 typedef struct {
     Flood flood;
     ptrdiff_t pitch, plane, origin;
-    size_t cell_count, heap_at, arrivals_at;
+    size_t cell_count, heap_at, heads_at, open_at;
     ptrdiff_t neighbours[MOST_NEIGHBOURS]; /* in reading order */
     int neighbour_count;
 } Basin;
 
-/* An entry is a level, and below it a place in `arrivals`, so that equal levels leave as they came. */
+/* The line that cells of a level join. Another level may take its place, and the next cell then starts anew.
+ */
 typedef struct {
+    uint32_t level, tail; /* a tail of 0 is none */
+} OpenLine;
+
+/* Cells of one level wait in a line, so the heap stays small unless all levels differ. Its entries are a
+ * level, and below it the line's number, so that lines of one level leave as they came. */
+typedef struct {
+    Cell *cells;
     uint64_t *heap;
-    uint32_t *arrivals;
+    uint32_t *heads;
+    OpenLine *open;
     size_t length;
-    uint32_t arrived;
+    uint32_t lines;
 } Queue;
 
-static void queue_add(Queue *queue, uint32_t level, size_t cell) {
-    uint64_t entry = (uint64_t)level << 32 | queue->arrived;
-    queue->arrivals[queue->arrived++] = (uint32_t)cell;
+static OpenLine *open_line(const Queue *queue, uint32_t level) {
+    return &queue->open[level * 0x9e3779b1U >> (32 - OPEN_LINE_BITS)];
+}
+
+static void queue_add(Queue *queue, uint32_t cell) {
+    uint32_t level = queue->cells[cell].level;
+    OpenLine *open = open_line(queue, level), before = *open;
+    *open = (OpenLine){level, cell};
+    queue->cells[cell].level = 0;
+    if (before.tail && before.level == level) {
+        queue->cells[before.tail].level = cell;
+        return;
+    }
+    uint64_t entry = (uint64_t)level << 32 | queue->lines;
+    queue->heads[queue->lines++] = cell;
     size_t at = queue->length++;
     for (; at > 0 && queue->heap[(at - 1) / ARITY] > entry; at = (at - 1) / ARITY)
         queue->heap[at] = queue->heap[(at - 1) / ARITY];
     queue->heap[at] = entry;
 }
 
-static size_t queue_take(Queue *queue) {
+static void drop_first_line(Queue *queue) {
     uint64_t *heap = queue->heap, moved = heap[--queue->length];
-    size_t cell = queue->arrivals[(uint32_t)heap[0]], at = 0;
+    size_t at = 0;
     for (size_t first = 1; first < queue->length; first = at * ARITY + 1) {
         size_t least = first;
         uint64_t lowest = heap[first];
@@ -57,6 +78,16 @@ static size_t queue_take(Queue *queue) {
         at = least;
     }
     heap[at] = moved;
+}
+
+static uint32_t queue_take(Queue *queue) {
+    uint32_t *head = &queue->heads[(uint32_t)*queue->heap], cell = *head;
+    if ((*head = queue->cells[cell].level))
+        return cell;
+    OpenLine *open = open_line(queue, (uint32_t)(*queue->heap >> 32));
+    if (open->tail == cell)
+        open->tail = 0;
+    drop_first_line(queue);
     return cell;
 }
 
@@ -98,7 +129,8 @@ static void run_flood(const Node *node, const Tile *in, const Tile *out, void *s
     const Basin *basin = node->params;
     char *ledger = ledger_memory(in);
     Cell *cells = (Cell *)ledger;
-    Queue queue = {(uint64_t *)(ledger + basin->heap_at), (uint32_t *)(ledger + basin->arrivals_at)};
+    Queue queue = {cells, (uint64_t *)(ledger + basin->heap_at), (uint32_t *)(ledger + basin->heads_at),
+                   (OpenLine *)(ledger + basin->open_at)};
     uint32_t seeds = 0;
     for (size_t i = 0; i < basin->cell_count; i++) {
         if (cells[i].label == 0 || cells[i].label == UNLABELLED)
@@ -106,17 +138,22 @@ static void run_flood(const Node *node, const Tile *in, const Tile *out, void *s
         if (basin->flood.numbers_seeds)
             cells[i].label = ++seeds;
         if (borders_on_unlabelled(basin, &cells[i]))
-            queue_add(&queue, cells[i].level, i);
+            queue_add(&queue, (uint32_t)i);
     }
     if (seeds > MAX_LABEL)
         node_fail(node, TOO_MANY_LABELS);
     while (queue.length > 0) {
         Cell *taken = &cells[queue_take(&queue)];
+        if (taken->level) { /* the next in line is seldom in the cache */
+            __builtin_prefetch(&cells[taken->level] - basin->pitch);
+            __builtin_prefetch(&cells[taken->level]);
+            __builtin_prefetch(&cells[taken->level] + basin->pitch);
+        }
         for (int i = 0; i < basin->neighbour_count; i++) {
             Cell *near = taken + basin->neighbours[i];
             if (near->label == UNLABELLED) {
                 near->label = taken->label;
-                queue_add(&queue, near->level, (size_t)(near - cells));
+                queue_add(&queue, (uint32_t)(near - cells));
             }
         }
     }
@@ -154,7 +191,8 @@ Node *region_watershed(Graph *graph, Node *relief, Flood flood) {
     size_t bytes = 0;
     size_reserve(&bytes, basin->cell_count, sizeof(Cell));
     basin->heap_at = size_reserve(&bytes, basin->cell_count, sizeof(uint64_t));
-    basin->arrivals_at = size_reserve(&bytes, basin->cell_count, sizeof(uint32_t));
+    basin->heads_at = size_reserve(&bytes, basin->cell_count, sizeof(uint32_t));
+    basin->open_at = size_reserve(&bytes, 1 << OPEN_LINE_BITS, sizeof(OpenLine));
 
     Ledger ledger = ledger_open(graph, shape, is_3d, bytes, false, basin);
     Input inputs[] = {input_of(relief, SAMPLE_F32), flood.seeds, flood.mask ? *flood.mask : flood.seeds};
