@@ -30,6 +30,7 @@ product_libraries = $(noinst_LIBRARIES) libimfilt.a
 # The manual and the completions come from the program's own descriptors.
 
 dist_man_MANS = man/imfilt.1
+doc_DATA = docs/cookbook.md docs/tables.md docs/batch.md docs/formats.md docs/tiff.md docs/kernels.md
 
 update-man: imfilt$(EXEEXT)
 	./imfilt --generate=man <$(srcdir)/man/imfilt.1.in >imfilt.1.new
@@ -116,6 +117,8 @@ product_sources = \
 	src/cli/batch/jobs.h \
 	src/cli/batch/request.c \
 	src/cli/batch/request.h \
+	src/cli/batch/stream.c \
+	src/cli/batch/stream.h \
 	src/cli/batch/table_file.c \
 	src/cli/batch/table_file.h \
 	src/cli/escape.c \
@@ -183,6 +186,9 @@ product_sources = \
 	src/filters/geometry/page.c \
 	src/filters/geometry/project.c \
 	src/filters/geometry/resize.c \
+	src/filters/geometry/warp.c \
+	src/filters/layout/montage.c \
+	src/filters/layout/over.c \
 	src/filters/linear/convlayer.c \
 	src/filters/linear/convlayer_geometry.c \
 	src/filters/linear/convlayer_geometry.h \
@@ -202,6 +208,8 @@ product_sources = \
 	src/filters/tone/arithmetic.c \
 	src/filters/tone/channels.c \
 	src/filters/tone/colormap.c \
+	src/filters/tone/quantize.c \
+	src/filters/tone/srgb.c \
 	src/filters/tone/threshold.c \
 	src/filters/tone/tone.c \
 	src/formats/codec.h \
@@ -213,6 +221,11 @@ product_sources = \
 	src/formats/deflate/runs.h \
 	src/formats/format.c \
 	src/formats/format.h \
+	src/formats/frames.c \
+	src/formats/frames.h \
+	src/formats/gif/decode.c \
+	src/formats/gif/encode.c \
+	src/formats/heif.c \
 	src/formats/jpeg/collect.c \
 	src/formats/jpeg/decode.c \
 	src/formats/jpeg/encode.c \
@@ -223,6 +236,9 @@ product_sources = \
 	src/formats/jpeg/segments.h \
 	src/formats/losses.c \
 	src/formats/losses.h \
+	src/formats/netpbm/header.c \
+	src/formats/netpbm/header.h \
+	src/formats/netpbm/netpbm.c \
 	src/formats/npy/layout.c \
 	src/formats/npy/layout.h \
 	src/formats/npy/npy.c \
@@ -234,7 +250,8 @@ product_sources = \
 	src/formats/png/png.c \
 	src/formats/png/stream.c \
 	src/formats/png/stream.h \
-	src/formats/pnm.c \
+	src/formats/quantizer.c \
+	src/formats/quantizer.h \
 	src/formats/reader.c \
 	src/formats/reader.h \
 	src/formats/stack.c \
@@ -276,6 +293,7 @@ product_sources = \
 	src/formats/tiff/survey.h \
 	src/formats/tiff/tags.h \
 	src/formats/tiff/tiff.c \
+	src/formats/webp.c \
 	src/formats/writer.c \
 	src/formats/writer.h \
 	src/kernels/cells.c \
@@ -322,6 +340,8 @@ product_sources = \
 	src/nodes/formula/terms.h \
 	src/nodes/gradient.c \
 	src/nodes/gradient.h \
+	src/nodes/kept.c \
+	src/nodes/kept.h \
 	src/nodes/kernel.c \
 	src/nodes/kernel.h \
 	src/nodes/ledger.c \
@@ -365,6 +385,7 @@ product_sources = \
 	src/nodes/regions/regions.h \
 	src/nodes/regions/watershed.c \
 	src/nodes/row_projection.c \
+	src/nodes/skew.c \
 	src/nodes/statistics.c \
 	src/nodes/statistics.h \
 	src/nodes/tables/differences.c \
@@ -373,6 +394,8 @@ product_sources = \
 	src/nodes/tables/sink.c \
 	src/nodes/tables/stats.c \
 	src/nodes/tables/tables.h \
+	src/nodes/warp.c \
+	src/nodes/warp.h \
 	src/os/clock.h \
 	src/os/descriptor.c \
 	src/os/descriptor.h \
@@ -396,6 +419,7 @@ product_sources = \
 	src/os/threads.c \
 	src/os/threads.h \
 	src/pipeline/arguments.c \
+	src/pipeline/colours.c \
 	src/pipeline/files.c \
 	src/pipeline/formula_text.c \
 	src/pipeline/grammar.c \
@@ -432,10 +456,13 @@ product_sources = \
 	src/simd/sliding.h \
 	src/simd/summaries.h \
 	src/simd/symmetric.h \
+	src/simd/warp.h \
 	src/stage/alpha.c \
 	src/stage/alpha.h \
 	src/stage/build.c \
 	src/stage/build.h \
+	src/stage/canvas.c \
+	src/stage/canvas.h \
 	src/stage/chain.c \
 	src/stage/chain.h \
 	src/stage/colour.c \
@@ -450,6 +477,8 @@ product_sources = \
 	src/stage/operand.h \
 	src/stage/orientation.c \
 	src/stage/orientation.h \
+	src/stage/profiles.c \
+	src/stage/profiles.h \
 	src/stage/result.c \
 	src/stage/result.h \
 	src/stage/window.c \
@@ -476,7 +505,8 @@ loop_sources = \
 	src/simd/loops/summaries.c \
 	src/simd/loops/symmetric.c \
 	src/simd/loops/transpose.h \
-	src/simd/loops/vector.h
+	src/simd/loops/vector.h \
+	src/simd/loops/warp.c
 
 support_sources = \
 	tests/support/contract.c \
@@ -514,6 +544,7 @@ unit_tests = \
 	tests/unit/test_formula_loops \
 	tests/unit/test_jpeg \
 	tests/unit/test_kernel_text \
+	tests/unit/test_layout \
 	tests/unit/test_likeness \
 	tests/unit/test_linear \
 	tests/unit/test_losses \
@@ -543,6 +574,7 @@ unit_tests = \
 
 fuzz_targets = \
 	tests/fuzz/fuzz_expression \
+	tests/fuzz/fuzz_frames \
 	tests/fuzz/fuzz_kernel_text \
 	tests/fuzz/fuzz_metadata \
 	tests/fuzz/fuzz_npy \

@@ -27,19 +27,43 @@ AC_SUBST([FP_CONTRACT])
 PKG_CHECK_MODULES([CODECS], [libpng >= 1.6.32 libjpeg zlib lcms2])
 PKG_CHECK_MODULES([TIFF], [libtiff-4 >= 4.5])
 
-dnl With its file name known, libtiff is loaded only by the runs that need it. Otherwise it is linked.
+dnl With its file name known, a library is loaded only by the runs that need it. Otherwise it is linked.
 AC_SEARCH_LIBS([dlopen], [dl])
 AC_CHECK_TOOL([OBJDUMP], [objdump], [false])
 AC_ARG_ENABLE([dlopen], [AS_HELP_STRING([--disable-dlopen], [link every library, which makes start-up slower])])
-AC_CACHE_CHECK([for libtiff's file name], [imfilt_cv_tiff_soname], [
-    plain_libs=$LIBS
-    LIBS="$TIFF_LIBS $LIBS"
-    AC_LINK_IFELSE([AC_LANG_CALL([], [TIFFGetVersion])],
-                   [imfilt_cv_tiff_soname=`$OBJDUMP -p conftest$EXEEXT | sed -n 's/ *NEEDED *\(libtiff\.so.*\)/\1/p'`])
-    LIBS=$plain_libs])
-AS_IF([test -n "$imfilt_cv_tiff_soname" && test "x$enable_dlopen" != xno],
-      [AC_DEFINE_UNQUOTED([LIBTIFF_SONAME], ["$imfilt_cv_tiff_soname"])],
-      [CODECS_LIBS="$TIFF_LIBS $CODECS_LIBS"])
+dnl LOAD_AT_FIRST_NEED(PREFIX, library, one of its functions)
+AC_DEFUN([LOAD_AT_FIRST_NEED], [
+    AC_CACHE_CHECK([for $2's file name], [imfilt_cv_$2_soname], [
+        plain_libs=$LIBS
+        LIBS="$$1_LIBS $LIBS"
+        AC_LINK_IFELSE([AC_LANG_CALL([], [$3])],
+                       [imfilt_cv_$2_soname=`$OBJDUMP -p conftest$EXEEXT | sed -n 's/ *NEEDED *\($2\.so.*\)/\1/p'`])
+        LIBS=$plain_libs])
+    AS_IF([test -n "$imfilt_cv_$2_soname" && test "x$enable_dlopen" != xno],
+          [AC_DEFINE_UNQUOTED([LIB$1_SONAME], ["$imfilt_cv_$2_soname"])],
+          [CODECS_LIBS="$$1_LIBS $CODECS_LIBS"])])
+LOAD_AT_FIRST_NEED([TIFF], [libtiff], [TIFFGetVersion])
+
+dnl OPTIONAL_FORMAT(name, formats, a test that sets `found`)
+AC_DEFUN([OPTIONAL_FORMAT], [
+    AC_ARG_WITH([$1], [AS_HELP_STRING([--without-$1], [leave out $2])], [], [with_$1=check])
+    found=no
+    AS_IF([test "x$with_$1" != xno], [$3])
+    AS_CASE([$found/$with_$1], [no/yes], [AC_MSG_ERROR([the library for $2 is missing])],
+            [no/check], [AC_MSG_WARN([the library for $2 is missing])])])
+OPTIONAL_FORMAT([webp], [WebP], [PKG_CHECK_MODULES([WEBP], [libwebp libwebpmux libwebpdemux], [
+    found=yes
+    AC_DEFINE([HAVE_WEBP])
+    CODECS_CFLAGS="$CODECS_CFLAGS $WEBP_CFLAGS" CODECS_LIBS="$CODECS_LIBS $WEBP_LIBS"], [:])])
+OPTIONAL_FORMAT([heif], [AVIF and HEIC], [PKG_CHECK_MODULES([HEIF], [libheif >= 1.14], [
+    found=yes
+    AC_DEFINE([HAVE_HEIF])
+    CODECS_CFLAGS="$CODECS_CFLAGS $HEIF_CFLAGS"
+    LOAD_AT_FIRST_NEED([HEIF], [libheif], [heif_init])], [:])])
+OPTIONAL_FORMAT([gif], [GIF], [AC_CHECK_HEADER([gif_lib.h], [AC_CHECK_LIB([gif], [DGifGetImageHeader], [
+    found=yes
+    AC_DEFINE([HAVE_GIF])
+    CODECS_LIBS="$CODECS_LIBS -lgif"])])])
 
 dnl mozjpeg stands in for libjpeg-turbo on some systems, and must be asked for libjpeg's defaults.
 plain_cppflags=$CPPFLAGS

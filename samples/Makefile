@@ -34,13 +34,12 @@ dusty = 'expr "abs(sin(x * 12.99 + y * y * 0.37) * 4375) % 1 < 0.02 ? white * (x
 dusted = 'expr "abs(v - m) > 30 ? m : v" m=(median 3)'
 shaken = 'kernel kernels/shake.txt flip=yes normalize=yes' -q 95
 steady = 'deconvolve kernels/shake.txt iterations=20'
-hidden = 'expr "hypot(x - 335, y - 170) < 75 ? b : v" b=(resize 40x area | resize 480x320 nearest)'
+hidden = 'over (crop 132x132+270+100 | resize 11x area | resize 1200% nearest) at=+270+100'
 relief = 'gray | kernel kernels/emboss.txt bias=50%'
 edges = 'canny 1.5 | invert' -d 1
 clean = 'gray | divide (close 15 | gaussian 5) | threshold 72%' -d 1
 ridges = 'gabor 9 angles=12 aspect=0.7 part=real dc=remove combine=mean | threshold -0.5' -d 1
-shadow = 'pad 16 | expr "ch < 3 ? v * v3 / max(v3, s, 1) : max(v3, s)" alpha=channel \
-    s=(channel 3 | gaussian 4 | expr "0.6 * p(-5,-5)")'
+shadow = 'pad 16 | under (multiply 0 | gaussian 4) at=+5+5 opacity=60%'
 ink = 'threshold sauvola | invert | box 32 stride=16 edge=valid | normalize | resize 1600% nearest'
 stack = 'project max | normalize | resize 300% bicubic' -d 8
 spots = 'deconvolve kernels/psf.tif iterations=30 | tophat ball:4x4x2 | project max | normalize tails=0.1% \

@@ -64,7 +64,7 @@ ImageInfo image_info(int width, int height, int channels, SampleType type, Colou
                    .file_white = sample_white(type),
                    .fidelity = VALUES_MOVED,
                    .orientation = 1,
-                   .placement = {{0, 0}, {1, 0}, {0, 1}, {1, 1, 1}, {width, height}}},
+                   .placement = {{0, 0}, {1, 0}, {0, 1}, {1, 1, 1}, .stored_size = {width, height}}},
     };
 }
 
@@ -76,6 +76,17 @@ void placement_move(Placement *placement, Axis axis, double offset, double step)
     for (int i = 0; i < 2; i++) {
         placement->origin[i] += offset * direction[i];
         direction[i] *= step;
+    }
+}
+
+void placement_transform(Placement *placement, const double map[2][3]) {
+    Placement old = *placement;
+    for (int i = 0; i < 2; i++) {
+        placement->across[i] = map[0][0] * old.across[i] + map[1][0] * old.down[i];
+        placement->down[i] = map[0][1] * old.across[i] + map[1][1] * old.down[i];
+        placement->origin[i] += map[0][2] * old.across[i] + map[1][2] * old.down[i];
+        double scale = hypot(map[0][i], map[1][i]);
+        placement->density[i] /= fabs(scale - 1) < 1e-12 ? 1 : scale;
     }
 }
 
@@ -102,7 +113,8 @@ bool placement_is_transposed(const Placement *placement) {
 
 bool image_is_unmoved(const ImageInfo *info) {
     const Placement *placement = &info->traits.placement;
-    return placement->origin[0] == 0 && placement->origin[1] == 0 && placement->across[0] == 1 &&
+    return !placement->is_lost && placement->across[1] == 0 && placement->down[0] == 0 &&
+           placement->origin[0] == 0 && placement->origin[1] == 0 && placement->across[0] == 1 &&
            placement->down[1] == 1 && placement->stored_size[0] == info->shape.width &&
            placement->stored_size[1] == info->shape.height;
 }

@@ -27,6 +27,7 @@ typedef struct {
     double origin[2], across[2], down[2];
     /* The factor on pixels (or slices) per unit of length, along this image's own axes. */
     double density[AXIS_COUNT];
+    bool is_lost;       /* no such map holds any longer */
     int stored_size[2]; /* the input's width and height */
 } Placement;
 
@@ -43,6 +44,13 @@ typedef struct {
     bool exists;
     float value;
 } NoData;
+
+/* How pages play as frames. */
+typedef struct {
+    const int *delays; /* in milliseconds, one for each of `count` pages */
+    int count;         /* 0 for pages that are no animation */
+    int plays;         /* 0 is for ever */
+} Animation;
 
 /* What the samples mean. */
 typedef struct {
@@ -69,7 +77,9 @@ typedef struct {
     int folded_slices;
     int orientation; /* EXIF's 1..8, still to be applied: 1 once the image is upright */
     Placement placement;
-    const struct Metadata *metadata; /* of a loaded file; NULL for the input's */
+    const struct Metadata *metadata; /* of the file that it came from, once that is read into a graph */
+    bool is_srgb;                    /* whatever that says */
+    Animation animation;
 } Traits;
 
 typedef struct {
@@ -115,6 +125,8 @@ bool sample_holds(SampleType type, double value);
 
 /* The new image's pixel edge i is at offset + i * step along `axis` of the old one. */
 void placement_move(Placement *placement, Axis axis, double offset, double step);
+/* The corner (x, y) of the new image is at `map` times (x, y, 1) in the old one. */
+void placement_transform(Placement *placement, const double map[2][3]);
 void placement_transpose(Placement *placement);
 /* Where a point among the stored pixels lies in this image. */
 void placement_find(const Placement *placement, const double stored[2], double point[2]);

@@ -15,6 +15,12 @@ Palette *palette_new(Arena *arena, int count, int bits) {
     return palette;
 }
 
+Palette *palette_copy(Arena *arena, const Palette *palette) {
+    size_t size = sizeof *palette + palette->count * sizeof *palette->colours;
+    Palette *copy = arena_alloc(arena, 1, size);
+    return copy ? memcpy(copy, palette, size) : NULL;
+}
+
 bool palette_has_alpha(const Palette *palette) {
     for (int i = 0; i < palette->count; i++)
         if (palette->colours[i][ALPHA] != UINT16_MAX)

@@ -23,6 +23,7 @@ typedef struct {
 
 /* Opaque and black. NULL when memory runs out. */
 Palette *palette_new(Arena *arena, int count, int bits);
+Palette *palette_copy(Arena *arena, const Palette *palette); /* likewise */
 bool palette_has_alpha(const Palette *palette);
 bool palette_is_gray(const Palette *palette);
 bool palette_equal(const Palette *a, const Palette *b); /* either may be NULL */

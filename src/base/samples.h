@@ -32,3 +32,13 @@ static inline float float_of_order(uint32_t key) {
     memcpy(&value, &bits, sizeof value);
     return value;
 }
+
+/* `type` must hold the value. */
+static inline void sample_put(void *samples, size_t index, SampleType type, float value) {
+    if (type == SAMPLE_F32)
+        ((float *)samples)[index] = value;
+    else if (type == SAMPLE_U8)
+        ((uint8_t *)samples)[index] = (uint8_t)value;
+    else
+        ((uint16_t *)samples)[index] = (uint16_t)(int)value;
+}

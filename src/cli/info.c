@@ -1,6 +1,9 @@
 #include "cli/info.h"
 
+#include <math.h>
+
 #include "cli/escape.h"
+#include "metadata/profile.h"
 
 static const char *const colour_names[] = {"gray", "rgb", "cmyk", "bands"};
 
@@ -17,6 +20,11 @@ static const char *json_bool(bool value) {
     return value ? "true" : "false";
 }
 
+/* PNG counts whole pixels a metre, so its 300 is 299.9994. */
+static double tidied(double dpi) {
+    return dpi > 1 && fabs(dpi - rint(dpi)) < 0.0254 / 2 ? rint(dpi) : dpi;
+}
+
 static void put_json(const char *file, const Reader *reader, Shape shape, const Traits *traits) {
     fputs("{\"file\": ", stdout);
     put_json_string(stdout, file);
@@ -27,8 +35,23 @@ static void put_json(const char *file, const Reader *reader, Shape shape, const 
     printf(", \"colour\": \"%s\", \"alpha\": %s, \"bilevel\": %s, \"white\": %.9g, \"orientation\": %d",
            colour_names[traits->colour], json_bool(traits->has_alpha), json_bool(traits->bilevel),
            traits->white, traits->orientation);
-    printf(", \"slices\": %d, \"stack_channels\": %d, \"frames\": %d, \"uniform\": %s}\n", shape.slices,
+    printf(", \"slices\": %d, \"stack_channels\": %d, \"frames\": %d, \"uniform\": %s", shape.slices,
            shape.stack_channels, shape.frames, json_bool(reader_run_count(reader) == 1));
+    const Metadata *metadata = reader_run(reader, 0)->metadata;
+    Resolution own = metadata->resolution;
+    double scale = own.unit == UNIT_CENTIMETRE ? 2.54 : 1, dpi[] = {own.x * scale, own.y * scale};
+    bool is_turned = shape.width != reader_run(reader, 0)->info.shape.width;
+    if (own.x > 0 && own.y > 0 && own.unit != UNIT_NONE && isfinite(*dpi + dpi[1]))
+        printf(", \"dpi\": [%.9g, %.9g]", tidied(dpi[is_turned]), tidied(dpi[!is_turned]));
+    else
+        fputs(", \"dpi\": null", stdout);
+    char description[256];
+    fputs(", \"profile\": ", stdout);
+    if (profile_description(metadata->icc, description, sizeof description))
+        put_json_string(stdout, description);
+    else
+        fputs("null", stdout);
+    puts("}");
 }
 
 static void put_line(const char *file, const Reader *reader, Shape shape, const Traits *traits) {

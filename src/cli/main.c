@@ -7,6 +7,7 @@
 
 #include "base/sizes.h"
 #include "cli/batch/batch.h"
+#include "cli/batch/stream.h"
 #include "cli/help/help.h"
 #include "cli/info.h"
 #include "cli/make/jobserver.h"
@@ -80,7 +81,9 @@ static Status filter_inputs(const Options *options, const Pipeline *pipeline) {
     bool ready = options_agree(options, pipeline_last_filter(pipeline), &error) &&
                  inputs_gather(&inputs, options, !options->given[OPTION_FILE], &error) &&
                  jobs_init(&jobs, options, pipeline, &inputs, &error);
-    Status status = ready ? batch_run(&jobs) : refuse(&error);
+    Status status = !ready                          ? refuse(&error)
+                    : options->given[OPTION_FRAMES] ? stream_run(&jobs)
+                                                    : batch_run(&jobs);
     jobs_free(&jobs);
     inputs_free(&inputs);
     return status;

@@ -15,13 +15,16 @@ const OptionSpec option_table[OPTION_COUNT] = {
                          "Nothing is replaced unless all inputs exist. Not with -u or -t."},
     [OPTION_STACK] = {"stack", 0, NULL, "read all inputs as the pages of one image",
                       "Placeholders take the first input's name."},
+    [OPTION_FRAMES] = {"frames", 0, NULL, "standard input is a stream of images",
+                       "They are PNG, JPEG or Netpbm, as ffmpeg's image2pipe writes. Each is filtered alone "
+                       "and written at once: to -o - in turn, by {page}, or as a table's rows."},
     [OPTION_FILE] = {"file", 'f', "SCRIPT", "read the pipeline from a file",
                      "Paths in it are relative to that file.", .offer = OFFER_FILES},
 
     [OPTION_TYPE] = {"type", 't', "T", "the output's format",
                      "The default follows the output's extension, in any letter case, and for -o - is the "
                      "input's format. CSV holds one channel of one page, unrounded.",
-                     FORMAT_CHOICES, .heading = "Formats and values"},
+                     "png|jpeg|tiff|pnm|pbm|pam|csv|npy|webp|avif|gif", .heading = "Formats and values"},
     [OPTION_DEPTH] =
         {"depth", 'd', "D", "the output's samples",
          "The default is the input's type; see VALUES. At depth 1, values from half of white up are white.",
@@ -36,16 +39,24 @@ const OptionSpec option_table[OPTION_COUNT] = {
                       "The default is z. With t, every stage works along time and slices stay apart; plain "
                       "pages count as time points.",
                       "z|t"},
-    [OPTION_QUALITY] = {"quality", 'q', "N", "JPEG quality, 1 to 100 (default 90)",
-                        "Chroma is sampled 4:2:0 up to 90, and 4:4:4 above."},
+    [OPTION_QUALITY] = {"quality", 'q', "N", "1 to 100 (JPEG 90, WebP 80, AVIF 60), or keep",
+                        "A JPEG's chroma is sampled 4:2:0 up to 90, and 4:4:4 above. keep takes a JPEG "
+                        "input's own tables and sampling."},
     [OPTION_PROGRESSIVE] = {"progressive", 0, NULL, "write a progressive JPEG"},
     [OPTION_COMPRESSION] =
-        {"compression", 'z', "C", "how PNG or TIFF is packed",
-         "PNG takes none, fast (the default) or best. TIFF takes none and the rest; its default is g4 at "
-         "depth 1, else a TIFF input's own lossless scheme (never a fax one), else deflate.",
+        {"compression", 'z', "C", "how the output is packed",
+         "PNG takes none, fast (the default) or best. TIFF takes none, lzw, deflate, zstd, packbits or g4; "
+         "its default is g4 at "
+         "depth 1, else a TIFF input's own lossless scheme (never a fax one), else deflate. JPEG takes best, "
+         "for optimised Huffman tables. WebP takes lossless, which a lossless WebP stays unless -q is given.",
          CHOICES_OF(EACH_COMPRESSION)},
     [OPTION_BACKGROUND] = {"background", 0, "COLOUR", "what lies under alpha that the format cannot hold",
-                           "One of rrggbb, #rrggbb, white (the default) and black."},
+                           "An opaque colour; the default is white."},
+    [OPTION_DPI] = {"dpi", 0, "N", "set the resolution, in pixels an inch"},
+    [OPTION_DELAY] = {"delay", 0, "MS", "the time for each frame of a GIF or WebP",
+                      "The default is an animation's own, and otherwise 100."},
+    [OPTION_LOOP] = {"loop", 0, "N", "how often it plays; 0 is for ever",
+                     "The default is an animation's own, and otherwise 0."},
     [OPTION_LINEAR] = {"linear", 0, NULL, "filter integer images in linear light",
                        "The sRGB curve, or a PNG's own gamma, is undone on reading and applied on writing."},
     [OPTION_STRIP] = {"strip", 0, NULL, "drop EXIF, XMP, IPTC, GPS and text",
@@ -96,7 +107,8 @@ const OptionSpec option_table[OPTION_COUNT] = {
     [OPTION_JSON] = {"json", 0, NULL, "a table or --info as a JSON object a line",
                      "A table's keys are its columns. Those of --info are file, format, width, height, "
                      "channels, pages, type, colour, alpha, "
-                     "bilevel, white, orientation, slices, stack_channels, frames and uniform. Sizes are of "
+                     "bilevel, white, orientation, slices, stack_channels, frames, uniform, dpi and profile. "
+                     "Sizes are of "
                      "the first page, upright unless --no-orient is given; uniform says whether all pages "
                      "are alike. In a name, bytes that are not UTF-8 become U+FFFD."},
     [OPTION_HELP] = {"help", 'h', "FILTER", "describe the options, or one filter", .offer = OFFER_FILTERS,

@@ -25,11 +25,11 @@ static bool refuse_choice(OptionId id, const char *text, Error *error) {
     return fail(error, "--%s: '%s' is not one of %s", option_table[id].name, text, option_table[id].choices);
 }
 
-static bool parse_count(OptionId id, const char *text, int most, int *count, Error *error) {
+static bool parse_count(OptionId id, const char *text, int least, int most, int *count, Error *error) {
     double number;
-    if (!parse_number(text, &number) || number < 1 || number > most || number != floor(number))
-        return fail(error, "--%s: '%s' is not a whole number from 1 to %d", option_table[id].name, text,
-                    most);
+    if (!parse_number(text, &number) || number < least || number > most || number != floor(number))
+        return fail(error, "--%s: '%s' is not a whole number from %d to %d", option_table[id].name, text,
+                    least, most);
     *count = (int)number;
     return true;
 }
@@ -96,21 +96,36 @@ static bool apply_value(Options *options, OptionId id, const char *text, Error *
     uint64_t bytes = 0;
     switch (id) {
     case OPTION_TYPE:
-        return (build->format = format_named(text)) || refuse_choice(id, text, error);
+        if (!(build->format = format_named(text)) &&
+            choice_index(option_table[id].choices, span_of(text)) >= 0)
+            return fail(error, "--type: this build has no library for %s", text);
+        return build->format || refuse_choice(id, text, error);
     case OPTION_WHITE:
         return (parse_number(text, &build->white) && isnormal((float)build->white) && build->white > 0) ||
                refuse_value(id, text, "a positive number", error);
     case OPTION_NODATA:
         return parse_no_data(build, text, error);
     case OPTION_QUALITY:
-        return parse_count(id, text, 100, &options->write.quality, error);
+        options->write.quality = 0;
+        return (options->write.keeps_quality = strcmp(text, "keep") == 0) ||
+               parse_count(id, text, 1, 100, &options->write.quality, error);
+    case OPTION_DPI:
+        return (parse_number(text, &options->write.dpi) && options->write.dpi >= 1 &&
+                options->write.dpi <= UINT16_MAX) ||
+               refuse_value(id, text, "a number from 1 to 65535", error);
+    case OPTION_DELAY:
+        return (options->write.sets_delay =
+                    parse_count(id, text, 0, 10 * UINT16_MAX, &options->write.delay, error));
+    case OPTION_LOOP:
+        return (options->write.sets_plays =
+                    parse_count(id, text, 0, UINT16_MAX, &options->write.plays, error));
     case OPTION_BACKGROUND:
         return parse_colour(text, build->background) ||
                refuse_value(id, text, "rrggbb, or a name such as white", error);
     case OPTION_SHARD:
         return parse_shard(options, text, error);
     case OPTION_THREADS:
-        return parse_count(id, text, MAX_THREADS, &options->threads, error);
+        return parse_count(id, text, 1, MAX_THREADS, &options->threads, error);
     case OPTION_MAX_PIXELS:
         return parse_amount(id, text, &build->limits.pixels, error);
     case OPTION_MAX_MEMORY:
@@ -219,6 +234,7 @@ static void settle(Options *options) {
         build->limits.memory = machine_memory("") / 2;
     if (given[OPTION_QUIET] && !given[OPTION_PROGRESS])
         options->progress = PROGRESS_NEVER;
+    build->notes = (Warnings){given[OPTION_VERBOSE] ? report_note : NULL};
     build->linear = given[OPTION_LINEAR];
     build->no_orient = given[OPTION_NO_ORIENT];
     build->read = (ReadOptions){.limits = build->limits,
@@ -238,7 +254,7 @@ static void settle(Options *options) {
 
 bool options_parse(Options *options, int argc, char **argv, Error *error) {
     *options = (Options){.build = {.limits.pixels = DEFAULT_MAX_PIXELS, .background = {1, 1, 1}},
-                         .write.quality = 90,
+
                          .shard_count = 1,
                          .operands = calloc((size_t)argc + 1, sizeof *options->operands)};
     if (!options->operands)
@@ -271,7 +287,9 @@ bool options_agree(const Options *options, const Filter *last, Error *error) {
         {OPTION_OUTPUT, OPTION_TEMPLATE},   {OPTION_OUTPUT, OPTION_IN_PLACE},
         {OPTION_TEMPLATE, OPTION_IN_PLACE}, {OPTION_IN_PLACE, OPTION_UPDATE},
         {OPTION_IN_PLACE, OPTION_TYPE},     {OPTION_IN_PLACE, OPTION_STACK},
-        {OPTION_STACK, OPTION_SHARD},
+        {OPTION_STACK, OPTION_SHARD},       {OPTION_FRAMES, OPTION_STACK},
+        {OPTION_FRAMES, OPTION_SHARD},      {OPTION_FRAMES, OPTION_DEPFILE},
+        {OPTION_FRAMES, OPTION_UPDATE},     {OPTION_FRAMES, OPTION_EXPLAIN},
     };
     const bool *given = options->given;
     for (size_t i = 0; i < COUNT_OF(clashes); i++)

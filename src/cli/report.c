@@ -40,6 +40,11 @@ void report(const char *format, ...) {
     flush_and_unlock();
 }
 
+void report_note(void *unused, const char *message) {
+    (void)unused;
+    report("%s", message);
+}
+
 void report_warning(void *unused, const char *message) {
     (void)unused;
     report("%s", message);

@@ -17,6 +17,7 @@ static Tile output_tile(const TileSite *site, int index, char *band) {
                  .type = shape.type,
                  .rows = (void **)(site->worker->workspace + step->rows_at)};
     bool is_root = step->node == group->root;
+    tile.page = site->page;
     tile.held = is_root ? band_held(group, band) : NULL;
     size_t stride = is_root ? group->stride : step->stride;
     for (int channel = 0; channel < tile.channels; channel++) {

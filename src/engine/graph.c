@@ -12,23 +12,27 @@ void graph_init(Graph *graph, const char *file, const Limits *limits, Error *err
     *graph = (Graph){.limits = *limits, .error = error, .file = file};
 }
 
-typedef struct BufferList {
-    struct BufferList *next;
-    int count;
-    Buffer buffers[];
-} BufferList;
+typedef struct Cleanup {
+    struct Cleanup *next;
+    void (*release)(void *thing);
+    void *thing;
+} Cleanup;
 
 void graph_free(Graph *graph) {
-    for (; graph->buffers; graph->buffers = graph->buffers->next)
-        for (int i = 0; i < graph->buffers->count; i++)
-            free(graph->buffers->buffers[i].data);
+    for (; graph->cleanups; graph->cleanups = graph->cleanups->next)
+        graph->cleanups->release(graph->cleanups->thing);
     arena_free(&graph->arena);
 }
 
 bool graph_try(Graph *graph, void (*build)(void *context), void *context) {
-    if (setjmp(graph->escape))
+    jmp_buf outer;
+    memcpy(outer, graph->escape, sizeof outer);
+    if (setjmp(graph->escape)) {
+        memcpy(graph->escape, outer, sizeof outer);
         return false;
+    }
     build(context);
+    memcpy(graph->escape, outer, sizeof outer);
     return true;
 }
 
@@ -119,12 +123,19 @@ void *graph_copy(Graph *graph, const void *data, size_t size) {
     return size ? memcpy(copy, data, size) : copy;
 }
 
+void graph_defer(Graph *graph, void (*release)(void *thing), void *thing) {
+    graph->cleanups = graph_copy(graph, &(Cleanup){graph->cleanups, release, thing}, sizeof(Cleanup));
+}
+
+static void free_buffer(void *buffer) {
+    free(((Buffer *)buffer)->data);
+}
+
 Buffer *graph_buffers(Graph *graph, int count) {
-    BufferList *list = graph_alloc(graph, 1, sizeof *list + count * sizeof(Buffer));
-    list->next = graph->buffers;
-    list->count = count;
-    graph->buffers = list;
-    return list->buffers;
+    Buffer *buffers = graph_alloc(graph, (size_t)count, sizeof *buffers);
+    for (int i = 0; i < count; i++)
+        graph_defer(graph, free_buffer, &buffers[i]);
+    return buffers;
 }
 
 void *graph_grow(Graph *graph, void *array, int count, int *capacity, size_t size) {

@@ -5,15 +5,11 @@
  * bands holds memory of its own, and reading one means waiting for it: see nodes/ledger.h. Such a node with a
  * `merge` is a sink of rows.
  *
- * What no node needs yet must keep to these rules:
- * - A value that building depends on comes from running the graph so far for that one node. Its sources keep
- *   what they read, so that a pipe is read once.
- * - A reach that is a function of the region maps an output rectangle to the input rectangle. It is pure, and
- *   a larger rectangle never gets a smaller one. Only input_need() calls it.
- * - All pages of a node are alike. Unlike pages are a source each, which one node may read together; a stream
- *   of unknown length is a graph for each image.
- * - The order of tasks, their grouping and the threads that share them never show in a result, so the
- *   scheduler may queue, batch and mix those of several plans as it likes. */
+ * Building may depend on samples: see nodes/kept.h. All pages of a node are alike, so unlike pages are a
+ * source each, and a stream of unknown length is a graph for each image.
+ *
+ * The order of tasks, their grouping and the threads that share them never show in a result, so the
+ * scheduler may queue, batch and mix those of several plans as it likes. */
 #pragma once
 
 #include <setjmp.h>
@@ -40,6 +36,7 @@ typedef struct {
     void **rows;
     /* Of a node without channels: its first band's memory, empty at first, and freed after the last use. */
     Buffer *held;
+    int page; /* of an output tile */
 } Tile;
 
 /* The `height` rows of one plane. A slice's planes follow one another, so that a function that treats all
@@ -72,6 +69,10 @@ typedef struct {
     Reach reach[AXIS_COUNT];
     Edge edge;
     bool transposed; /* reach[AXIS_X] follows the output's y, and reach[AXIS_Y] its x */
+    /* If set, it stands for the reach along x and y. It gives a rectangle within the image, never an empty
+     * one, and never a smaller one for larger `outputs`. The node must be stored. */
+    Region (*region)(const void *context, Region outputs);
+    const void *context;
     bool flat_pages; /* reach[AXIS_Z] counts pages on both sides, not the slices of one volume */
 } Input;
 
@@ -147,7 +148,8 @@ struct Graph {
     int stage;              /* stamped on new nodes */
     Node **nodes;           /* each after its inputs */
     int node_count, node_capacity;
-    struct BufferList *buffers;
+    int first_sink; /* the sinks among earlier nodes do not run */
+    struct Cleanup *cleanups;
     jmp_buf escape;
     atomic_bool has_fault; /* see node_fail() */
     Error fault;
@@ -160,12 +162,12 @@ void node_fail(const Node *node, const char *format, ...) PRINTF_LIKE(2, 3);
 void *node_extend(const Node *node, Buffer *buffer, size_t size);
 
 static inline bool node_is_sink(const Node *node) {
-    return node->writer || node->merge;
+    return (node->writer || node->merge) && node->index >= node->graph->first_sink;
 }
 
 void graph_init(Graph *graph, const char *file, const Limits *limits, Error *error);
 void graph_free(Graph *graph);
-/* Calls `build`; false if it failed. The functions below may be called only from within. */
+/* Calls `build`; false if it failed. The functions below may be called only from within. Calls may nest. */
 bool graph_try(Graph *graph, void (*build)(void *context), void *context);
 
 /* "FILE: STAGE: " and the cause. */
@@ -176,6 +178,8 @@ _Noreturn void graph_abort(Graph *graph); /* when graph->error is set already */
 void *graph_alloc(Graph *graph, size_t count, size_t size);
 void *graph_copy(Graph *graph, const void *data, size_t size);
 void graph_discard(Graph *graph, const void *memory); /* frees one allocation early */
+/* Calls `release` when the graph is freed. */
+void graph_defer(Graph *graph, void (*release)(void *thing), void *thing);
 /* Empty ones for node_extend(), whose memory is freed with the graph. */
 Buffer *graph_buffers(Graph *graph, int count);
 /* Makes room in `array`, which holds `count` items, for one more. */

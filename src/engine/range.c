@@ -57,6 +57,8 @@ static Range edge_hull(EdgeMode mode, Range need, int length) {
 }
 
 Region input_need(const Input *input, Region outputs) {
+    if (input->region)
+        return input->region(input->context, outputs);
     return (Region){reach_range(&input->reach[AXIS_X], input->transposed ? outputs.y : outputs.x),
                     reach_range(&input->reach[AXIS_Y], input->transposed ? outputs.x : outputs.y)};
 }

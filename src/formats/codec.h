@@ -57,8 +57,8 @@ struct Writer {
 typedef struct Encoder {
     bool random_access; /* uses output_write_at() or output_read_at() */
     bool (*begin_run)(Writer *writer, PieceLayout *layout, Error *error);
-    bool (*encode)(Writer *writer, int lane, Piece *piece, Error *error);
-    bool (*begin_file)(Writer *writer, Error *error); /* may be NULL */
+    bool (*encode)(Writer *writer, int lane, Piece *piece, Error *error); /* may be NULL */
+    bool (*begin_file)(Writer *writer, Error *error);                     /* may be NULL */
     bool (*append)(Writer *writer, const Piece *piece, Error *error);
     bool (*end_file)(Writer *writer, Error *error); /* may be NULL; writer.c commits the output */
     void (*close)(Writer *writer); /* may be NULL; at any point, while `output` is still open */
@@ -69,13 +69,27 @@ Reader *reader_new(const ReadOptions *options, Error *error); /* of no file; NUL
 void reader_let_go(Reader *reader);
 /* For open(): makes the file one sequential page. NULL on failure. */
 PageRun *reader_single_page(Reader *reader, ImageInfo info, const Metadata *metadata, Error *error);
+/* For open(): the whole file, in the reader's arena and within the limit on memory. */
+bool reader_take_file(Reader *reader, Blob *file, Error *error);
+/* For read(): rows of a whole page of RGBA, without the alpha if the image has none. */
+void reader_copy_rgba(const Reader *reader, uint8_t *pixels, const uint8_t *canvas, int y, int rows);
 /* For damage past the header: fails, or with --salvage warns and returns true. */
 bool reader_salvage(const Reader *reader, const char *cause, Error *error);
 
 /* Rows for a piece that is worth a task of its own and stays in cache; a multiple of `unit`. */
 int piece_rows_for(size_t row_bytes, int unit);
 
+int writer_quality(const Writer *writer);
+int writer_delay(const Writer *writer, int page); /* in milliseconds */
+int writer_plays(const Writer *writer);
+/* For begin_run(): a piece is a page, and all pages are alike. */
+bool writer_take_whole_pages(Writer *writer, PieceLayout *layout, int longest_side, size_t bytes_a_pixel,
+                             Error *error);
+/* A row of 8 bits, as RGB or RGBA. */
+void writer_widen_row(const Writer *writer, const Piece *piece, int y, uint8_t *to, int channels);
 /* An append() for pixels that are stored as they are. */
 bool writer_append_pixels(Writer *writer, const Piece *piece, Error *error);
+
+bool writer_append_encoded(Writer *writer, const Piece *piece, Error *error); /* for what encode() made */
 
 #define CAUSE_TRUNCATED "the file is truncated"

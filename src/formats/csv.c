@@ -46,11 +46,7 @@ static bool encode(Writer *writer, int lane, Piece *piece, Error *error) {
     return true;
 }
 
-static bool append(Writer *writer, const Piece *piece, Error *error) {
-    return output_append(writer->output, piece->encoded, piece->encoded_size, error);
-}
-
-static const Encoder encoder = {.begin_run = begin_run, .encode = encode, .append = append};
+static const Encoder encoder = {.begin_run = begin_run, .encode = encode, .append = writer_append_encoded};
 
 const Format csv_format = {
     .name = "csv",

@@ -6,7 +6,11 @@
 #include "base/sizes.h"
 
 #define LIST_FORMAT(name) &name##_format,
-static const Format *const formats[] = {EACH_FORMAT(LIST_FORMAT)};
+static const Format *const formats[] = {EACH_FORMAT(LIST_FORMAT)
+#ifdef HAVE_HEIF
+                                        & heic_format
+#endif
+};
 
 static bool lists(const char *extensions, const char *name) {
     for (const char *at = extensions; *at; at += strspn(at, " ")) {
@@ -21,7 +25,7 @@ static bool lists(const char *extensions, const char *name) {
 /* Every name is an extension too, and people type `-t jpg`. */
 const Format *format_named(const char *name) {
     for (size_t i = 0; i < COUNT_OF(formats); i++)
-        if (lists(formats[i]->extensions, name))
+        if (formats[i]->encoder && lists(formats[i]->extensions, name))
             return formats[i];
     return NULL;
 }
@@ -35,28 +39,23 @@ const char *format_unwritable(const char *path) {
     static const struct {
         const char *extensions, *title;
     } known[] = {
-        {"gif", "GIF"},           {"webp", "WebP"},
-        {"avif", "AVIF"},         {"heic heif", "HEIC"},
-        {"bmp", "BMP"},           {"jxl", "JPEG XL"},
-        {"jp2 j2k", "JPEG 2000"}, {"pdf", "PDF"},
-        {"svg", "SVG"},           {"ps eps", "PostScript"},
-        {"ico", "ICO"},           {"psd", "Photoshop (PSD)"},
-        {"exr", "OpenEXR"},       {"hdr", "Radiance HDR"},
-        {"tga", "TGA"},           {"qoi", "QOI"},
-        {"dng", "DNG"},           {"dcm", "DICOM"},
-        {"fits fit", "FITS"},     {"h5 hdf5", "HDF5"},
-        {"nii", "NIfTI"},         {"pbm", "PBM"},
-        {"pam", "PAM"},           {"pfm", "PFM"},
-        {"apng", "animated PNG"}, {"mp4 mov webm mkv avi", "video"},
+        {"gif", "GIF"},           {"webp", "WebP"},         {"avif", "AVIF"},
+        {"heic heif", "HEIC"},    {"bmp", "BMP"},           {"jxl", "JPEG XL"},
+        {"jp2 j2k", "JPEG 2000"}, {"pdf", "PDF"},           {"svg", "SVG"},
+        {"ps eps", "PostScript"}, {"ico", "ICO"},           {"psd", "Photoshop (PSD)"},
+        {"exr", "OpenEXR"},       {"hdr", "Radiance HDR"},  {"tga", "TGA"},
+        {"qoi", "QOI"},           {"dng", "DNG"},           {"dcm", "DICOM"},
+        {"fits fit", "FITS"},     {"h5 hdf5", "HDF5"},      {"nii", "NIfTI"},
+        {"pfm", "PFM"},           {"apng", "animated PNG"}, {"mp4 mov webm mkv avi", "video"},
     };
     const char *dot = strrchr(path, '.');
-    for (size_t i = 0; dot && i < COUNT_OF(known); i++)
+    for (size_t i = 0; dot && !format_named(dot + 1) && i < COUNT_OF(known); i++)
         if (lists(known[i].extensions, dot + 1))
             return known[i].title;
     return NULL;
 }
 
-/* Tried first: the raw formats among them pass for TIFF, and would yield their preview. */
+/* Some are only missing from this build. */
 static const struct {
     Signature signature;
     const char *title;
@@ -78,11 +77,6 @@ static const struct {
     {SIGNATURE(4, "jP  \r\n"), "JPEG 2000"},
     {SIGNATURE(0, "\xff\x4f\xff\x51"), "JPEG 2000"},
     {SIGNATURE(0, "\xff\xd8\xff\xf7"), "JPEG-LS"},
-    {SIGNATURE(0, "P1"), "ASCII PBM"},
-    {SIGNATURE(0, "P2"), "ASCII PGM"},
-    {SIGNATURE(0, "P3"), "ASCII PPM"},
-    {SIGNATURE(0, "P4"), "PBM"},
-    {SIGNATURE(0, "P7"), "PAM"},
     {SIGNATURE(0, "PF\n"), "PFM"},
     {SIGNATURE(0, "Pf\n"), "PFM"},
     {SIGNATURE(0, "%PDF"), "PDF"},
@@ -107,8 +101,7 @@ static bool matches(const InputFile *input, Signature signature) {
 }
 
 static const Format *refuse(const InputFile *input, const char *title, Error *error) {
-    fail(error, "%s: %s is not supported; convert it to PNG, JPEG, TIFF or binary PGM/PPM", input->name,
-         title);
+    fail(error, "%s: %s is not supported; convert it to PNG, JPEG or TIFF", input->name, title);
     return NULL;
 }
 
@@ -116,16 +109,20 @@ const Format *format_of_content(InputFile *input, Error *error) {
     enum { SNIFFED_BYTES = 256 };
     if (!input_fill(input, SNIFFED_BYTES, error))
         return NULL;
-    for (size_t i = 0; i < COUNT_OF(unsupported); i++)
+    const Format *found = NULL;
+    for (size_t i = 0; i < COUNT_OF(formats) * MAX_SIGNATURES && !found; i++)
+        if (matches(input, formats[i / MAX_SIGNATURES]->signatures[i % MAX_SIGNATURES]))
+            found = formats[i / MAX_SIGNATURES];
+    /* Raw files pass for TIFF and would yield their preview, and JPEG-LS passes for JPEG. */
+    for (size_t i = 0;
+         (!found || found == &tiff_format || found == &jpeg_format) && i < COUNT_OF(unsupported); i++)
         if (matches(input, unsupported[i].signature))
             return refuse(input, unsupported[i].title, error);
-    for (size_t i = 0; i < COUNT_OF(formats); i++)
-        for (int k = 0; k < MAX_SIGNATURES; k++)
-            if (matches(input, formats[i]->signatures[k]))
-                return formats[i];
+    if (found)
+        return found;
     if (matches(input, dicom))
         return refuse(input, "DICOM", error);
     fail(error, "%s: %s", input->name,
-         input->available ? "not a PNG, JPEG, TIFF, binary PGM/PPM or .npy image" : "the file is empty");
+         input->available ? "not a PNG, JPEG, TIFF or other image that imfilt knows" : "the file is empty");
     return NULL;
 }

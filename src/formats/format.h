@@ -24,25 +24,46 @@ typedef struct {
     bool holds_cmyk;         /* otherwise the writer turns it into RGB */
     bool holds_white;        /* below 65535, at 16 bits */
     bool clips_to_white;
+    bool is_bilevel;
     bool is_text; /* unrounded values, which are not a picture */
     int most_palette_colours;
     bool holds_palette_alpha;
     MetadataRoom metadata;
     unsigned compressions; /* a bit for each Compression that it takes, besides the default */
-    bool takes_quality;
+    int usual_quality;     /* 0 if it takes none */
+    bool holds_resolution;
+    bool holds_only_rgb;           /* so a gray image's profile does not fit */
     const struct Decoder *decoder; /* NULL if it is only written */
-    const struct Encoder *encoder;
+    const struct Encoder *encoder; /* NULL if it is only read */
 } Format;
 
 /* Each is the `const Format NAME_format` of a file in this folder. */
-#define EACH_FORMAT(X) X(png) X(jpeg) X(tiff) X(pnm) X(csv) X(npy)
+#define EACH_FORMAT(X)                                                                                       \
+    X(png) X(jpeg) X(tiff) X(pnm) X(pbm) X(pam) X(csv) X(npy) WITH_WEBP(X) WITH_HEIF(X) WITH_GIF(X)
+
+#ifdef HAVE_WEBP
+#define WITH_WEBP(X) X(webp)
+#else
+#define WITH_WEBP(X)
+#endif
+#ifdef HAVE_HEIF
+#define WITH_HEIF(X) X(avif)
+extern const Format heic_format; /* only read */
+#else
+#define WITH_HEIF(X)
+#endif
+#ifdef HAVE_GIF
+#define WITH_GIF(X) X(gif)
+#else
+#define WITH_GIF(X)
+#endif
 
 #define DECLARE_FORMAT(name) extern const Format name##_format;
 EACH_FORMAT(DECLARE_FORMAT)
 
-/* "png|jpeg|..." */
-#define FORMAT_CHOICE(name) "|" #name
-#define FORMAT_CHOICES (&EACH_FORMAT(FORMAT_CHOICE)[1])
+#define FORMAT_NAME(name) " " #name
+#define READ_ONLY_NAME(name) " heic"
+#define FORMAT_NAMES EACH_FORMAT(FORMAT_NAME) WITH_HEIF(READ_ONLY_NAME)
 
 /* Each is NULL if there is none. Letter case is free. */
 const Format *format_named(const char *name);

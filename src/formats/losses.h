@@ -20,6 +20,7 @@ Blob loss_tell_from_photoshop(const ReadOptions *options, const char *file, Blob
 
 #define LOST_GAIN_MAP "its HDR gain map"
 #define LOST_PICTURE "a further picture that it holds"
+#define LOST_NEXT_IMAGE LOST_PICTURE "; for a stream of images on standard input, give --frames"
 #define LOST_VIDEO "its motion photo's video"
 #define LOST_PROFILE "its colour profile, which is damaged"
 #define LOST_CREDENTIALS "its content credentials (C2PA), which hold only for the original"

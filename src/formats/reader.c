@@ -107,6 +107,24 @@ PageRun *reader_single_page(Reader *reader, ImageInfo info, const Metadata *meta
     return run;
 }
 
+bool reader_take_file(Reader *reader, Blob *file, Error *error) {
+    InputFile *input = &reader->input;
+    if (!input_make_seekable(input, error) ||
+        !limits_allow_memory(&reader->options.limits, input->name, input->size, error))
+        return false;
+    unsigned char *data = arena_alloc(&reader->arena, input->size + 1, 1);
+    file->data = data;
+    return data ? input_read_at(input, 0, data, input->size, &file->size, error) : fail_memory(error);
+}
+
+void reader_copy_rgba(const Reader *reader, uint8_t *pixels, const uint8_t *canvas, int y, int rows) {
+    Shape shape = reader->runs->info.shape;
+    size_t count = (size_t)shape.width * rows;
+    canvas += 4 * (size_t)shape.width * y;
+    for (size_t i = 0; i < count; i++) /* the spare bytes take the last one's alpha */
+        memcpy(pixels + i * shape.channels, canvas + 4 * i, 4);
+}
+
 bool reader_salvage(const Reader *reader, const char *cause, Error *error) {
     if (!reader->options.salvage)
         return fail(error, "%s: %s; --salvage reads what is left", reader->input.name, cause);

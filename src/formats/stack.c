@@ -92,7 +92,7 @@ static bool add_run(Reader *reader, PageRun run, const char *name, Error *error)
     }
     stack->slices_each = run.info.shape.slices;
     run.first_page = last ? reader_page_count(reader) : 0;
-    if (reader->run_count == stack->run_capacity && !grow_runs(reader, error))
+    if ((!reader->runs || reader->run_count == stack->run_capacity) && !grow_runs(reader, error))
         return false;
     reader->runs[reader->run_count++] = run;
     return true;

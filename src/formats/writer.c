@@ -25,18 +25,66 @@ bool writer_append_pixels(Writer *writer, const Piece *piece, Error *error) {
                          shape_row_bytes(writer->info.shape) * (size_t)piece->rows, error);
 }
 
+int writer_quality(const Writer *writer) {
+    return writer->options.quality ? writer->options.quality : writer->options.format->usual_quality;
+}
+
+int writer_delay(const Writer *writer, int page) {
+    enum { USUAL_DELAY = 100 };
+    Animation own = writer->info.traits.animation;
+    return writer->options.sets_delay   ? writer->options.delay
+           : own.count == writer->pages ? own.delays[page]
+                                        : USUAL_DELAY;
+}
+
+int writer_plays(const Writer *writer) {
+    return writer->options.sets_plays ? writer->options.plays : writer->info.traits.animation.plays;
+}
+
+bool writer_take_whole_pages(Writer *writer, PieceLayout *layout, int longest_side, size_t bytes_a_pixel,
+                             Error *error) {
+    Shape shape = writer->info.shape;
+    const char *title = writer->options.format->title;
+    if (shape.width > longest_side || shape.height > longest_side)
+        return fail(error, "%s: %dx%d is over %s's limit of %d,%03d pixels a side; write a PNG or TIFF",
+                    writer->name, shape.width, shape.height, title, longest_side / 1000, longest_side % 1000);
+    if (shape_pages(shape) != writer->pages)
+        return fail(error,
+                    "%s: the frames of a %s are all alike, but these pages differ; use `pad to=` or "
+                    "`resize`, and write a TIFF first",
+                    writer->name, title);
+    layout->piece_rows = shape.height;
+    layout->shared_memory = size_mul((size_t)shape.width * shape.height, bytes_a_pixel);
+    return true;
+}
+
+void writer_widen_row(const Writer *writer, const Piece *piece, int y, uint8_t *to, int channels) {
+    Shape shape = writer->info.shape;
+    int colours = shape.channels - writer->info.traits.has_alpha;
+    const uint8_t *from = (const uint8_t *)piece->pixels + y * shape_row_bytes(shape);
+    for (int x = 0; x < shape.width; x++, from += shape.channels)
+        for (int c = 0; c < channels; c++)
+            *to++ = c < 3                           ? from[colours == 1 ? 0 : c]
+                    : writer->info.traits.has_alpha ? from[colours]
+                                                    : UINT8_MAX;
+}
+
+bool writer_append_encoded(Writer *writer, const Piece *piece, Error *error) {
+    return output_append(writer->output, piece->encoded, piece->encoded_size, error);
+}
+
 bool writer_check_options(const WriteOptions *options, const char *name, Error *error) {
     unsigned offered = options->format->compressions;
     if (options->compression == COMPRESSION_DEFAULT || offered >> options->compression & 1)
         return true;
     char choices[128] = "";
-    for (Compression choice = COMPRESSION_NONE; choice <= COMPRESSION_G4; choice++)
+    for (Compression choice = COMPRESSION_NONE; choice <= COMPRESSION_LOSSLESS; choice++)
         if (offered >> choice & 1)
             snprintf(choices + strlen(choices), sizeof choices - strlen(choices), "%s%s",
                      *choices ? ", " : "; it has ", compression_name(choice));
-    return fail(error, "%s: %s has no compression '%s'%s", name, options->format->title,
-                compression_name(options->compression),
-                options->format->takes_quality && !offered ? "; use -q" : choices);
+    return fail(error, "%s: %s has no compression '%s'%s%s", name, options->format->title,
+                compression_name(options->compression), choices,
+                options->format->usual_quality ? ", and takes -q" : "");
 }
 
 Writer *writer_open(const WriteTarget *target, const WriteOptions *options, Error *error) {
@@ -103,9 +151,19 @@ bool writer_begin_run(Writer *writer, const ImageInfo *info, const Metadata *met
         describe_one_page(writer);
     cmyk_close(&writer->cmyk);
     arena_free(&writer->run_arena);
+    const Palette *palette = writer->info.traits.palette;
+    if (palette && !(writer->info.traits.palette = palette_copy(&writer->run_arena, palette)))
+        return fail_memory(error);
     const Format *format = writer->options.format;
-    Recipient recipient = {writer->name,          &writer->options.warnings, &writer->info,
-                           writer->options.strip, format->metadata,          !format->is_text};
+    ImageInfo as_stored = writer->info;
+    if (format->holds_only_rgb && as_stored.traits.colour == COLOUR_GRAY)
+        as_stored.traits.colour = COLOUR_RGB;
+    Recipient recipient = {writer->name,          &writer->options.warnings, &as_stored,
+                           writer->options.strip, format->metadata,          !format->is_text,
+                           writer->options.dpi};
+    if (writer->options.dpi > 0 && !format->holds_resolution)
+        warning(&writer->options.warnings, "%s: %s has no resolution for --dpi to set", writer->name,
+                format->title);
     writer->original = metadata;
     if (!check_format_holds(writer, error) ||
         !metadata_carry(metadata, &recipient, &writer->metadata, &writer->run_arena, error))
@@ -126,7 +184,8 @@ bool writer_encode(Writer *writer, int lane, Piece *piece, Error *error) {
     int page = piece->page;
     if (writer->target.page_path)
         piece->page = 0;
-    bool encoded = writer->options.format->encoder->encode(writer, lane, piece, error);
+    const Encoder *encoder = writer->options.format->encoder;
+    bool encoded = !encoder->encode || encoder->encode(writer, lane, piece, error);
     piece->page = page;
     return encoded;
 }

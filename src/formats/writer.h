@@ -15,7 +15,7 @@ typedef struct Writer Writer;
 #define EACH_COMPRESSION(X) \
     X(COMPRESSION_NONE, "none") X(COMPRESSION_FAST, "fast") X(COMPRESSION_BEST, "best") \
     X(COMPRESSION_LZW, "lzw") X(COMPRESSION_DEFLATE, "deflate") X(COMPRESSION_ZSTD, "zstd") \
-    X(COMPRESSION_PACKBITS, "packbits") X(COMPRESSION_G4, "g4")
+    X(COMPRESSION_PACKBITS, "packbits") X(COMPRESSION_G4, "g4") X(COMPRESSION_LOSSLESS, "lossless")
 // clang-format on
 typedef enum { COMPRESSION_DEFAULT, EACH_COMPRESSION(CHOICE_CONSTANT) } Compression;
 
@@ -24,11 +24,15 @@ const char *compression_name(Compression compression); /* as -z spells it */
 typedef struct {
     const Format *format;
     Compression compression;
-    int quality; /* JPEG's 1..100 */
+    int quality; /* 1 to 100, or 0 for the format's usual */
     bool progressive;
     bool strip;
     int lanes; /* how many threads may encode at once; at least 1 */
     Warnings warnings;
+    bool keeps_quality; /* a JPEG input's tables and sampling */
+    double dpi;         /* 0 keeps the resolution */
+    bool sets_delay, sets_plays;
+    int delay, plays;
 } WriteOptions;
 
 typedef struct {

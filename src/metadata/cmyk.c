@@ -1,9 +1,9 @@
 #include "metadata/cmyk.h"
 
-#include <lcms2.h>
 #include <string.h>
 
 #include "base/sizes.h"
+#include "metadata/profile.h"
 
 enum { INKS = 4, BLACK = 3, BATCH = 512 };
 
@@ -11,25 +11,13 @@ bool cmyk_open(CmykConverter *converter, const ImageInfo *info, Blob icc) {
     *converter = (CmykConverter){.type = info->shape.type, .channels = info->shape.channels};
     if (icc.size == 0)
         return true;
-    cmsHPROFILE inks = cmsOpenProfileFromMem(icc.data, (cmsUInt32Number)icc.size);
-    cmsHPROFILE screen = cmsCreate_sRGBProfile();
-    cmsUInt32Number layout = BYTES_SH(sample_size(converter->type)) | EXTRA_SH(converter->channels - INKS);
-    /* The cache would be shared between threads. */
-    cmsUInt32Number flags = cmsFLAGS_NOCACHE | cmsFLAGS_BLACKPOINTCOMPENSATION | cmsFLAGS_COPY_ALPHA;
-    if (inks && screen)
-        converter->transform = cmsCreateTransform(inks, layout | COLORSPACE_SH(PT_CMYK) | CHANNELS_SH(INKS),
-                                                  screen, layout | COLORSPACE_SH(PT_RGB) | CHANNELS_SH(3),
-                                                  INTENT_RELATIVE_COLORIMETRIC, flags);
-    if (inks)
-        cmsCloseProfile(inks);
-    if (screen)
-        cmsCloseProfile(screen);
+    converter->transform =
+        profile_link(icc, COLOUR_CMYK, (Blob){0}, COLOUR_RGB, converter->type, converter->channels - INKS);
     return converter->transform;
 }
 
 void cmyk_close(CmykConverter *converter) {
-    if (converter->transform)
-        cmsDeleteTransform(converter->transform);
+    profile_link_free(converter->transform);
     *converter = (CmykConverter){0};
 }
 
@@ -62,7 +50,7 @@ void cmyk_to_rgb(const CmykConverter *converter, void *pixels, size_t count) {
         size_t size = size_min(BATCH, count - done);
         const char *from = (const char *)pixels + done * in_size;
         if (converter->transform)
-            cmsDoTransform(converter->transform, from, batch, (cmsUInt32Number)size);
+            profile_link_apply(converter->transform, from, batch, size);
         else
             convert_plainly(converter, from, batch, size);
         memcpy((char *)pixels + done * out_size, batch, size * out_size);

@@ -83,8 +83,17 @@ static bool read_fractions(const Exif *exif, uint16_t tag, uint32_t count, doubl
     return true;
 }
 
+enum { WHITE_POINT = 318, PRIMARIES = 319, COLOUR_SPACE = 0xa001, GAMMA = 0xa500, INTEROP_INDEX = 1 };
+
+void colour_unlabel(Exif *exif) {
+    exif_remove(exif, EXIF_MAIN, WHITE_POINT);
+    exif_remove(exif, EXIF_MAIN, PRIMARIES);
+    exif_remove(exif, EXIF_PHOTO, COLOUR_SPACE);
+    exif_remove(exif, EXIF_PHOTO, GAMMA);
+    exif_remove(exif, EXIF_INTEROP, INTEROP_INDEX);
+}
+
 static Label from_tags(const Exif *exif) {
-    enum { WHITE_POINT = 318, PRIMARIES = 319, COLOUR_SPACE = 0xa001, GAMMA = 0xa500, INTEROP_INDEX = 1 };
     enum { SPACE_SRGB = 1, SPACE_ADOBE_RGB = 2 };
     const ExifEntry *index = exif_find(exif, EXIF_INTEROP, INTEROP_INDEX);
     double space = exif_number(exif, EXIF_PHOTO, COLOUR_SPACE), gamma = exif_number(exif, EXIF_PHOTO, GAMMA);
@@ -133,6 +142,15 @@ static bool is_srgb(const Label *label, Colour colour) {
 double colour_label_gamma(const Metadata *metadata) {
     ToneCurve curve = label_of(metadata).curve;
     return curve.knee == 0 && !is_srgb_curve(curve) ? 1 / curve.power : 0;
+}
+
+bool colour_profile(const Metadata *metadata, Colour colour, Blob *icc, const char **beyond, Arena *arena,
+                    Error *error) {
+    Label label = label_of(metadata);
+    *icc = icc_fits(metadata->icc, colour) ? metadata->icc : (Blob){0};
+    *beyond = label.beyond_profiles;
+    return *beyond || colour > COLOUR_RGB || is_srgb(&label, colour) ||
+           profile_make(colour, label.chromaticities, label.curve, icc, arena, error);
 }
 
 bool colour_is_the_same(const Metadata *a, const Metadata *b) {

@@ -166,10 +166,14 @@ bool metadata_carry(const Metadata *from, const Recipient *recipient, Metadata *
     if (from) {
         carry_tiff_fields(from, recipient, to);
         to->resolution = placed_resolution(from->resolution, &recipient->info->traits.placement);
-        if (!colour_carry(from, recipient, to, arena, error) ||
+        if ((!recipient->info->traits.is_srgb && !colour_carry(from, recipient, to, arena, error)) ||
             (!recipient->strip && !carry_descriptions(from, recipient, to, arena, error)))
             return false;
     }
+    if (recipient->info->traits.is_srgb)
+        colour_unlabel(&to->exif);
+    if (recipient->dpi > 0)
+        to->resolution = (Resolution){recipient->dpi, recipient->dpi, UNIT_INCH};
     return correct_exif(to, recipient->info, arena, error);
 }
 

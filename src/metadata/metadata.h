@@ -23,6 +23,15 @@ typedef enum { CAPTION_TITLE, CAPTION_DESCRIPTION, CAPTION_AUTHOR, CAPTION_COPYR
 
 typedef struct Metadata Metadata;
 
+/* How a JPEG was quantised and sampled. */
+typedef struct {
+    int component_count;
+    struct {
+        int across, down;
+        unsigned table[64];
+    } components[4];
+} JpegTables;
+
 /* Start from {0}. */
 struct Metadata {
     Blob icc, xmp;
@@ -34,9 +43,11 @@ struct Metadata {
     Blob comment;                  /* JPEG's, or PNG's text of that name */
     Blob captions[CAPTION_COUNT];  /* from PNG's text, as UTF-8 */
     const struct TiffFields *tiff; /* what only TIFF has */
-    bool georeferenced;            /* by GeoTIFF tags */
-    bool calibrated;               /* GDAL or ImageJ says what the values measure */
-    uint32_t tiff_meaning;         /* a checksum of the tags behind those two */
+    const JpegTables *jpeg;        /* or NULL */
+    bool is_lossless_webp;
+    bool georeferenced;    /* by GeoTIFF tags */
+    bool calibrated;       /* GDAL or ImageJ says what the values measure */
+    uint32_t tiff_meaning; /* a checksum of the tags behind those two */
 };
 
 /* What a format has room for. */
@@ -53,6 +64,7 @@ typedef struct {
     bool strip;
     MetadataRoom holds;
     bool shows_colour; /* as against a table of values */
+    double dpi;        /* to set, or 0 */
 } Recipient;
 
 /* What of `from`, which may be NULL, goes with the recipient's image. Warns of what is lost.

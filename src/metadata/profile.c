@@ -76,3 +76,47 @@ bool profile_is_like_srgb(Blob icc, Colour colour) {
         cmsCloseProfile(srgb);
     return alike;
 }
+
+static cmsHPROFILE open_or_srgb(Blob icc) {
+    return icc.size ? cmsOpenProfileFromMem(icc.data, (cmsUInt32Number)icc.size) : cmsCreate_sRGBProfile();
+}
+
+ProfileLink *profile_link(Blob from, Colour from_colour, Blob to, Colour to_colour, SampleType type,
+                          int extra_channels) {
+    static const cmsUInt32Number spaces[] = {[COLOUR_GRAY] = COLORSPACE_SH(PT_GRAY) | CHANNELS_SH(1),
+                                             [COLOUR_RGB] = COLORSPACE_SH(PT_RGB) | CHANNELS_SH(3),
+                                             [COLOUR_CMYK] = COLORSPACE_SH(PT_CMYK) | CHANNELS_SH(4)};
+    cmsHPROFILE first = open_or_srgb(from), second = open_or_srgb(to);
+    cmsUInt32Number layout = BYTES_SH(sample_size(type)) | EXTRA_SH(extra_channels);
+    /* The cache would be shared between threads. */
+    cmsUInt32Number flags = cmsFLAGS_NOCACHE | cmsFLAGS_BLACKPOINTCOMPENSATION | cmsFLAGS_COPY_ALPHA;
+    if (type == SAMPLE_U16 && from_colour != COLOUR_CMYK)
+        flags |= cmsFLAGS_NOOPTIMIZE; /* its table is only as good as 8 bits */
+    cmsHTRANSFORM link =
+        first && second ? cmsCreateTransform(first, layout | spaces[from_colour], second,
+                                             layout | spaces[to_colour], INTENT_RELATIVE_COLORIMETRIC, flags)
+                        : NULL;
+    if (first)
+        cmsCloseProfile(first);
+    if (second)
+        cmsCloseProfile(second);
+    return link;
+}
+
+void profile_link_apply(ProfileLink *link, const void *from, void *to, size_t count) {
+    cmsDoTransform(link, from, to, (cmsUInt32Number)count);
+}
+
+void profile_link_free(void *link) {
+    if (link)
+        cmsDeleteTransform(link);
+}
+
+bool profile_description(Blob icc, char *text, size_t size) {
+    cmsHPROFILE profile = icc.size ? open_or_srgb(icc) : NULL;
+    bool found = profile && cmsGetProfileInfoASCII(profile, cmsInfoDescription, "en", "US", text,
+                                                   (cmsUInt32Number)size) > 0;
+    if (profile)
+        cmsCloseProfile(profile);
+    return found;
+}

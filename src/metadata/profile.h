@@ -16,3 +16,16 @@ bool profile_make(Colour colour, const double chromaticities[CHROMATICITIES], To
                   Arena *arena, Error *error);
 /* Whether gray or RGB samples would look much the same without it. */
 bool profile_is_like_srgb(Blob icc, Colour colour);
+
+/* From one profile to another, relative colorimetric with black point compensation, on packed pixels of 8 or
+ * 16 bits. */
+typedef struct ProfileLink ProfileLink;
+
+/* An empty profile is sRGB. NULL if either is unusable. */
+ProfileLink *profile_link(Blob from, Colour from_colour, Blob to, Colour to_colour, SampleType type,
+                          int extra_channels);
+void profile_link_apply(ProfileLink *link, const void *from, void *to, size_t count); /* from any thread */
+void profile_link_free(void *link);
+
+/* False if it has none. */
+bool profile_description(Blob icc, char *text, size_t size);

@@ -112,10 +112,11 @@ static void drop_all(Blob *xmp, const char *const *names, size_t count) {
 
 /* Just past the quote or bracket before the property's value, or NULL. */
 static const char *find_value(Blob xmp, const char *name) {
+    if (xmp.size == 0)
+        return NULL;
     const char *text = (const char *)xmp.data, *end = text + xmp.size;
     size_t length = strlen(name);
-    for (const char *at = text; xmp.size && (at = memmem(at, (size_t)(end - at), name, length));
-         at += length) {
+    for (const char *at = text; (at = memmem(at, (size_t)(end - at), name, length)); at += length) {
         if (at > text && at[-1] == '<' && is_one_of(at[length], SPACES "/>"))
             return after_tag(at, end);
         if (at > text && is_one_of(at[-1], SPACES) && attribute_end(at + length, end))
@@ -180,7 +181,7 @@ static bool move_panorama(Blob *xmp, const Recipient *recipient, Arena *arena, E
 
 static bool is_only_scaled(const ImageInfo *info) {
     const Placement *placement = &info->traits.placement;
-    return placement->origin[0] == 0 && placement->origin[1] == 0 &&
+    return !placement->is_lost && placement->origin[0] == 0 && placement->origin[1] == 0 &&
            fabs(placement->across[0] * info->shape.width - placement->stored_size[0]) < 0.5 &&
            fabs(placement->down[1] * info->shape.height - placement->stored_size[1]) < 0.5;
 }

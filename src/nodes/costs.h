@@ -43,3 +43,4 @@
 #define COST_OF_A_BILATERAL_TERM 11.0F
 #define COST_OF_COMPARING_PATCHES 15.0F
 #define COST_OF_AN_ORDERED_PAIR 4.0F /* in a sorting network */
+#define COST_OF_A_PROFILE 60.0F

@@ -33,10 +33,21 @@ void input_close(InputFile *input) {
     *input = (InputFile){.name = input->name, .fd = -1};
 }
 
+bool input_echo(InputFile *input, int fd, Error *error) {
+    bool written = !input->unechoed || descriptor_write(input->echo, CURRENT_OFFSET, input->unechoed,
+                                                        (size_t)(input->next - input->unechoed));
+    input->echo = fd;
+    input->unechoed = fd < 0 ? NULL : input->next;
+    return written || fail_spool(error, input->name);
+}
+
 bool input_fill(InputFile *input, size_t wanted, Error *error) {
     if (input->available >= wanted)
         return true;
+    if (input->unechoed && !input_echo(input, input->echo, error))
+        return false;
     input->next = memmove(input->buffer, input->next, input->available);
+    input->unechoed = input->unechoed ? input->next : NULL;
     size_t most = input->offset == 0 ? size_max(wanted, FIRST_READ_SIZE) : INPUT_BUFFER_SIZE;
     size_t got;
     if (!descriptor_read(input->fd, CURRENT_OFFSET, input->buffer + input->available,

@@ -16,6 +16,8 @@ typedef struct {
     unsigned char *buffer;
     const unsigned char *next; /* read from the file, and not yet consumed */
     size_t available;
+    const unsigned char *unechoed; /* NULL without an echo */
+    int echo;
 } InputFile;
 
 /* "-" is standard input. `path` must outlive the input. Close it after a failure too. */
@@ -27,6 +29,9 @@ bool input_fill(InputFile *input, size_t wanted, Error *error);
 void input_consume(InputFile *input, size_t size);
 /* `*got` is less than `size` only at the file's end. */
 bool input_read(InputFile *input, void *to, size_t size, size_t *got, Error *error);
+
+/* From now on, what is consumed is also written to `fd`, a spool; -1 ends that. */
+bool input_echo(InputFile *input, int fd, Error *error);
 
 /* Before anything is consumed: spools a pipe in $TMPDIR, so that `fd` and `size` describe a regular file. */
 bool input_make_seekable(InputFile *input, Error *error);

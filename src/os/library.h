@@ -38,7 +38,7 @@ typedef struct {
     __attribute__((used, section(".note.dlopen"), aligned(4))) static const struct {                         \
         uint32_t owner_size, text_size, type;                                                                \
         char owner[4], text[(sizeof(json) + 3) / 4 * 4];                                                     \
-    } name = {4, sizeof(json), 0x407c0c0a, "FDO", json};
+    }(name) = {4, sizeof(json), 0x407c0c0a, "FDO", json};
 #else
 #define LIBRARY_NOTE(name, json)
 #endif

@@ -49,7 +49,7 @@ bool bind_scalar(const Binding *binding) {
         return false;
     if (type == PARAM_PERCENT)
         take(&text, "%");
-    if (type == PARAM_LEVEL || type == PARAM_OPERAND)
+    if (type == PARAM_LEVEL || type == PARAM_OPERAND || type == PARAM_FILL)
         arg->percent = take(&text, "%");
     return expect_end(binding, text);
 }
@@ -131,18 +131,25 @@ bool bind_size(const Binding *binding) {
 bool bind_region(const Binding *binding) {
     Span text = binding->value->token.text;
     Arg *arg = binding->arg;
-    arg->count = 2;
-    if (!take_number(&text, '.', &arg->axes[AXIS_X]) || !take_times(&text) ||
-        !take_number(&text, '.', &arg->axes[AXIS_Y]))
+    do {
+        if (!take_number(&text, '.', &arg->axes[arg->count]))
+            return refuse_syntax(binding);
+        arg->percents[arg->count++] = take(&text, "%");
+    } while (arg->count < 2 && (take_times(&text) || (arg->is_shape = take(&text, ":"))));
+    if (arg->count == 1 ? !arg->percents[AXIS_X]
+                        : arg->is_shape && (arg->percents[AXIS_X] || arg->percents[AXIS_Y]))
         return refuse_syntax(binding);
+    spread_single(arg);
     arg->yes = !span_empty(text);
     for (int axis = AXIS_X; axis <= AXIS_Y; axis++) {
         double *corner = &arg->highs[axis];
+        bool may_be_fraction = arg->percents[axis] || arg->is_shape;
         if (arg->yes && (span_peek(text) != '+' || !take_number(&text, '.', corner)))
             return refuse_syntax(binding);
-        if (*corner != floor(*corner) || arg->axes[axis] != floor(arg->axes[axis]))
+        if (*corner != floor(*corner) || (!may_be_fraction && arg->axes[axis] != floor(arg->axes[axis])))
             return refuse(binding, "must be in whole pixels");
-        if (!check_side(binding, arg->axes[axis], false) || !check_side(binding, fmax(*corner, 1), false))
+        if (!check_side(binding, arg->axes[axis], may_be_fraction) ||
+            !check_side(binding, fmax(*corner, 1), false))
             return false;
     }
     return expect_end(binding, text);

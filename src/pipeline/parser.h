@@ -54,6 +54,12 @@ bool bind_per_axis(const Binding *binding);
 bool bind_size(const Binding *binding);
 bool bind_region(const Binding *binding);
 
+/* colours.c */
+bool bind_colour(const Binding *binding);
+bool bind_colours(const Binding *binding);
+bool bind_fill(const Binding *binding);
+bool bind_place(const Binding *binding);
+
 /* files.c */
 bool bind_kernel(const Binding *binding);
 bool bind_array(const Binding *binding);

@@ -1,9 +1,7 @@
 /* The types of parameter: how each is written, and who reads it. */
 #include <ctype.h>
-#include <stdlib.h>
 #include <string.h>
 
-#include "base/sizes.h"
 #include "pipeline/nearest.h"
 #include "pipeline/parser.h"
 
@@ -30,56 +28,6 @@ static bool bind_axes(const Binding *binding) {
     return true;
 }
 
-/* CSS's basic names. */
-static const char *const named_colours[][2] = {
-    {"black", "000000"},  {"silver", "c0c0c0"}, {"gray", "808080"},   {"white", "ffffff"},
-    {"maroon", "800000"}, {"red", "ff0000"},    {"purple", "800080"}, {"fuchsia", "ff00ff"},
-    {"green", "008000"},  {"lime", "00ff00"},   {"olive", "808000"},  {"yellow", "ffff00"},
-    {"navy", "000080"},   {"blue", "0000ff"},   {"teal", "008080"},   {"aqua", "00ffff"},
-};
-
-static bool read_colour(Span text, double rgb[3]) {
-    for (size_t i = 0; i < COUNT_OF(named_colours); i++)
-        if (span_is(text, named_colours[i][0]))
-            text = span_of(named_colours[i][1]);
-    bool is_short = take(&text, "#") && span_length(text) == 3;
-    if (!is_short && span_length(text) != 6)
-        return false;
-    for (int i = 0; i < 3; i++) {
-        char pair[] = {text.at[is_short ? i : 2 * i], text.at[is_short ? i : 2 * i + 1], 0};
-        if (!isxdigit((unsigned char)pair[0]) || !isxdigit((unsigned char)pair[1]))
-            return false;
-        rgb[i] = (double)strtol(pair, NULL, 16) / 255;
-    }
-    return true;
-}
-
-bool parse_colour(const char *text, double rgb[3]) {
-    return read_colour(span_of(text), rgb);
-}
-
-static bool bind_colour(const Binding *binding) {
-    return read_colour(binding->value->token.text, binding->arg->axes) || refuse_syntax(binding);
-}
-
-static bool bind_colours(const Binding *binding) {
-    Span text = binding->value->token.text;
-    Arg *arg = binding->arg;
-    double *list = parser_alloc(binding->parser, span_length(text) + 3, sizeof *list);
-    if (!list)
-        return false;
-    arg->list = list;
-    do {
-        Span colour = {text.at, text.at};
-        while (colour.end < text.end && *colour.end != ',')
-            colour.end++;
-        if (!read_colour(colour, list + 3 * (size_t)arg->count++))
-            return refuse_syntax(binding);
-        text.at = colour.end;
-    } while (take(&text, ","));
-    return arg->count > 1 || refuse_syntax(binding);
-}
-
 static const struct {
     const char *syntax;  /* for help */
     const char *meaning; /* for "must be ..." */
@@ -99,9 +47,15 @@ static const struct {
                     bind_per_axis},
     [PARAM_RANGE] = {"N[:M]", "a whole number, or a range such as 2:5", bind_per_axis},
     [PARAM_SIZE] = {"WxH[xD]|Wx|xH|N%", "a size such as 800x600, 800x, x600 or 50%", bind_size},
-    [PARAM_REGION] = {"WxH[+X+Y]", "a region such as 300x200 or 300x200+10+20", bind_region},
+    [PARAM_REGION] = {"WxH[+X+Y]|N%|W:H", "a region such as 300x200, 300x200+10+20, 50% or 16:9",
+                      bind_region},
     [PARAM_AXES] = {"yes|no|AXES", "yes, no, or axes such as x or xy", bind_axes},
-    [PARAM_COLOUR] = {"rrggbb|NAME", "rrggbb in hexadecimal, or a name such as white", bind_colour},
+    [PARAM_COLOUR] = {"rrggbb|NAME", "an opaque colour: rrggbb in hexadecimal, or a name such as white",
+                      bind_colour},
+    [PARAM_FILL] = {"NUMBER[%]|COLOUR",
+                    "a number, a percentage of white, or a colour such as navy, #ff8000 or clear", bind_fill},
+    [PARAM_PLACE] = {"PLACE[+X+Y]|+X+Y", "centre, a compass point such as north or southeast+10+10, or +X+Y",
+                     bind_place},
     [PARAM_COLOURS] = {"COLOUR,COLOUR...", "two or more colours, such as black,red,ffff00", bind_colours},
     [PARAM_KERNEL] = {"FILE|[MATRIX]", "a file or a [matrix]", bind_kernel, true},
     [PARAM_WINDOW] = {"N|WxH[xD]|SHAPE:R|FILE|[MATRIX]",

@@ -12,6 +12,7 @@
 typedef struct {
     const char *template; /* NULL if the name is literal */
     const char *input;
+    int first_page;
     char *name;
     const Stage *stage; /* the `save`, or NULL */
     WriteTarget target;
@@ -42,7 +43,7 @@ static Slot *main_slot(const Run *run) {
 
 static char *slot_name(void *context, int page, Error *error) {
     const Slot *slot = context;
-    char *name = template_expand(slot->template, slot->input, page);
+    char *name = template_expand(slot->template, slot->input, slot->first_page + page);
     if (!name)
         fail_memory(error);
     return name;
@@ -56,6 +57,7 @@ static bool name_slots(Run *run) {
     run->slot_count = request->pipeline->save_count + 1;
     for (Slot *slot = run->slots; slot <= main_slot(run); slot++) {
         slot->input = request->inputs[0];
+        slot->first_page = request->first_page;
         slot->template = slot < main_slot(run)         ? request->pipeline->saves[slot - run->slots]
                          : request->output_is_template ? request->output
                                                        : NULL;
@@ -79,6 +81,7 @@ static bool open_run(Run *run, const Request *request, Warnings warnings, Error 
                  .current.file = input_title(request->inputs[0])};
     run->options.read.lanes = request->threads;
     run->options.read.warnings = warnings_once(&run->warnings, warnings);
+    run->options.first_page = request->first_page;
     run->options.table = request->table;
     run->options.input = request->inputs[0];
     run->options.has_no_image = !request->output;
@@ -86,9 +89,12 @@ static bool open_run(Run *run, const Request *request, Warnings warnings, Error 
     if (!name_slots(run))
         return false;
     run->reader = reader_open_stack(request->inputs, request->input_count, &run->options.read, error);
-    if (run->reader && !run->options.format)
-        run->options.format = reader_format(run->reader);
-    return run->reader;
+    if (!run->reader || run->options.format)
+        return run->reader;
+    run->options.format = reader_format(run->reader);
+    return run->options.format->encoder || !request->output ||
+           fail(error, "%s: imfilt does not write %s; name the output's format with -t or its extension",
+                run->current.file, run->options.format->title);
 }
 
 /* Writers go first: they use the reader's metadata. */
@@ -129,6 +135,8 @@ static bool each_graph(Run *run, const BuildOptions *options, bool (*use)(Run *r
 /* In silence, since the real builds will give the same warnings. */
 static bool rehearse(Run *run, bool (*use)(Run *run)) {
     BuildOptions quiet = run->options;
+    quiet.notes = (Warnings){0};
+    quiet.reads_no_samples = true;
     quiet.read.warnings = (Warnings){0};
     return each_graph(run, &quiet, use);
 }
@@ -177,8 +185,10 @@ static bool open_writer(Run *run, Slot *slot, const Result *result) {
     options.warnings = run->options.read.warnings;
     if (result->stage)
         options.compression = COMPRESSION_DEFAULT;
-    if (result->quality)
+    if (result->quality) {
         options.quality = result->quality;
+        options.keeps_quality = false;
+    }
     slot->writer = writer_open(&slot->target, &options, run->error);
     return slot->writer;
 }
@@ -193,7 +203,7 @@ static const Metadata *metadata_of(Run *run, const Result *result) {
             graph_abort(&run->build.graph);
         file->reader = NULL;
     }
-    return loaded ? loaded : reader_run(run->reader, run->current.run)->metadata;
+    return loaded;
 }
 
 static void attach_writers(void *context) {
@@ -228,6 +238,13 @@ static bool execute(Run *run, const Plan *plan) {
     return true;
 }
 
+static bool has_paged_pages(const Run *run) {
+    for (const Slot *slot = run->slots; slot <= main_slot(run); slot++)
+        if (slot->target.page_path && slot->target.pages > 1)
+            return true;
+    return false;
+}
+
 static bool process(Run *run) {
     const Request *request = run->request;
     if (reader_run_count(run->reader) == 1)
@@ -242,6 +259,9 @@ static bool process(Run *run) {
     run->current.build = &run->build;
     if (request->inspect)
         request->inspect(request->context, &run->current);
+    if (request->is_frame && has_paged_pages(run))
+        return fail(run->error, "%s: with --frames, {page} counts frames, so each must give one page",
+                    run->current.file);
     return request->only_plans || execute(run, run->current.plan);
 }
 

@@ -26,6 +26,8 @@ typedef struct {
     bool output_is_template;
     BuildOptions build; /* a NULL format is the input's */
     WriteOptions write; /* its format, lanes and warnings are ignored */
+    bool is_frame;      /* of a stream */
+    int first_page;     /* what {page} and tables count from */
     int threads;
     Budget *budget;    /* shared by the requests that run at once; may be NULL */
     RunOptions engine; /* its progress is of the whole input */

@@ -38,6 +38,8 @@
     X(IS_NUMBER, 2) \
     X(MIX_IF_APART, 5)      /* a * k0 + b * k1, but a where they are less than k2 apart */ \
     X(RIDGE, 16)            /* k1 times minus the least eigenvalue of k0 [a b; b c], at least d, or 0 if k2 is */ \
+    X(COMPOSITE, 10)        /* a, with alpha b * k0, over c, with alpha d * k1 */ \
+    X(JOINT_ALPHA, 4)       /* the alpha of a * k0 over b * k1, times k2 */ \
     X(MEAN_OF_PRESENT, 8)   /* a / b; NaN where c is, or where b is next to 0 */ \
     X(WHERE_POSITIVE, 3)    /* a where b > 0, else NaN */
 // clang-format on

@@ -9,7 +9,8 @@ typedef enum { ALPHA_WEIGHTED, ALPHA_KEEP, ALPHA_CHANNEL } AlphaMode;
     {                                                                                                        \
         "alpha", PARAM_CHOICE, .choices = "weighted|keep|channel",                                           \
                                .help = "Weight colour by alpha, keep alpha as it is, or filter it like any " \
-                                       "channel; the default suits the filter."                              \
+                                       "channel; by default blurs and resizing weight, rank filters treat "  \
+                                       "it as a channel, and the rest keep it."                              \
     }
 
 /* Weighting by alpha means nothing where no neighbours mix. */

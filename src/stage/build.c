@@ -5,12 +5,27 @@ bool build_is_linear(const Build *build, Image image) {
            image.traits.colour != COLOUR_CMYK && image.traits.palette_use == PALETTE_APPLIED;
 }
 
+static void tell(const Build *build, const Warnings *to, const char *text) {
+    const char *stage = build->graph.stage_name;
+    warning(to, "%s: %s%s%s", build->graph.file, stage ? stage : "", stage ? ": " : "", text);
+}
+
 void build_warn(Build *build, const char *format, ...) {
     Error text = {0};
     FAIL_WITH_ARGUMENTS(&text, format);
-    const char *stage = build->graph.stage_name;
-    warning(&build->options->read.warnings, "%s: %s%s%s", build->graph.file, stage ? stage : "",
-            stage ? ": " : "", text.message);
+    tell(build, &build->options->read.warnings, text.message);
+}
+
+void build_note(Build *build, const char *format, ...) {
+    Error text = {0};
+    FAIL_WITH_ARGUMENTS(&text, format);
+    tell(build, &build->options->notes, text.message);
+}
+
+Kept build_evaluate(Build *build, Node *node) {
+    if (build->options->reads_no_samples)
+        return kept_new(&build->graph, node->shape);
+    return kept_evaluate(&build->graph, node, build->run_count == 0, build->options->read.lanes);
 }
 
 void build_need_equal_pages(Build *build, const Node *node) {

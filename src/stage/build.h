@@ -2,6 +2,7 @@
 #pragma once
 
 #include "base/table.h"
+#include "nodes/kept.h"
 #include "stage/filter.h"
 
 // clang-format off
@@ -12,17 +13,22 @@
 typedef enum { DEPTH_DEFAULT, EACH_DEPTH(CHOICE_CONSTANT) } Depth;
 
 static inline bool format_holds_depth(const Format *format, Depth depth) {
+    if (format->is_bilevel)
+        return depth <= DEPTH_1;
     return depth >= DEPTH_S16 ? format->holds_real_numbers : depth != DEPTH_16 || format->holds_16_bits;
 }
 
 typedef struct {
     Limits limits;
     MemoryMeter meter;
-    ReadOptions read;     /* for operand images */
-    const char *input;    /* the name that placeholders take */
-    Table *table;         /* where the rows go, if the pipeline ends in a table */
-    bool has_no_image;    /* the main output is a table, or there is none */
-    const Format *format; /* of the main output */
+    ReadOptions read;      /* for operand images */
+    const char *input;     /* the name that placeholders take */
+    int first_page;        /* what a table counts from */
+    Table *table;          /* where the rows go, if the pipeline ends in a table */
+    Warnings notes;        /* what stages find, for -v */
+    bool reads_no_samples; /* a rehearsal, in which stages that look at them see zeros */
+    bool has_no_image;     /* the main output is a table, or there is none */
+    const Format *format;  /* of the main output */
     Depth depth;
     double white; /* 0: the input's own */
     double background[3];
@@ -63,6 +69,14 @@ struct Build {
         *results; /* in the order made, the main one last; without those that `page` left no pages for */
     StageShape *shapes;
     OpenFile *files;
+    /* For a stage that gathers runs: each one's image. Otherwise there are none. */
+    Image *runs;
+    int run_count;
+    /* The latest `quantize`, whose indices are written if its colours are still the image. */
+    struct {
+        const Node *colours;
+        Image indices;
+    } quantized;
 };
 
 /* Every 3-D stage calls this: it marks the image as a volume, and fails if the file's pages are unequal. */
@@ -72,6 +86,9 @@ void build_gather_slices(Build *build, Image *image);
 void build_need_equal_pages(Build *build, const Node *node);
 /* "FILE: STAGE: " and the text. */
 void build_warn(Build *build, const char *format, ...) PRINTF_LIKE(2, 3);
+void build_note(Build *build, const char *format, ...) PRINTF_LIKE(2, 3); /* the same, under -v */
+/* The samples of `node`, now. */
+Kept build_evaluate(Build *build, Node *node);
 /* Ends the build of a run of which a `page` stage keeps nothing; the outputs so far stand. */
 _Noreturn void build_drop_run(Build *build);
 /* Whether --linear applies to `image`, whose values then stand for linear light. */

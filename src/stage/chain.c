@@ -29,6 +29,7 @@ static Node *with_no_data_hidden(Build *build, Image image) {
 static Image read_image(Build *build, Reader *reader, int run, double white) {
     const PageRun *pages = reader_run(reader, run);
     Image image = {graph_source(&build->graph, reader, pages), pages->info.traits};
+    image.traits.metadata = pages->metadata;
     if (white > 0)
         image.traits.white = white;
     if (build->reads_labels)
@@ -103,7 +104,6 @@ Image build_file(Build *build, const char *path, ReadPurpose purpose) {
     if (reader_run_count(open->reader) > 1)
         graph_fail(graph, "the pages of %s differ in size or type", path);
     open->image = read_image(build, open->reader, 0, 0);
-    open->image.traits.metadata = reader_run(open->reader, 0)->metadata;
     if (open->image.traits.no_data.exists && !build->no_data.exists && purpose == READ_TO_DESCRIBE)
         build_warn(build, "the no-data value of %s counts like any other; give --nodata auto to leave it out",
                    path);
@@ -125,14 +125,65 @@ static void let_decoder_shrink(Build *build, const Origin *origin) {
     build->full_size[AXIS_Y] = height;
 }
 
+typedef struct {
+    const Origin *origin;
+    Chain chain;
+    int run;
+} RunStart;
+
+static void start_run(void *context) {
+    const RunStart *start = context;
+    Build *build = start->origin->build;
+    Reader *reader = start->origin->reader;
+    build->first_page = reader_run(reader, start->run)->first_page;
+    build->total_pages = reader_page_count(reader);
+    build->is_partial = true;
+    Image image =
+        build_chain(build, &start->chain, read_image(build, reader, start->run, build->options->white));
+    build->runs[build->run_count++] = image;
+}
+
+/* The first run's graph takes all runs through the first `count` stages, and the others' are empty. */
+static Image gather_runs(const Origin *origin, int count) {
+    Build *build = origin->build;
+    Graph *graph = &build->graph;
+    if (origin->run > 0)
+        build_drop_run(build);
+    build->runs = graph_alloc(graph, (size_t)reader_run_count(origin->reader), sizeof *build->runs);
+    for (RunStart start = {origin, {count, origin->chain->stages}};
+         start.run < reader_run_count(origin->reader); start.run++) {
+        if (!graph_try(graph, start_run, &start) && !build->dropped)
+            graph_abort(graph);
+        build->dropped = false;
+        graph->stage = 0;
+        graph->stage_name = NULL;
+    }
+    if (build->results)
+        graph_fail(graph, "the pages differ in size or type, so `save` cannot come before `%s`",
+                   origin->chain->stages[count].filter->name);
+    if (build->run_count == 0)
+        build_drop_run(build);
+    return build->runs[0];
+}
+
 static void build_all(void *context) {
     const Origin *origin = context;
     Build *build = origin->build;
-    let_decoder_shrink(build, origin);
-    Image image = read_image(build, origin->reader, origin->run, build->options->white);
+    Chain chain = *origin->chain;
+    int gatherer = 0;
+    while (gatherer < chain.count && !chain.stages[gatherer].filter->gathers_runs)
+        gatherer++;
+    Image image;
+    if (gatherer < chain.count && reader_run_count(origin->reader) > 1) {
+        image = gather_runs(origin, gatherer);
+        chain = (Chain){chain.count - gatherer, chain.stages + gatherer};
+    } else {
+        let_decoder_shrink(build, origin);
+        image = read_image(build, origin->reader, origin->run, build->options->white);
+    }
     if (build->options->uses_no_data_tags && !build->no_data.exists)
         build_warn(build, "--nodata auto finds no no-data tag in it");
-    image = build_chain(build, origin->chain, image);
+    image = build_chain(build, &chain, image);
     if (!build->options->has_no_image)
         build_result(build, NULL, NULL, build->options->format, build->options->depth, image);
 }

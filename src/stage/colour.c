@@ -54,6 +54,11 @@ static double light_of(double level, double gamma) {
     return level <= 0.04045 ? level / 12.92 : pow((level + 0.055) / 1.055, 2.4);
 }
 
+double colour_level(const Build *build, Image image, const double rgb[3], int channel) {
+    double level = background_level(rgb, image.traits.colour, channel);
+    return image.traits.white * (build_is_linear(build, image) ? light_of(level, image.traits.gamma) : level);
+}
+
 Image colour_flatten(Build *build, Image image, const double background[3]) {
     if (!image.traits.has_alpha)
         return image;
@@ -64,11 +69,10 @@ Image colour_flatten(Build *build, Image image, const double background[3]) {
     Node *alpha = move_channel_range(graph, image.node, colours, 1);
     ChannelSource *channels = graph_alloc(graph, (size_t)count, sizeof *channels);
     for (int i = 0; i < count; i++) {
-        double level = background_level(background, image.traits.colour, i), white = image.traits.white;
-        level = build_is_linear(build, image) ? light_of(level, image.traits.gamma) : level;
+        double level = colour_level(build, image, background, i), white = image.traits.white;
         channels[i].node =
             pointwise(graph, "flatten", POINT_OVER, move_channel_range(graph, image.node, tints ? 0 : i, 1),
-                      alpha, (PointConstants){{(float)(1 / white), (float)(level * white)}});
+                      alpha, (PointConstants){{(float)(1 / white), (float)level}});
     }
     image.node = move_channels(graph, channels, count);
     image.traits.colour = tints ? COLOUR_RGB : image.traits.colour;

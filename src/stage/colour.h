@@ -5,6 +5,8 @@
 
 /* For channels that a user put together: one is gray, three are RGB, and other counts are plain bands. */
 Colour colour_of_count(int colours);
+/* What a colour, of red, green and blue from 0 to 1, is in one of the image's colour channels. */
+double colour_level(const Build *build, Image image, const double rgb[3], int channel);
 /* Luma, with alpha kept. Gray stays as it is, and bands that are not three become their mean. */
 Image colour_to_gray(Build *build, Image image);
 /* Composites alpha away, over red, green and blue from 0 to 1. Gray turns RGB on a coloured background. */

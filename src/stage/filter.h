@@ -31,9 +31,11 @@ typedef enum {
     PARAM_ENDS,       /* count, axes, highs: as PARAM_INTEGERS, each `N` or `LOW:HIGH` */
     PARAM_RANGE,      /* axes[0], highs[0]: `N` or `N:M` */
     PARAM_SIZE,       /* count, axes, percents: `WxH[xD]`, `Wx` or `xH` (the other is 0), `50%`, `50%x25%` */
-    PARAM_REGION,     /* axes, and with yes, highs: `WxH` or `WxH+X+Y` */
+    PARAM_REGION,     /* axes, percents, is_shape, and with yes, highs: `WxH`, `WxH+X+Y`, `50%`, `16:9` */
+    PARAM_PLACE,      /* axes, as shares of the room before it, and highs, as offsets: `north`, `+X+Y` */
+    PARAM_FILL,       /* as PARAM_LEVEL, or with yes, colour: `#rrggbbaa`, `navy`, `clear` */
     PARAM_AXES,       /* axes, each 0 or 1, and yes for `yes`: `no`, `yes` (all), `x`, `xy`, ... */
-    PARAM_COLOUR,     /* axes, as red, green and blue from 0 to 1: `rrggbb`, `#rgb`, `red` */
+    PARAM_COLOUR,     /* colour, opaque: `rrggbb`, `#rgb`, `red` */
     PARAM_COLOURS,    /* count, list: three numbers for each of `black,red,ffff00` */
     PARAM_KERNEL,     /* kernel: a file or a [matrix] */
     PARAM_WINDOW,     /* kernel: a size, a named shape, a file or a [matrix] */
@@ -80,7 +82,8 @@ typedef struct {
     Place place;         /* of the value, or of the stage's name if not given */
     const char *choices; /* the Param's */
     int choice;          /* the index among them, or -1 */
-    bool yes, percent;
+    bool yes, percent, is_shape;
+    double colour[4]; /* red, green, blue and alpha, from 0 to 1 */
     double number;
     int count; /* how many were written */
     double axes[AXIS_COUNT], highs[AXIS_COUNT];
@@ -104,9 +107,10 @@ typedef struct {
     bool keeps_bilevel;  /* though it computes */
     bool keeps_range;    /* though it computes, values within 0 to white stay there */
     bool makes_labels;
-    bool only_saves;  /* so a pipeline that ends in it needs no output */
-    bool makes_table; /* so it must be the last stage */
-    int variant;      /* tells apart filters that share functions */
+    bool gathers_runs; /* takes pages that differ, through Build.runs */
+    bool only_saves;   /* so a pipeline that ends in it needs no output */
+    bool makes_table;  /* so it must be the last stage */
+    int variant;       /* tells apart filters that share functions */
     /* Optional; runs once, after parsing. Refuses, with fail_at(), what is wrong for every image, and may
      * leave work that all images share in stage->prepared. */
     bool (*prepare)(Stage *stage, Arena *arena, Error *error);

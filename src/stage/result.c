@@ -183,6 +183,9 @@ Result *build_result(Build *build, const Stage *stage, const char *path, const F
     Result *result = graph_alloc(graph, 1, sizeof *result);
     *result = (Result){.stage = stage, .path = path, .format = format};
 
+    if (image.node == build->quantized.colours)
+        image = build->quantized.indices;
+    depth = format->is_bilevel ? DEPTH_1 : depth;
     image = with_palette_settled(build, result, depth, hyperstack_unfolded(graph, image));
     if (depth == DEPTH_1 || !format->holds_alpha)
         image = colour_flatten(build, image, build->options->background);

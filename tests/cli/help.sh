@@ -65,7 +65,7 @@ test_bash_completion() {
     need bash
     imfilt --generate=bash >completion
     equal "$(bash_offers --sal)" --salvage
-    equal "$(bash_offers -t p)" "png pnm"
+    equal "$(bash_offers -t p)" "png pnm pbm pam"
     equal "$(bash_offers --depth = f)" float
     equal "$(bash_offers -o out.png --quality = 80 gauss)" gaussian
     equal "$(bash_offers "'copy | gaussian 2 edge=w")" "copy | gaussian 2 edge=wrap copy | gaussian 2 edge=wrap "

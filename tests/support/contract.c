@@ -51,6 +51,7 @@ static void compute_tile(const Node *node, const Picture *pictures, const Held *
     }
     int slice = page_slice(node->shape, page);
     Tile out = new_tile(&arena, region, (Range){slice, slice + 1}, node->shape.channels, node->shape.type, 0);
+    out.page = page;
     out.held = out.channels == 0 ? &held[node->index][page] : NULL;
     size_t bytes = node->scratch_size ? node->scratch_size(node, out.width, out.height) : 0;
     node->run(node, in, &out, memset(arena_alloc(&arena, 1, bytes), 0xff, bytes));

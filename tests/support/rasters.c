@@ -129,7 +129,8 @@ void raster_check_round_trip(const uint8_t *data, size_t size, const Format *for
     WriteOptions writing = raster_write_options(format);
     raster_write((WriteTarget){file_holding("", 0)}, &first, NULL, &writing, &error);
     Raster second = raster_load(path, &reading, &error);
-    if (error.failed || second.size != first.size || memcmp(first.pixels, second.pixels, first.size) != 0)
+    if (!second.pixels || error.failed || second.size != first.size ||
+        memcmp(first.pixels, second.pixels, first.size) != 0)
         abort();
     raster_free(&first);
     raster_free(&second);

@@ -111,8 +111,10 @@ static void tile_curve(Picture in, int left, int top, const int size[2], double 
     }
     for (int i = 0; i < excess % 256; i++)
         counts[i * (256 / (excess % 256))]++;
-    for (int bin = 0; bin < 256; bin++)
-        curve[bin] = (sum += counts[bin] + excess / 256) * white / area;
+    for (int bin = 0; bin < 256; bin++) {
+        sum += counts[bin] + excess / 256;
+        curve[bin] = sum * white / area;
+    }
 }
 
 static void clahe(void **state) {
@@ -122,7 +124,7 @@ static void clahe(void **state) {
         Picture in = picture_noise(picture_shape(round % 3 ? random_int(1, 150) : 60,
                                                  round % 3 ? random_int(1, 90) : 1080, 1, 1,
                                                  round % 2 ? SAMPLE_U8 : SAMPLE_U16));
-        double white = sample_white(in.shape.type), curves[5][5][256];
+        double white = sample_white(in.shape.type), curves[5][5][256] = {0};
         for (size_t i = 0; i < picture_count(in); i++)
             in.values[i] = floor(pow(in.values[i] / white, 3) * white);
         bool fits = in.shape.width % tiles[0] == 0 && in.shape.height % tiles[1] == 0;

@@ -77,8 +77,8 @@ static void per_axis_values(void **state) {
     assert_true(accepted(OF(RANGE), "7")->highs[0] == 7);
     assert_triple(accepted(OF(AXES), "zx")->axes, 1, 0, 1);
     assert_triple(accepted(OF(AXES), "yes")->axes, 1, 1, 1);
-    assert_triple(accepted(OF(COLOUR), "'#FF3300'")->axes, 1, 0.2, 0);
-    assert_triple(accepted(OF(COLOUR), "white")->axes, 1, 1, 1);
+    assert_triple(accepted(OF(COLOUR), "'#FF3300'")->colour, 1, 0.2, 0);
+    assert_triple(accepted(OF(COLOUR), "white")->colour, 1, 1, 1);
 }
 
 static void sizes_and_regions(void **state) {

@@ -31,20 +31,15 @@ static bool is_read(const Claim *claim) {
 
 static char *claim_name(const Claims *claims, const Claim *claim) {
     const Jobs *jobs = claims->jobs;
-    switch (claim->slot) {
-    case SLOT_INPUT:
-        return strdup(jobs->inputs->names[claim->index]);
-    case SLOT_LOADED:
-        return strdup(jobs->loads[claim->index]);
-    case SLOT_SHARED:
-        return strdup(shared_source(jobs, claim->index));
-    case SLOT_LIST:
-        return strdup(jobs->options->text[OPTION_FILES_FROM]);
-    case SLOT_DEPFILE:
-        return strdup(jobs->options->text[OPTION_DEPFILE]);
-    default:
+    if (claim->slot >= 0)
         return job_output(jobs, claim->index, claim->slot, claim->page, claims->error);
-    }
+    const char *name =
+        claim->slot == SLOT_INPUT    ? jobs->inputs->names[claim->index]
+        : claim->slot == SLOT_LOADED ? jobs->loads[claim->index]
+        : claim->slot == SLOT_SHARED
+            ? shared_source(jobs, claim->index)
+            : jobs->options->text[claim->slot == SLOT_LIST ? OPTION_FILES_FROM : OPTION_DEPFILE];
+    return name ? strdup(name) : NULL;
 }
 
 typedef struct {
@@ -92,7 +87,7 @@ static void add_all(Claims *claims) {
     const Jobs *jobs = claims->jobs;
     for (int i = 0; i < jobs->inputs->count; i++)
         add(claims, SLOT_INPUT, i, 0);
-    for (int i = 0; jobs->loads[i]; i++)
+    for (int i = 0; i < jobs->count * jobs->pipeline->load_count; i++)
         add(claims, SLOT_LOADED, i, 0);
     for (int i = 0; shared_source(jobs, i); i++)
         add(claims, SLOT_SHARED, i, 0);

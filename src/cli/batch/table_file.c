@@ -22,6 +22,7 @@ struct TableFile {
     TableStyle style;
     pthread_mutex_t lock;
     OutputFile *output; /* opened for the first rows */
+    bool has_header;
     Error error;
     int count, written;
     Part parts[];
@@ -59,7 +60,8 @@ static bool print_part(Part *part, const char *input, const Table *table, TableS
 }
 
 static void write_part(TableFile *file, Part *part) {
-    size_t skipped = file->output ? part->header_size : 0;
+    size_t skipped = file->has_header ? part->header_size : 0;
+    file->has_header |= part->text != NULL;
     if (part->text && !file->error.failed &&
         (file->output || (file->output = output_open(file->path, false, &file->error))))
         output_append(file->output, part->text + skipped, part->size - skipped, &file->error);
@@ -76,6 +78,16 @@ void table_file_add(TableFile *file, int position, const char *input, const Tabl
     while (file->written < file->count && file->parts[file->written].is_in)
         write_part(file, &file->parts[file->written++]);
     pthread_mutex_unlock(&file->lock);
+}
+
+bool table_file_append(TableFile *file, const char *input, const Table *table, Error *error) {
+    file->written = 0;
+    table_file_add(file, 0, input, table);
+    if (is_standard_stream(file->path) && !file->error.failed && output_commit(file->output, &file->error)) {
+        output_close(file->output);
+        file->output = NULL;
+    }
+    return !file->error.failed || fail_like(error, &file->error);
 }
 
 bool table_file_close(TableFile *file, bool looks_stale, Error *error) {

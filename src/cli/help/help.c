@@ -43,18 +43,21 @@ static void put_usage(void) {
     puts("Usage: imfilt [OPTION]... PIPELINE INPUT...\n"
          "       imfilt [OPTION]... -f SCRIPT INPUT...\n"
          "       imfilt --info [--json] INPUT...\n"
-         "Filter PNG, JPEG, TIFF and PNM images. A pipeline is filters joined by |.\n"
+         "Filter images and volumes. A pipeline is filters joined by |.\n"
          "\n"
          "  imfilt 'gaussian 2 | resize 50%' photo.jpg -o small.png\n"
          "  imfilt 'kernel [-1 0 1; -2 0 2; -1 0 1]' -d float cells.tif -o dx.tif\n"
          "  imfilt 'thumbnail 400x400' -u -O 'thumbs/{/.}.jpg' photos/*.jpg");
     for (int id = 0; id < OPTION_COUNT; id++)
         put_option(&option_table[id]);
-    Phrase names = {0};
-    for (const Filter *const *filter = all_filters; *filter; filter++)
-        phrase_add(&names, "%s ", (*filter)->name);
     puts("\nFilters (--help=FILTER describes one):");
-    put_wrapped(names.text, 0, 2);
+    for (const CatalogueEntry *entry = filter_catalogue; entry->family;) {
+        int column = printf("  %s", entry++->family);
+        Phrase names = {0};
+        for (; entry->filter; entry++)
+            phrase_add(&names, "%s ", entry->filter->name);
+        put_wrapped(names.text, column, NAME_COLUMNS);
+    }
     puts("\nExit status: 0 done; 1 some file failed; 2 the command is wrong, and nothing was\n"
          "written. The full reference is `man imfilt`.");
 }
@@ -97,7 +100,8 @@ bool help_print(const Options *options, Error *error) {
     if (options->given[OPTION_HELP])
         return put_help(options, error);
     if (options->given[OPTION_VERSION])
-        printf("imfilt %s\ninstruction set: %s\n", PACKAGE_VERSION, simd_level_name(simd_level()));
+        printf("imfilt %s\ninstruction set: %s\nformats:%s\n", PACKAGE_VERSION, simd_level_name(simd_level()),
+               FORMAT_NAMES);
     else if (options->given[OPTION_LIST])
         for (const Filter *const *filter = all_filters; *filter; filter++)
             printf("%-*s%s\n", NAME_COLUMNS - 1, (*filter)->name, (*filter)->summary);

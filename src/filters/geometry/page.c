@@ -43,6 +43,9 @@ static Image picked_pages(Build *build, const Arg *range, Image image) {
         build_drop_run(build);
     build->first_page = from - first;
     build->total_pages = range_count(range);
+    if (image.traits.animation.count == shape_pages(shape))
+        image.traits.animation =
+            (Animation){image.traits.animation.delays + from - start, count, image.traits.animation.plays};
     if (count < shape_pages(shape)) {
         image.node = move_pages(&build->graph, image.node, from - start, count);
         image.traits.is_volume &= regroup(build, &image.node->shape, shape, from - start);

@@ -3,11 +3,9 @@
 
 #include <math.h>
 
-#include "nodes/move.h"
-#include "nodes/pointwise.h"
+#include "stage/canvas.h"
 #include "stage/objects.h"
 #include "stage/operand.h"
-#include "stage/window.h"
 
 #define VOLUME_PARAM                                                                                         \
     {                                                                                                        \
@@ -27,7 +25,7 @@ static Tabulation tabulation(Build *build, const Stage *stage, Image image) {
     if (image.traits.no_data.exists && !build->no_data.exists)
         build_warn(build, "the no-data value, %g, counts like any other; give --nodata auto to leave it out",
                    image.traits.no_data.value);
-    return (Tabulation){build->options->table, build_first_slice(build), is_3d};
+    return (Tabulation){build->options->table, build->options->first_page + build_first_slice(build), is_3d};
 }
 
 static Image build_stats(Build *build, const Stage *stage, Image image) {
@@ -56,20 +54,6 @@ static Image build_peaks(Build *build, const Stage *stage, Image image) {
     return image;
 }
 
-/* With gray spread over `colours` channels, and if `with_alpha`, opaque at `white` where it has none. */
-static Node *promoted(Build *build, Image image, int colours, bool with_alpha, double white) {
-    Graph *graph = &build->graph;
-    int own = image.node->shape.channels - image.traits.has_alpha;
-    if (own == colours && with_alpha == image.traits.has_alpha)
-        return image.node;
-    ChannelSource *sources = graph_alloc(graph, (size_t)colours + 1, sizeof *sources);
-    for (int i = 0; i <= colours; i++)
-        sources[i] = (ChannelSource){image.node, i == colours ? own : i % own};
-    if (!image.traits.has_alpha)
-        sources[colours] = (ChannelSource){operand_image(build, &(Arg){.number = white}, image).node};
-    return move_channels(graph, sources, colours + with_alpha);
-}
-
 static Image build_compare(Build *build, const Stage *stage, Image image) {
     Graph *graph = &build->graph;
     const Arg *max = stage_arg(stage, "max"), *psnr = stage_arg(stage, "psnr");
@@ -89,8 +73,10 @@ static Image build_compare(Build *build, const Stage *stage, Image image) {
                              max->given ? arg_level(max, image.traits.white) : INFINITY,
                              psnr->given ? psnr->number : -INFINITY};
     bool with_alpha = image.traits.has_alpha || other.traits.has_alpha;
-    other.node = promoted(build, other, int_max(own, others), with_alpha, comparison.their_white);
-    image.node = promoted(build, image, int_max(own, others), with_alpha, comparison.white);
+    Colour colour = own > others ? image.traits.colour : other.traits.colour;
+    other.traits.white = comparison.their_white;
+    other = image_promoted(build, other, colour, int_max(own, others), with_alpha);
+    image = image_promoted(build, image, colour, int_max(own, others), with_alpha);
     Input operand = operand_input(build, other, image);
     table_of_differences(graph, tabulation(build, stage, image), image.node, operand, comparison);
     return image;

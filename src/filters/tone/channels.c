@@ -63,7 +63,7 @@ static Image build_channel(Build *build, const Stage *stage, Image image) {
 
 static Image build_flatten(Build *build, const Stage *stage, Image image) {
     const Arg *colour = stage_arg(stage, "colour");
-    return colour_flatten(build, image, colour->given ? colour->axes : build->options->background);
+    return colour_flatten(build, image, colour->given ? colour->colour : build->options->background);
 }
 
 const Filter gray_filter = {

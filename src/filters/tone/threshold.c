@@ -1,4 +1,5 @@
 #include "base/sizes.h"
+#include "nodes/ledger.h"
 #include "nodes/linear/linear.h"
 #include "nodes/pointwise.h"
 #include "nodes/statistics.h"
@@ -27,10 +28,28 @@ static bool prepare_threshold(Stage *stage, Arena *arena, Error *error) {
     return true;
 }
 
+static void hold_level(const Node *node, const Tile *in, const Tile *out, void *scratch) {
+    (void)scratch;
+    float *level = node_extend(node, out->held, sizeof *level);
+    if (level)
+        *level = *(const float *)in->rows[0];
+}
+
+static void note_level(const Node *node, int page, Range rows, const Buffer *held) {
+    (void)page, (void)rows;
+    warning(node->params, "%s: threshold: Otsu's level is %.9g", node->graph->file,
+            *(const float *)held->data);
+}
+
 static Node *margin_over_otsu(Build *build, const Stage *stage, Image in) {
     Graph *graph = &build->graph;
     Node *level = statistics_otsu(graph, in.node, in.traits.white / 2, build_spans_slices(build, stage, in),
                                   in.traits.fidelity < VALUES_SELECTED);
+    Input input = input_of(level, SAMPLE_F32);
+    if (build->options->notes.emit)
+        strip_pass(graph, "note the level", level->shape, hold_level, (void *)&build->options->notes, 1,
+                   &input)
+            ->merge = note_level;
     return pointwise(graph, "subtract", POINT_MIX, in.node, statistics_spread(graph, level, 0, in.node),
                      (PointConstants){{1, -1}});
 }

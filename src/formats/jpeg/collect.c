@@ -102,7 +102,7 @@ bool jpeg_tell_of_trailer(j_decompress_ptr codec, const Reader *reader, Blob tra
         blob_holds(trailer, BLOB_OF("ftypisom")))
         return loss_tell(&reader->options, reader->input.name, LOSS_OF_FRAMES, LOST_VIDEO, error);
     return is_listed || !blob_take_prefix(&trailer, BLOB_OF("\xff\xd8\xff")) ||
-           loss_tell(&reader->options, reader->input.name, LOSS_OF_CONTENT, LOST_PICTURE, error);
+           loss_tell(&reader->options, reader->input.name, LOSS_OF_CONTENT, LOST_NEXT_IMAGE, error);
 }
 
 static bool collect_profile(j_decompress_ptr codec, Reader *reader, Metadata *metadata, Error *error) {
@@ -116,6 +116,26 @@ static bool collect_profile(j_decompress_ptr codec, Reader *reader, Metadata *me
     for (jpeg_saved_marker_ptr segment = codec->marker_list; segment; segment = segment->next)
         if (content_of(segment, APP_ICC, BLOB_OF("ICC_PROFILE")).data)
             return loss_tell(&reader->options, reader->input.name, LOSS_OF_CONTENT, LOST_PROFILE, error);
+    return true;
+}
+
+static bool collect_tables(j_decompress_ptr codec, Metadata *metadata, Arena *arena, Error *error) {
+    JpegTables *tables = arena_alloc(arena, 1, sizeof *tables);
+    if (!tables)
+        return fail_memory(error);
+    for (int i = 0; i < codec->num_components; i++) {
+        const jpeg_component_info *component = &codec->comp_info[i];
+        const JQUANT_TBL *table =
+            component->quant_tbl_no < NUM_QUANT_TBLS ? codec->quant_tbl_ptrs[component->quant_tbl_no] : NULL;
+        if (!table || i == COUNT_OF(tables->components))
+            return true;
+        tables->components[i].across = component->h_samp_factor;
+        tables->components[i].down = component->v_samp_factor;
+        for (int k = 0; k < DCTSIZE2; k++)
+            tables->components[i].table[k] = table->quantval[k];
+    }
+    tables->component_count = codec->num_components;
+    metadata->jpeg = tables;
     return true;
 }
 
@@ -135,5 +155,5 @@ bool jpeg_collect_metadata(j_decompress_ptr codec, Reader *reader, Metadata *met
     metadata->iptc = loss_tell_from_photoshop(&reader->options, reader->input.name, resources);
     metadata->resolution = choose_resolution(codec, metadata);
     tell_losses(codec, reader, metadata);
-    return collect_profile(codec, reader, metadata, error);
+    return collect_tables(codec, metadata, arena, error) && collect_profile(codec, reader, metadata, error);
 }

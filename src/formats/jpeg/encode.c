@@ -1,6 +1,6 @@
 /* A baseline piece is encoded as a JPEG of its own. Joined by restart markers under the first one's tables,
- * the pieces are the file that a serial encoder would write. A progressive file needs the whole page, so
- * its rows go to one encoder as they are appended. */
+ * the pieces are the file that a serial encoder would write. A progressive or optimised file needs the whole
+ * page, so its rows go to one encoder as they are appended. */
 #include <stdlib.h>
 
 #include "base/bytes.h"
@@ -34,6 +34,11 @@ typedef struct {
     Compressor *lanes[]; /* a progressive file uses the first alone */
 } JpegEncoder;
 
+/* Optimised tables, like progressive scans, need the whole page. */
+static bool is_serial(const Writer *writer) {
+    return writer->options.progressive || writer->options.compression == COMPRESSION_BEST;
+}
+
 static size_t piece_room(Shape shape, int rows) {
     return (size_t)round_up(shape.width, TALLEST_BLOCK) * (size_t)round_up(rows, TALLEST_BLOCK) *
                (size_t)shape.channels * MOST_BYTES_A_SAMPLE +
@@ -65,7 +70,7 @@ static bool begin_run(Writer *writer, PieceLayout *layout, Error *error) {
     layout->piece_rows = encoder->piece_rows =
         int_min(piece_rows_for(row_bytes, TALLEST_BLOCK), shape.height);
     size_t working_memory = TABLES_MEMORY + row_bytes * 2 * TALLEST_BLOCK;
-    if (writer->options.progressive) {
+    if (is_serial(writer)) {
         layout->shared_memory =
             size_add(working_memory, size_mul(row_bytes * sizeof(JCOEF), (size_t)shape.height));
     } else {
@@ -106,6 +111,23 @@ static boolean flush_full_buffer(j_compress_ptr codec) {
     return TRUE;
 }
 
+/* A gray image takes the luma's table. Sampling that is taller than a piece allows is left out. */
+static void keep_tables(j_compress_ptr codec, const JpegTables *own) {
+    bool fits = own->component_count == codec->num_components && codec->num_components > 1;
+    for (int i = 0; i < own->component_count; i++)
+        fits &= own->components[i].down <= own->components[0].down &&
+                own->components[i].down <= TALLEST_BLOCK / DCTSIZE;
+    for (int i = 0; i < int_min(codec->num_components, own->component_count); i++) {
+        jpeg_component_info *component = &codec->comp_info[i];
+        bool repeats = i > 1 && memcmp(own->components[i].table, own->components[i - 1].table,
+                                       sizeof own->components->table) == 0;
+        component->quant_tbl_no = repeats ? component[-1].quant_tbl_no : i;
+        jpeg_add_quant_table(codec, component->quant_tbl_no, own->components[i].table, 100, TRUE);
+        component->h_samp_factor = fits ? own->components[i].across : component->h_samp_factor;
+        component->v_samp_factor = fits ? own->components[i].down : component->v_samp_factor;
+    }
+}
+
 static void configure(Compressor *compressor) {
     const Writer *writer = compressor->writer;
     j_compress_ptr codec = &compressor->codec;
@@ -119,19 +141,21 @@ static void configure(Compressor *compressor) {
 #endif
     jpeg_set_defaults(codec);
     /* Pieces can be joined only if each is one scan with the standard tables, whatever the defaults. */
-    codec->optimize_coding = FALSE;
+    codec->optimize_coding = writer->options.compression == COMPRESSION_BEST;
     codec->scan_info = NULL;
     codec->num_scans = 0;
     if (channels == 4)
         jpeg_set_colorspace(codec, JCS_YCCK);
-    jpeg_set_quality(codec, writer->options.quality, TRUE);
+    jpeg_set_quality(codec, writer_quality(writer), TRUE);
     codec->write_JFIF_header = FALSE;
-    for (int i = 0; i < channels && writer->options.quality > LAST_SUBSAMPLED_QUALITY; i++)
+    for (int i = 0; i < channels && writer_quality(writer) > LAST_SUBSAMPLED_QUALITY; i++)
         codec->comp_info[i].h_samp_factor = codec->comp_info[i].v_samp_factor = 1;
+    if (writer->options.keeps_quality && writer->original && writer->original->jpeg)
+        keep_tables(codec, writer->original->jpeg);
     int piece_rows = ((const JpegEncoder *)writer->state)->piece_rows;
     if (writer->options.progressive)
         jpeg_simple_progression(codec);
-    else if (piece_rows < writer->info.shape.height)
+    if (!is_serial(writer) && piece_rows < writer->info.shape.height)
         codec->restart_in_rows = piece_rows / (DCTSIZE * codec->comp_info[0].v_samp_factor);
     compressor->configured = true;
 }
@@ -141,10 +165,10 @@ static void start(Compressor *compressor, const Piece *piece) {
     if (!compressor->configured)
         configure(compressor);
     compressor->codec.image_height =
-        (JDIMENSION)(writer->options.progressive ? writer->info.shape.height : piece->rows);
+        (JDIMENSION)(is_serial(writer) ? writer->info.shape.height : piece->rows);
     compressor->skipped = MARKER_SIZE;
     compressor->bytes =
-        writer->options.progressive
+        is_serial(writer)
             ? (struct jpeg_destination_mgr){NULL, 0, empty_buffer, flush_full_buffer, flush_buffer}
             : (struct jpeg_destination_mgr){piece->encoded, piece_room(writer->info.shape, piece->rows),
                                             do_nothing, refuse_overflow, do_nothing};
@@ -153,7 +177,7 @@ static void start(Compressor *compressor, const Piece *piece) {
 
 static void feed(Compressor *compressor, const Piece *piece) {
     j_compress_ptr codec = &compressor->codec;
-    if (piece->y == 0 || !compressor->writer->options.progressive)
+    if (piece->y == 0 || !is_serial(compressor->writer))
         start(compressor, piece);
     size_t bytes = shape_row_bytes(compressor->writer->info.shape);
     for (int done = 0; done < piece->rows;) {
@@ -197,7 +221,7 @@ static bool encode(Writer *writer, int lane, Piece *piece, Error *error) {
     Shape shape = writer->info.shape;
     if (shape.channels == 4)
         invert_bytes(piece->pixels, shape_row_bytes(shape) * (size_t)piece->rows);
-    if (writer->options.progressive)
+    if (is_serial(writer))
         return true;
     if (!compress(writer, lane, piece, error))
         return false;
@@ -213,7 +237,7 @@ static bool encode(Writer *writer, int lane, Piece *piece, Error *error) {
 }
 
 static bool append(Writer *writer, const Piece *piece, Error *error) {
-    if (writer->options.progressive)
+    if (is_serial(writer))
         return compress(writer, 0, piece, error);
     size_t from = MARKER_SIZE;
     if (piece->y > 0) {

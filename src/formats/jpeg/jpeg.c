@@ -10,7 +10,9 @@ const Format jpeg_format = {
     .signatures = {SIGNATURE(0, "\xff\xd8\xff")},
     .holds_cmyk = true,
     .metadata = {.profile = true, .exif_colour = true},
-    .takes_quality = true,
+    .compressions = 1U << COMPRESSION_BEST,
+    .usual_quality = 90,
+    .holds_resolution = true,
     .decoder = &jpeg_decoder,
     .encoder = &jpeg_encoder,
 };

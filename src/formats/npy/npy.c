@@ -3,6 +3,7 @@
 #include <stdlib.h>
 
 #include "base/bytes.h"
+#include "base/samples.h"
 #include "base/sizes.h"
 #include "formats/codec.h"
 #include "formats/losses.h"
@@ -96,21 +97,17 @@ static void convert(const NpyLayout *layout, const uint8_t *item, void *pixels, 
         memcpy(&value, item, sizeof value);
     else
         value = npy_value(layout, item);
-    SampleType type = type_of(layout);
-    if (type == SAMPLE_F32)
-        ((float *)pixels)[index] = (float)value;
-    else if (type == SAMPLE_U8)
-        ((uint8_t *)pixels)[index] = (uint8_t)(layout->kind == 'b' ? value * UINT8_MAX : value);
-    else
-        ((uint16_t *)pixels)[index] = (uint16_t)(int)value;
+    sample_put(pixels, index, type_of(layout), (float)(layout->kind == 'b' ? value * UINT8_MAX : value));
 }
 
 /* The first axis varies fastest, so a row is spread over the whole file. */
 static bool read_transposed(Reader *reader, int page, int top, int rows, void *pixels, Error *error) {
     Npy *npy = reader->state;
     Shape shape = reader->runs->info.shape;
-    if (!npy->whole && !((npy->whole = malloc(npy->bytes)) ? fetch(reader, 0, npy->whole, npy->bytes, error)
-                                                           : fail_memory(error)))
+    bool is_read = npy->whole;
+    if (!is_read && !(npy->whole = malloc(npy->bytes)))
+        return fail_memory(error);
+    if (!is_read && !fetch(reader, 0, npy->whole, npy->bytes, error))
         return false;
     size_t row_samples = (size_t)shape.width * shape.channels;
     for (size_t i = 0; i < row_samples; i++) {

@@ -5,6 +5,7 @@
 
 #include "base/bytes.h"
 #include "base/sizes.h"
+#include "formats/losses.h"
 #include "formats/png/stream.h"
 #include "simd/png.h"
 
@@ -186,6 +187,15 @@ static int read_interlaced(Png *png, Shape shape, int y, int rows, unsigned char
     return rows;
 }
 
+static bool tell_of_next_image(Reader *reader, Error *error) {
+    InputFile *input = &reader->input;
+    Signature own = png_format.signatures[0];
+    size_t end = own.offset + own.size;
+    return input_fill(input, end, error) &&
+           (input->available < end || memcmp(input->next + own.offset, own.bytes, own.size) != 0 ||
+            loss_tell(&reader->options, input->name, LOSS_OF_CONTENT, LOST_NEXT_IMAGE, error));
+}
+
 static bool read_png(Reader *reader, int lane, int page, int y, int rows, void *pixels, Error *error) {
     (void)lane, (void)page;
     Png *png = reader->state;
@@ -210,7 +220,7 @@ static bool read_png(Reader *reader, int lane, int page, int y, int rows, void *
     png->salvaged = spoiled;
     memset((char *)pixels + (size_t)got * shape_row_bytes(shape), 0,
            (size_t)(rows - got) * shape_row_bytes(shape));
-    return true;
+    return !last || spoiled || tell_of_next_image(reader, error);
 }
 
 static void close_png(Reader *reader) {

@@ -9,6 +9,7 @@ const Format png_format = {
     .extensions = "png",
     .signatures = {SIGNATURE(1, "PNG")}, /* loosely, so that a damaged signature is called that */
     .holds_alpha = true,
+    .holds_resolution = true,
     .holds_16_bits = true,
     .most_palette_colours = 256,
     .holds_palette_alpha = true,

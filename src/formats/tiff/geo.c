@@ -83,7 +83,13 @@ static bool add_moved_tiepoints(TiffContainer *container, const ExifEntry *tiepo
 bool tiff_add_georeference(TiffContainer *container, const TiffFields *fields, const ImageInfo *info,
                            const Warnings *warnings, Error *error) {
     Placement map = raster_map(fields, info->traits.placement);
-    bool moved = map.origin[0] != 0 || map.origin[1] != 0 || map.across[0] != 1 || map.down[1] != 1;
+    if (map.is_lost && fields->geo_count > 0) {
+        warning(warnings, "%s: dropped the GeoTIFF tags, which do not fit the rearranged pixels",
+                output_name(container->output));
+        return true;
+    }
+    bool moved = map.across[1] != 0 || map.down[0] != 0 || map.origin[0] != 0 || map.origin[1] != 0 ||
+                 map.across[0] != 1 || map.down[1] != 1;
     for (int i = 0; i < fields->geo_count; i++) {
         uint16_t tag = fields->geo[i].tag;
         bool is_rewritten =

@@ -10,6 +10,7 @@ const Format tiff_format = {
     .signatures = {SIGNATURE(0, "II*\0"), SIGNATURE(0, "MM\0*"), SIGNATURE(0, "II+\0"),
                    SIGNATURE(0, "MM\0+")},
     .holds_alpha = true,
+    .holds_resolution = true,
     .holds_16_bits = true,
     .holds_pages = true,
     .holds_real_numbers = true,

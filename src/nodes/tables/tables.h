@@ -40,8 +40,8 @@ Node *table_sink(Graph *graph, const char *name, TableSink *sink, const char *co
                  TileFunction *sum_up, MergeFunction *merge, int input_count, const Input *inputs);
 /* The buffers of the page or volume that `page` lies in. */
 enum { BUFFERS_OF_A_TOTAL = 2 };
-Buffer *table_total(const Node *sink, int page);
+Buffer *table_total(const Node *node, int page);
 /* Whether these are the last rows of a page or volume. */
-bool table_is_due(const Node *sink, int page, Range rows);
+bool table_is_due(const Node *node, int page, Range rows);
 /* `cells` has one for each of the sink's columns, those for volumes too. */
-void table_add_row(const Node *sink, int page, const double *cells);
+void table_add_row(const Node *node, int page, const double *cells);

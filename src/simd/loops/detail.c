@@ -104,14 +104,13 @@ static void bilateral(float *const *out, void *const *in, int plane, int channel
         bilateral_plainly(out, in, plane, channels, cells, cell_count, likeness.falloff, count);
 }
 
+#define FOUR_FROM(n) (n), (n) + 1, (n) + 2, (n) + 3
 #if VECTOR_BYTES == 64
-#define LANES_FROM(n)                                                                                        \
-    n, n + 1, n + 2, n + 3, n + 4, n + 5, n + 6, n + 7, n + 8, n + 9, n + 10, n + 11, n + 12, n + 13,        \
-        n + 14, n + 15
+#define LANES_FROM(n) FOUR_FROM(n), FOUR_FROM((n) + 4), FOUR_FROM((n) + 8), FOUR_FROM((n) + 12)
 #elif VECTOR_BYTES == 32
-#define LANES_FROM(n) n, n + 1, n + 2, n + 3, n + 4, n + 5, n + 6, n + 7
+#define LANES_FROM(n) FOUR_FROM(n), FOUR_FROM((n) + 4)
 #else
-#define LANES_FROM(n) n, n + 1, n + 2, n + 3
+#define LANES_FROM(n) FOUR_FROM(n)
 #endif
 
 /* The samples that lie 1, 2 or 4 columns to the left of `now`. */

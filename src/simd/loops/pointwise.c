@@ -105,6 +105,15 @@ INLINE Floats at_least(Floats value, Floats least) {
     return choose(is_nan(least), least, larger(least, value));
 }
 
+/* Where only one shows, it is exactly that one. */
+INLINE Floats composite(Floats top, Floats cover, Floats bottom, Floats bottom_cover) {
+    Floats shown = bottom_cover * (1 - cover);
+    return choose(cover > 0, choose(shown > 0, bottom + (top - bottom) * (cover / (cover + shown)), top),
+                  bottom);
+}
+
+POINT_LOOP(COMPOSITE, 4, composite(a, k[0] * b, c, k[1] * d))
+POINT_LOOP(JOINT_ALPHA, 2, k[2] * (k[0] * a + k[1] * b * (1 - k[0] * a)))
 POINT_LOOP(MIX_IF_APART, 2, choose(absolute(a - b) < k[2], a, k[0] * a + k[1] * b))
 POINT_LOOP(RIDGE, 4,
            at_least((vector_hypot(0.5F * (a - c), b) - k[0] * (0.5F * (a + c))) * k[1],

@@ -1,0 +1,96 @@
+/* over and under. */
+#include "nodes/move.h"
+#include "nodes/pointwise.h"
+#include "stage/alpha.h"
+#include "stage/canvas.h"
+#include "stage/operand.h"
+#include "stage/profiles.h"
+
+enum { OVER, UNDER };
+
+/* With the canvas's size, colours and white, and clear around it. */
+static Image laid_out(Build *build, Image operand, Image canvas, const Arg *at) {
+    Graph *graph = &build->graph;
+    operand = image_promoted(build, operand, canvas.traits.colour, image_colours(canvas), true);
+    operand.node = pointwise_affine(graph, operand.node,
+                                    canvas.traits.white / operand_white(operand.traits, canvas.traits), 0);
+    for (Axis axis = AXIS_X; axis <= AXIS_Y; axis++) {
+        int length = shape_length(canvas.node->shape, axis);
+        operand = image_reframed(graph, operand, axis,
+                                 -place_within(at, axis, length - shape_length(operand.node->shape, axis)),
+                                 length, (Edge){EDGE_CONSTANT, 0});
+    }
+    return operand;
+}
+
+static Image build_over(Build *build, const Stage *stage, Image image) {
+    Graph *graph = &build->graph;
+    Image operand =
+        image_in_profile_of(build, operand_image(build, stage_arg(stage, "operand"), image), image);
+    int colours = int_max(image_colours(image), image_colours(operand));
+    if (int_min(image_colours(image), image_colours(operand)) > 1 &&
+        image_colours(image) != image_colours(operand))
+        graph_fail(graph, "the operand has %d colour channels, but the image has %d", image_colours(operand),
+                   image_colours(image));
+    bool has_alpha = image.traits.has_alpha, is_under = stage->filter->variant == UNDER;
+    image = image_promoted(build, image, operand.traits.colour, colours, true);
+    operand = laid_out(build, operand, image, stage_arg(stage, "at"));
+
+    Image alpha_free = {alpha_split(build, NULL, image, ALPHA_KEEP).data};
+    Input inputs[4];
+    PointConstants constants = {{[2] = (float)image.traits.white}};
+    for (size_t layer = 0; layer < 2; layer++) {
+        bool is_operand = layer == is_under;
+        AlphaSplit split = alpha_split(build, NULL, is_operand ? operand : image, ALPHA_KEEP);
+        inputs[2 * layer] = operand_input(build, (Image){split.data}, alpha_free);
+        inputs[2 * layer + 1] = operand_input(build, (Image){split.alpha}, image);
+        constants.k[layer] =
+            (float)((is_operand ? stage_arg(stage, "opacity")->number / 100 : 1) / image.traits.white);
+    }
+    Shape shape = image.node->shape;
+    image.node = pointwise_inputs(graph, "composite", POINT_COMPOSITE, inputs, 4, constants);
+    Node *alpha = pointwise_inputs(graph, "composite alpha", POINT_JOINT_ALPHA,
+                                   (Input[]){inputs[1], inputs[3]}, 2, constants);
+    /* The first input, whose pages these took, may be an operand of one page. */
+    shape.type = SAMPLE_F32;
+    shape.channels = colours;
+    image.node->shape = shape;
+    shape.channels = 1;
+    alpha->shape = shape;
+    image.node = has_alpha ? move_join_channels(graph, image.node, alpha) : image.node;
+    image.traits.has_alpha = has_alpha;
+    return image;
+}
+
+static const Param params[] = {
+    {"operand", PARAM_OPERAND, .positional = true, .required = true, .help = "An image of any size."},
+    AT_PARAM("Where the operand lies; an offset goes inwards."),
+    {"opacity", PARAM_PERCENT, .fallback = "100%", .max = 100, .help = "How much of the operand shows."},
+    {0},
+};
+
+#define RULES                                                                                                \
+    "The canvas keeps its size, and gains no alpha. Gray meets colour as colour, and an operand in another " \
+    "profile is converted."
+
+const Filter over_filter = {
+    .name = "over",
+    .summary = "Lay another image on top",
+    .details = RULES,
+    .example = "over (resize 25%) at=southeast+8+8 opacity=80%",
+    .params = params,
+    .keeps_range = true,
+    .variant = OVER,
+    .build = build_over,
+};
+
+const Filter under_filter = {
+    .name = "under",
+    .summary = "Lay another image beneath",
+    .details = RULES,
+    .example = "pad 12 edge=clear | under (multiply 0 | gaussian 3) at=+4+4 opacity=60%",
+    .params = params,
+    .keeps_range = true,
+    .variant = UNDER,
+    .build = build_over,
+};

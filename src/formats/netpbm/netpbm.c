@@ -1,0 +1,225 @@
+/* PBM, PGM, PPM and PAM. The ASCII kinds are only read. */
+#include <stdatomic.h>
+#include <stdio.h>
+
+#include "base/bytes.h"
+#include "base/samples.h"
+#include "base/sizes.h"
+#include "formats/codec.h"
+#include "formats/netpbm/header.h"
+
+typedef struct {
+    Metadata metadata; /* the format has none */
+    uint64_t pixels_at;
+    NetpbmHeader header;
+    atomic_bool truncated;
+} Pnm;
+
+static uint64_t end_of_pixels(const InputFile *input, const NetpbmHeader *header) {
+    return input->offset + netpbm_row_bytes(header) * (uint64_t)header->height;
+}
+
+/* The format ends the header with one byte, but programs on Windows write CRLF. Only a first pixel of 10
+ * after a lone CR looks the same, and the size of the file tells that apart. */
+static void skip_line_feed(InputFile *input, const NetpbmHeader *header, Error *error) {
+    if (netpbm_peek(input, error) == '\n' &&
+        !(input->seekable && input->size == end_of_pixels(input, header)))
+        input_consume(input, 1);
+}
+
+static bool open_pnm(Reader *reader, Error *error) {
+    InputFile *input = &reader->input;
+    Pnm *pnm = reader->state = arena_alloc(&reader->arena, 1, sizeof *pnm);
+    if (!pnm)
+        return fail_memory(error);
+    const NetpbmHeader *header = &pnm->header;
+    if (!netpbm_read_header(input, &pnm->header, error))
+        return false;
+    int colours = (int)header->depth - header->has_alpha;
+    ImageInfo info = image_info((int)header->width, (int)header->height, (int)header->depth,
+                                header->maxval > UINT8_MAX ? SAMPLE_U16 : SAMPLE_U8,
+                                colours == 1                      ? COLOUR_GRAY
+                                : colours == 3                    ? COLOUR_RGB
+                                : colours == 4 && header->is_cmyk ? COLOUR_CMYK
+                                                                  : COLOUR_BANDS,
+                                header->has_alpha);
+    info.traits.bilevel = header->maxval == 1 && header->depth == 1 && reader->format != &pnm_format;
+    if (header->maxval > UINT8_MAX)
+        info.traits.white = header->maxval;
+    if (header->last_letter == '\r')
+        skip_line_feed(input, header, error);
+    pnm->pixels_at = input->offset;
+    PageRun *run = reader_single_page(reader, info, &pnm->metadata, error);
+    if (!run || error->failed)
+        return false;
+    /* A suspect size is read in order and to its end, so that a crop does not hide the damage. */
+    run->sequential = header->is_ascii || !input->seekable || input->size != end_of_pixels(input, header);
+    return true;
+}
+
+/* `offset` matters only in a seekable file. */
+static bool fetch(InputFile *input, uint64_t offset, void *to, size_t size, size_t *got, Error *error) {
+    return input->seekable ? input_read_at(input, offset, to, size, got, error)
+                           : input_read(input, to, size, got, error);
+}
+
+static bool refuse_second_image(InputFile *input, bool reads_on, uint64_t offset, Error *error) {
+    char next[5] = "";
+    size_t got;
+    if (!(reads_on ? input_read(input, next, sizeof next - 1, &got, error)
+                   : fetch(input, offset, next, sizeof next - 1, &got, error)))
+        return false;
+    const char *magic = next + strspn(next, " \t\r\n");
+    return magic[0] != 'P' || magic[1] < '1' || magic[1] > '7' ||
+           fail(error,
+                "%s: a PNM file of several images is not supported; give it on standard input, with --frames",
+                input->name);
+}
+
+/* `*got` counts bytes. */
+static bool read_text_samples(InputFile *input, const NetpbmHeader *header, void *pixels, size_t size,
+                              size_t *got, Error *error) {
+    SampleType type = header->maxval > UINT8_MAX ? SAMPLE_U16 : SAMPLE_U8;
+    size_t count = 0;
+    for (unsigned sample;
+         count < size / sample_size(type) && netpbm_read_sample(input, header, &sample, error); count++)
+        sample_put(pixels, count, type, (float)(sample ^ header->is_bitmap));
+    *got = count * sample_size(type);
+    return !error->failed;
+}
+
+/* In place, from the end. */
+static void unpack_bitmap(uint8_t *pixels, size_t width, size_t rows) {
+    for (size_t y = rows; y-- > 0;)
+        for (size_t x = width; x-- > 0;)
+            pixels[y * width + x] = !(pixels[y * ((width + 7) / 8) + x / 8] >> (7 - x % 8) & 1);
+}
+
+static void stretch_to_255(unsigned char *samples, size_t count, unsigned maxval) {
+    unsigned char table[UINT8_MAX + 1];
+    for (unsigned i = 0; i <= UINT8_MAX; i++)
+        table[i] = (unsigned char)(i < maxval ? (i * UINT8_MAX + maxval / 2) / maxval : UINT8_MAX);
+    for (size_t i = 0; i < count; i++)
+        samples[i] = table[samples[i]];
+}
+
+static bool read_pnm(Reader *reader, int lane, int page, int y, int rows, void *pixels, Error *error) {
+    (void)lane, (void)page;
+    Pnm *pnm = reader->state;
+    InputFile *input = &reader->input;
+    const NetpbmHeader *header = &pnm->header;
+    Shape shape = reader->runs->info.shape;
+    size_t row_bytes = header->is_ascii ? shape_row_bytes(shape) : netpbm_row_bytes(header),
+           size = row_bytes * (size_t)rows, got;
+    uint64_t offset = pnm->pixels_at + row_bytes * (uint64_t)y;
+    if (!(header->is_ascii ? read_text_samples(input, header, pixels, size, &got, error)
+                           : fetch(input, offset, pixels, size, &got, error)))
+        return false;
+    if (got < size) {
+        bool warned = reader->options.salvage && atomic_exchange(&pnm->truncated, true);
+        if (!warned && !reader_salvage(reader, CAUSE_TRUNCATED, error))
+            return false;
+        memset((char *)pixels + got, 0, size - got);
+    }
+    if (header->is_bitmap && !header->is_ascii)
+        unpack_bitmap(pixels, (size_t)shape.width, (size_t)rows);
+    if (shape.type == SAMPLE_U16 && !header->is_ascii)
+        swap_be16(pixels, size);
+    else if (header->maxval < UINT8_MAX)
+        stretch_to_255(pixels, shape_row_bytes(shape) * (size_t)rows, (unsigned)header->maxval);
+    return y + rows < shape.height || refuse_second_image(input, header->is_ascii, offset + size, error);
+}
+
+static const Decoder decoder = {.open = open_pnm, .read = read_pnm};
+
+static bool begin_run(Writer *writer, PieceLayout *layout, Error *error) {
+    (void)error;
+    layout->piece_rows = piece_rows_for(shape_row_bytes(writer->info.shape), 1);
+    if (writer->options.format == &pbm_format)
+        layout->encoded_bytes = (size_t)layout->piece_rows * ceil_div(writer->info.shape.width, 8);
+    return true;
+}
+
+static bool begin_file(Writer *writer, Error *error) {
+    const Traits *traits = &writer->info.traits;
+    Shape shape = writer->info.shape;
+    double maxval = traits_declare_white(traits) ? traits->white : sample_white(shape.type);
+    char header[128];
+    int size;
+    if (writer->options.format == &pbm_format)
+        size = snprintf(header, sizeof header, "P4\n%d %d\n", shape.width, shape.height);
+    else if (writer->options.format == &pam_format)
+        size = snprintf(header, sizeof header,
+                        "P7\nWIDTH %d\nHEIGHT %d\nDEPTH %d\nMAXVAL %.0f\nTUPLTYPE %s%s\nENDHDR\n",
+                        shape.width, shape.height, shape.channels, maxval,
+                        traits->colour == COLOUR_CMYK ? "CMYK"
+                        : shape.channels > 2          ? "RGB"
+                                                      : "GRAYSCALE",
+                        traits->has_alpha ? "_ALPHA" : "");
+    else
+        size = snprintf(header, sizeof header, "P%d\n%d %d\n%.0f\n", shape.channels == 1 ? 5 : 6, shape.width,
+                        shape.height, maxval);
+    output_reserve(writer->output, writer->pixel_bytes);
+    return output_append(writer->output, header, (size_t)size, error);
+}
+
+static bool encode(Writer *writer, int lane, Piece *piece, Error *error) {
+    (void)lane, (void)error;
+    if (writer->info.shape.type == SAMPLE_U16)
+        swap_be16(piece->pixels, shape_row_bytes(writer->info.shape) * (size_t)piece->rows);
+    return true;
+}
+
+static bool encode_bits(Writer *writer, int lane, Piece *piece, Error *error) {
+    (void)lane, (void)error;
+    size_t width = (size_t)writer->info.shape.width, packed = (width + 7) / 8;
+    invert_bytes(piece->pixels, width * piece->rows);
+    for (int y = 0; y < piece->rows; y++)
+        pack_bits(piece->encoded + y * packed, (unsigned char *)piece->pixels + y * width, width);
+    piece->encoded_size = packed * piece->rows;
+    return true;
+}
+
+static const Encoder encoder = {
+    .begin_run = begin_run, .encode = encode, .begin_file = begin_file, .append = writer_append_pixels};
+static const Encoder bit_encoder = {
+    .begin_run = begin_run, .encode = encode_bits, .begin_file = begin_file, .append = writer_append_encoded};
+
+const Format pnm_format = {
+    .name = "pnm",
+    .title = "PNM",
+    .extensions = "pnm pgm ppm",
+    .signatures = {SIGNATURE(0, "P5"), SIGNATURE(0, "P6"), SIGNATURE(0, "P2"), SIGNATURE(0, "P3")},
+    .holds_16_bits = true,
+    .holds_white = true,
+    .clips_to_white = true,
+    .compressions = 1U << COMPRESSION_NONE,
+    .decoder = &decoder,
+    .encoder = &encoder,
+};
+
+const Format pbm_format = {
+    .name = "pbm",
+    .title = "PBM",
+    .extensions = "pbm",
+    .signatures = {SIGNATURE(0, "P4"), SIGNATURE(0, "P1")},
+    .is_bilevel = true,
+    .compressions = 1U << COMPRESSION_NONE,
+    .decoder = &decoder,
+    .encoder = &bit_encoder,
+};
+
+const Format pam_format = {
+    .name = "pam",
+    .title = "PAM",
+    .extensions = "pam",
+    .signatures = {SIGNATURE(0, "P7")},
+    .holds_alpha = true,
+    .holds_16_bits = true,
+    .holds_cmyk = true,
+    .holds_white = true,
+    .clips_to_white = true,
+    .compressions = 1U << COMPRESSION_NONE,
+    .decoder = &decoder,
+    .encoder = &encoder,
+};

@@ -1,0 +1,125 @@
+#include "nodes/kept.h"
+
+#include "base/samples.h"
+#include "engine/engine.h"
+#include "nodes/costs.h"
+#include "nodes/ledger.h"
+#include "simd/level.h"
+
+Kept kept_new(Graph *graph, Shape shape) {
+    size_t bytes =
+        size_mul(size_mul(shape_row_bytes(shape), (size_t)shape.height), (size_t)shape_pages(shape));
+    return (Kept){shape, graph_alloc(graph, 1, size_add(bytes, ROW_SLACK * sizeof(float)))};
+}
+
+static void copy_tile(const Node *node, const Tile *tile, int page, bool keeps) {
+    size_t size = sample_size(tile->type);
+    for (int i = 0; i < tile_row_count(tile); i++) {
+        char *kept = (char *)kept_row(*(const Kept *)node->params, page, i / tile->height,
+                                      tile->y + i % tile->height) +
+                     tile->x * size;
+        memcpy(keeps ? kept : tile->rows[i], keeps ? tile->rows[i] : kept, tile->width * size);
+    }
+}
+
+static void run_keeping(const Node *node, const Tile *in, const Tile *out, void *scratch) {
+    (void)scratch;
+    copy_tile(node, in, out->page, true);
+}
+
+static void run_recalling(const Node *node, const Tile *in, const Tile *out, void *scratch) {
+    (void)in, (void)scratch;
+    copy_tile(node, out, out->page, false);
+}
+
+static void merge_nothing(const Node *node, int page, Range rows, const Buffer *held) {
+    (void)node, (void)page, (void)rows, (void)held;
+}
+
+static void add_keeper(Graph *graph, Node *node) {
+    Input input = input_of(node, node->shape.type);
+    Kept kept = kept_new(graph, node->shape);
+    strip_pass(graph, "keep", node->shape, run_keeping, graph_copy(graph, &kept, sizeof kept), 1, &input)
+        ->merge = merge_nothing;
+}
+
+static void add_source_keepers(Graph *graph, const Node *node) {
+    bool *needed = graph_alloc(graph, (size_t)node->index + 1, sizeof *needed);
+    needed[node->index] = true;
+    for (int i = node->index; i >= 0; i--) {
+        for (int k = 0; needed[i] && k < graph->nodes[i]->input_count; k++)
+            needed[graph->nodes[i]->inputs[k].node->index] = true;
+        if (needed[i] && i < node->index && graph->nodes[i]->reader)
+            add_keeper(graph, graph->nodes[i]);
+    }
+}
+
+Kept kept_evaluate(Graph *graph, Node *node, bool keeps_sources, int threads) {
+    if (node->run == run_recalling)
+        return *(const Kept *)node->params;
+    int first_sink = graph->first_sink, first = graph->first_sink = graph->node_count;
+    add_keeper(graph, node);
+    if (keeps_sources)
+        add_source_keepers(graph, node);
+    const Plan *plan = plan_make(graph, threads);
+    if (!plan || !plan_run(plan, &(RunOptions){0}, graph->error))
+        graph_abort(graph);
+    for (int i = first; i < graph->node_count; i++) {
+        Node *keeper = graph->nodes[i], *made = keeper->inputs->node;
+        *made = (Node){made->reader ? "read whole" : made->name,
+                       .shape = made->shape,
+                       .run = run_recalling,
+                       .params = keeper->params,
+                       .cost = COST_OF_A_COPIED_BYTE * (float)sample_size(made->shape.type),
+                       .rows_at_once = 1,
+                       .bounds = made->bounds,
+                       .inputs = keeper->inputs,
+                       /* none, but not NULL */ .graph = graph,
+                       .index = made->index,
+                       .stage = made->stage};
+        keeper->merge = NULL;
+    }
+    graph->first_sink = keeps_sources ? first_sink : first;
+    return *(const Kept *)node->params;
+}
+
+Node *kept_node(Graph *graph, Kept kept) {
+    return graph_node(graph, "recall", kept.shape, run_recalling, graph_copy(graph, &kept, sizeof kept), 0,
+                      NULL);
+}
+
+typedef struct {
+    const Cutting *cuttings;
+    int each;
+    const float *ground;
+} Collage;
+
+static void paste(const Cutting *cutting, const Tile *out) {
+    Range x = {int_max(cutting->x, out->x),
+               int_min(cutting->x + range_length(cutting->region.x), out->x + out->width)};
+    Range y = {int_max(cutting->y, out->y),
+               int_min(cutting->y + range_length(cutting->region.y), out->y + out->height)};
+    size_t size = sample_size(out->type);
+    for (int channel = 0; x.start < x.end && channel < out->channels; channel++)
+        for (int row = y.start; row < y.end; row++)
+            memcpy((char *)tile_rows(out, 0, channel)[row - out->y] + (x.start - out->x) * size,
+                   (char *)kept_row(cutting->from, cutting->page, channel,
+                                    row - cutting->y + cutting->region.y.start) +
+                       (x.start - cutting->x + cutting->region.x.start) * size,
+                   range_length(x) * size);
+}
+
+static void run_collage(const Node *node, const Tile *in, const Tile *out, void *scratch) {
+    (void)in, (void)scratch;
+    const Collage *collage = node->params;
+    for (int i = 0; collage->ground && i < tile_row_count(out); i++)
+        for (int x = 0; x < out->width; x++)
+            sample_put(out->rows[i], (size_t)x, out->type, collage->ground[i / out->height]);
+    for (int i = 0; i < collage->each; i++)
+        paste(&collage->cuttings[(size_t)out->page * collage->each + i], out);
+}
+
+Node *kept_collage(Graph *graph, Shape shape, const Cutting *cuttings, int each, const float *ground) {
+    return graph_node(graph, "paste", shape, run_collage,
+                      graph_copy(graph, &(Collage){cuttings, each, ground}, sizeof(Collage)), 0, NULL);
+}

@@ -1,0 +1,95 @@
+/* Values that are colours, or places. */
+#include <ctype.h>
+#include <math.h>
+#include <stdlib.h>
+
+#include "base/sizes.h"
+#include "pipeline/parser.h"
+
+/* CSS's basic names, and one more. */
+static const char *const named_colours[][2] = {
+    {"black", "000000"},   {"silver", "c0c0c0"}, {"gray", "808080"},   {"white", "ffffff"},
+    {"maroon", "800000"},  {"red", "ff0000"},    {"purple", "800080"}, {"fuchsia", "ff00ff"},
+    {"green", "008000"},   {"lime", "00ff00"},   {"olive", "808000"},  {"yellow", "ffff00"},
+    {"navy", "000080"},    {"blue", "0000ff"},   {"teal", "008080"},   {"aqua", "00ffff"},
+    {"clear", "00000000"},
+};
+
+static bool read_colour(Span text, bool needs_mark, double rgba[4]) {
+    for (size_t i = 0; i < COUNT_OF(named_colours); i++) {
+        if (span_is(text, named_colours[i][0])) {
+            text = span_of(named_colours[i][1]);
+            needs_mark = false;
+        }
+    }
+    if (!take(&text, "#") && needs_mark)
+        return false;
+    size_t length = span_length(text), digits = length == 3 ? 1 : 2;
+    if (length != 3 && length != 6 && length != 8)
+        return false;
+    rgba[3] = 1;
+    for (size_t i = 0; i < length / digits; i++) {
+        char pair[] = {text.at[digits * i], text.at[digits * i + digits - 1], 0};
+        if (!isxdigit((unsigned char)pair[0]) || !isxdigit((unsigned char)pair[1]))
+            return false;
+        rgba[i] = (double)strtol(pair, NULL, 16) / 255;
+    }
+    return true;
+}
+
+static bool read_opaque(Span text, double rgb[3]) {
+    double rgba[4];
+    return read_colour(text, false, rgba) && rgba[3] == 1 && memcpy(rgb, rgba, 3 * sizeof *rgb);
+}
+
+bool parse_colour(const char *text, double rgb[3]) {
+    return read_opaque(span_of(text), rgb);
+}
+
+bool bind_colour(const Binding *binding) {
+    binding->arg->colour[3] = 1;
+    return read_opaque(binding->value->token.text, binding->arg->colour) || refuse_syntax(binding);
+}
+
+bool bind_fill(const Binding *binding) {
+    binding->arg->yes = read_colour(binding->value->token.text, true, binding->arg->colour);
+    return binding->arg->yes || bind_scalar(binding);
+}
+
+bool bind_colours(const Binding *binding) {
+    Span text = binding->value->token.text;
+    Arg *arg = binding->arg;
+    double *list = parser_alloc(binding->parser, span_length(text) + 3, sizeof *list);
+    if (!list)
+        return false;
+    arg->list = list;
+    do {
+        Span colour = {text.at, text.at};
+        while (colour.end < text.end && *colour.end != ',')
+            colour.end++;
+        if (!read_opaque(colour, list + 3 * (size_t)arg->count++))
+            return refuse_syntax(binding);
+        text.at = colour.end;
+    } while (take(&text, ","));
+    return arg->count > 1 || refuse_syntax(binding);
+}
+
+bool bind_place(const Binding *binding) {
+    Span text = binding->value->token.text;
+    Arg *arg = binding->arg;
+    bool is_centre = take(&text, "centre") || take(&text, "center");
+    arg->axes[AXIS_Y] = is_centre ? 0.5 : take(&text, "north") ? 0 : take(&text, "south") ? 1 : 0.5;
+    arg->axes[AXIS_X] = is_centre ? 0.5 : take(&text, "west") ? 0 : take(&text, "east") ? 1 : 0.5;
+    if (text.at == binding->value->token.text.at)
+        arg->axes[AXIS_X] = arg->axes[AXIS_Y] = 0;
+    else if (span_empty(text))
+        return true;
+    for (double *offset = arg->highs; offset < arg->highs + 2; offset++) {
+        if (span_peek(text) == '+' && span_length(text) > 1 && text.at[1] == '-')
+            text.at++;
+        if (!is_one_of(span_peek(text), "+-") || !take_number(&text, '.', offset) ||
+            *offset != floor(*offset) || fabs(*offset) > MAX_SIDE)
+            return refuse_syntax(binding);
+    }
+    return span_empty(text) || refuse_syntax(binding);
+}

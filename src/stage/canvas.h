@@ -1,0 +1,32 @@
+/* What the filters that lay images out share: places, and what fills the room around them. */
+#pragma once
+
+#include "stage/window.h"
+
+#define AT_PARAM(what)                                                                                       \
+    { "at", PARAM_PLACE, .fallback = "centre", .help = (what) }
+#define FILL_CHOICES "reflect|mirror|clamp|wrap|zero"
+
+/* Where something starts along `axis`, given a PARAM_PLACE and the length that is left over. */
+int place_within(const Arg *at, Axis axis, int room);
+/* Output pixel 0 along `axis` is input pixel `first`. */
+Image image_reframed(Graph *graph, Image image, Axis axis, int first, int length, Edge edge);
+
+typedef struct {
+    EdgeMode mode;
+    const float *levels; /* for each channel, of a constant */
+} Fill;
+
+/* From the stage's edge=, a PARAM_FILL. Makes `image` RGB for a hue, and gives it alpha for a colour that is
+ * not opaque. Under --nodata, the default is NaN. */
+Fill fill_of(Build *build, const Stage *stage, Image *image);
+/* Output pixel (0, 0, 0) is the input's `first`. */
+Image image_on_canvas(Graph *graph, Image image, const int first[AXIS_COUNT], const int size[AXIS_COUNT],
+                      Fill fill);
+
+/* Gray spread over `colours` channels of `colour`; if `with_alpha`, opaque where it has none. */
+Image image_promoted(Build *build, Image image, Colour colour, int colours, bool with_alpha);
+
+static inline int image_colours(Image image) {
+    return image.node->shape.channels - image.traits.has_alpha;
+}
