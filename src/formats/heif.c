@@ -255,6 +255,9 @@ static void close_heif(Reader *reader) {
 static const Decoder decoder = {.open = open_heif, .read = read_heif, .close = close_heif};
 
 static bool begin_run(Writer *writer, PieceLayout *layout, Error *error) {
+    if (writer->info.traits.orientation != 1)
+        warning(&writer->options.warnings,
+                "%s: AVIF readers ignore the orientation tag; leave out --no-orient", writer->name);
     return load(writer->name, error) &&
            writer_take_whole_pages(writer, layout, LONGEST_SIDE, ENCODING_BYTES, error);
 }

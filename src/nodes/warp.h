@@ -22,4 +22,4 @@ Node *warp_node(Graph *graph, Node *node, Warp warp);
 
 /* The clockwise angle, in degrees and within `limit`, that levels the lines of a page of one float channel.
  */
-double warp_levelling_angle(Graph *graph, const float *page, int width, int height, double limit);
+double warp_levelling_angle(Graph *graph, const float *samples, int width, int height, double limit);
