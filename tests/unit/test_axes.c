@@ -115,8 +115,8 @@ static void a_hyperstacks_channels_can_form_a_pixel(void **state) {
 
 int main(void) {
     const struct CMUnitTest tests[] = {
-        PICTURE_TEST(an_operand_of_size_one_serves_its_axis),
-        PICTURE_TEST(a_hyperstacks_channels_can_form_a_pixel),
+        FOLDER_TEST(an_operand_of_size_one_serves_its_axis),
+        FOLDER_TEST(a_hyperstacks_channels_can_form_a_pixel),
         FOLDER_TEST(stages_work_along_either_axis),
         FOLDER_TEST(stacks_join_in_time),
         FOLDER_TEST(order_is_honoured_and_imagej_can_read_the_result),
