@@ -38,6 +38,7 @@ INLINE Strip pick(Strip mask, Strip yes, Strip no) {
 #define SLIDE(a, b) ((Strip)(_mm_srli_si128((__m128i)(a), 1) | _mm_slli_si128((__m128i)(b), SIDE - 1)))
 #endif
 #else
+#undef SHUFFLE /* these are of bytes */
 #ifdef __clang__
 #define SHUFFLE(a, b, ...) __builtin_shufflevector(a, b, __VA_ARGS__)
 #else
