@@ -30,7 +30,8 @@ product_libraries = $(noinst_LIBRARIES) libimfilt.a
 # The manual and the completions come from the program's own descriptors.
 
 dist_man_MANS = man/imfilt.1
-doc_DATA = docs/cookbook.md docs/tables.md docs/batch.md docs/formats.md docs/tiff.md docs/kernels.md
+doc_DATA = docs/cookbook.md docs/cookbook-science.md docs/translations.md \
+	docs/tables.md docs/batch.md docs/formats.md docs/tiff.md docs/kernels.md
 
 update-man: imfilt$(EXEEXT)
 	./imfilt --generate=man <$(srcdir)/man/imfilt.1.in >imfilt.1.new

@@ -19,7 +19,7 @@ $(OUT)/web/%.jpg: %.png web.pipe
 
 -include $(wildcard $(OUT)/*.d $(OUT)/web/*.d)
 
-# Part 2: the pictures of docs/cookbook.md. $(call picture,OUTPUT,INPUT,VARIABLE) adds a rule that gives imfilt
+# Part 2: the cookbooks' pictures. $(call picture,OUTPUT,INPUT,VARIABLE) adds a rule that gives imfilt
 # the arguments in that variable.
 define picture
 cookbook: $(OUT)/$1
@@ -55,16 +55,18 @@ foci = 'channel 1 | subtract (gaussian 3) | levels 0 30'
 matches = 'stencil $(OUT)/letter.png map="(v-k)^2" reduce=mean zeros=keep | expr "white * exp(-v / 600)" | colormap magma'
 slope = --nodata auto 'sobel | expr "atan(v / 8 / 30) * 180 / pi" | levels 0 45 | colormap viridis'
 changes = 'subtract (median 5) | abs | gray | levels 0 40 | colormap black,red,yellow'
+app = 'trim | thumbnail 56x56 | pad to=64x64 edge=clear | quantize'
+marked = 'over (load logo.png | thumbnail 48x48) at=southeast+16+16 opacity=70%' -q keep
 denoised = 'nlmeans 25 | clahe'
 
-$(foreach name,icon contrast smooth dusty shaken hidden relief,$(eval $(call picture,$(name).jpg,photo.jpg,$(name))))
+$(foreach name,icon contrast smooth dusty shaken hidden relief marked,$(eval $(call picture,$(name).jpg,photo.jpg,$(name))))
 $(foreach name,clean ink,$(eval $(call picture,$(name).png,scan.png,$(name))))
 $(foreach name,stack spots nuclei,$(eval $(call picture,$(name).png,cells.tif,$(name))))
 $(eval $(call picture,dusted.jpg,$(OUT)/dusty.jpg,dusted))
 $(eval $(call picture,steady.jpg,$(OUT)/shaken.jpg,steady))
 $(eval $(call picture,edges.png,photo.jpg,edges))
 $(eval $(call picture,ridges.png,print.png,ridges))
-$(eval $(call picture,shadow.png,logo.png,shadow))
+$(foreach name,shadow app,$(eval $(call picture,$(name).png,logo.png,$(name))))
 $(foreach name,well flat objects,$(eval $(call picture,$(name).png,well.tif,$(name))))
 $(foreach name,composite foci,$(eval $(call picture,$(name).png,stains.tif,$(name))))
 $(eval $(call picture,letter.png,scan.png,letter))

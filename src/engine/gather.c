@@ -130,7 +130,7 @@ Tile gather_input(const TileSite *site, int step, int k) {
     const Feed *feed = &site->group->steps[step].feeds[k];
     char *workspace = site->worker->workspace;
     Shape shape = input->node->shape;
-    Region need = input_need(input, site->regions[step]);
+    Region need = input_need_on_page(input, site->regions[step], site->page);
     Range slices = input_slices(input, node, site->page);
     Tile tile = {need.x.start,         need.y.start,         slices.start,
                  range_length(need.x), range_length(need.y), range_length(slices),

@@ -73,6 +73,8 @@ typedef struct {
      * one, and never a smaller one for larger `outputs`. The node must be stored. */
     Region (*region)(const void *context, Region outputs);
     const void *context;
+    /* If set, each page reads that much further right and down, within the image. The node must be stored. */
+    const struct Shift *shifts;
     bool flat_pages; /* reach[AXIS_Z] counts pages on both sides, not the slices of one volume */
 } Input;
 

@@ -78,7 +78,7 @@ static void read_in_sequence(Order *order, Group *source, int page, int band) {
 static void want_input(Order *order, const Node *node, const Input *input, Region region, int page) {
     Graph *graph = order->plan->graph;
     Group *store = order->plan->group_of[input->node->index];
-    Range rows = input_need(input, region).y, slices = input_slices(input, node, page);
+    Range rows = input_need_on_page(input, region, page).y, slices = input_slices(input, node, page);
     order->bands.count = 0;
     for (int y = rows.start, previous = NONE; y < rows.end; y++) {
         int row = edge_index(input->edge.mode, y, input->node->shape.height);

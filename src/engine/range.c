@@ -63,6 +63,12 @@ Region input_need(const Input *input, Region outputs) {
                     reach_range(&input->reach[AXIS_Y], input->transposed ? outputs.x : outputs.y)};
 }
 
+Region input_need_on_page(const Input *input, Region outputs, int page) {
+    Region need = input_need(input, outputs);
+    Shift by = input->shifts ? input->shifts[page] : (Shift){0};
+    return (Region){{need.x.start + by.x, need.x.end + by.x}, {need.y.start + by.y, need.y.end + by.y}};
+}
+
 Region input_hull(const Input *input, Region need) {
     return (Region){edge_hull(input->edge.mode, need.x, input->node->shape.width),
                     edge_hull(input->edge.mode, need.y, input->node->shape.height)};

@@ -19,6 +19,7 @@ static inline int edge_index(EdgeMode mode, int index, int length) {
 
 /* What `outputs` reads, which may lie outside the input. */
 Region input_need(const Input *input, Region outputs);
+Region input_need_on_page(const Input *input, Region outputs, int page);
 /* The real samples behind `need`; empty if it sees only a constant. */
 Region input_hull(const Input *input, Region need);
 /* The slices that a page of `consumer` reads, and the input page that stands at one of them, or OUTSIDE. */

@@ -13,6 +13,10 @@ typedef struct {
     Range x, y;
 } Region;
 
+typedef struct Shift {
+    int x, y;
+} Shift;
+
 static inline int range_length(Range range) {
     return range.end - range.start;
 }

@@ -90,36 +90,35 @@ Node *kept_node(Graph *graph, Kept kept) {
 
 typedef struct {
     const Cutting *cuttings;
-    int each;
+    int count;
     const float *ground;
 } Collage;
 
 static void paste(const Cutting *cutting, const Tile *out) {
     Range x = {int_max(cutting->x, out->x),
-               int_min(cutting->x + range_length(cutting->region.x), out->x + out->width)};
+               int_min(cutting->x + cutting->from.shape.width, out->x + out->width)};
     Range y = {int_max(cutting->y, out->y),
-               int_min(cutting->y + range_length(cutting->region.y), out->y + out->height)};
+               int_min(cutting->y + cutting->from.shape.height, out->y + out->height)};
     size_t size = sample_size(out->type);
     for (int channel = 0; x.start < x.end && channel < out->channels; channel++)
         for (int row = y.start; row < y.end; row++)
             memcpy((char *)tile_rows(out, 0, channel)[row - out->y] + (x.start - out->x) * size,
-                   (char *)kept_row(cutting->from, cutting->page, channel,
-                                    row - cutting->y + cutting->region.y.start) +
-                       (x.start - cutting->x + cutting->region.x.start) * size,
+                   (char *)kept_row(cutting->from, cutting->page, channel, row - cutting->y) +
+                       (x.start - cutting->x) * size,
                    range_length(x) * size);
 }
 
 static void run_collage(const Node *node, const Tile *in, const Tile *out, void *scratch) {
     (void)in, (void)scratch;
     const Collage *collage = node->params;
-    for (int i = 0; collage->ground && i < tile_row_count(out); i++)
+    for (int i = 0; i < tile_row_count(out); i++)
         for (int x = 0; x < out->width; x++)
             sample_put(out->rows[i], (size_t)x, out->type, collage->ground[i / out->height]);
-    for (int i = 0; i < collage->each; i++)
-        paste(&collage->cuttings[(size_t)out->page * collage->each + i], out);
+    for (int i = 0; i < collage->count; i++)
+        paste(&collage->cuttings[i], out);
 }
 
-Node *kept_collage(Graph *graph, Shape shape, const Cutting *cuttings, int each, const float *ground) {
+Node *kept_collage(Graph *graph, Shape shape, const Cutting *cuttings, int count, const float *ground) {
     return graph_node(graph, "paste", shape, run_collage,
-                      graph_copy(graph, &(Collage){cuttings, each, ground}, sizeof(Collage)), 0, NULL);
+                      graph_copy(graph, &(Collage){cuttings, count, ground}, sizeof(Collage)), 0, NULL);
 }

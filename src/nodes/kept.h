@@ -21,14 +21,12 @@ static inline void *kept_row(Kept kept, int page, int channel, int y) {
 Kept kept_evaluate(Graph *graph, Node *node, bool keeps_sources, int threads);
 Node *kept_node(Graph *graph, Kept kept);
 
-/* A rectangle of a kept page, and where it goes. */
+/* A kept page, and where it goes. */
 typedef struct {
     Kept from;
     int page;
-    Region region;
     int x, y;
 } Cutting;
 
-/* Pages with `each` cuttings apiece, of the shape's type and channels, on a ground of a level for each
- * channel, which is NULL if they cover it. */
-Node *kept_collage(Graph *graph, Shape shape, const Cutting *cuttings, int each, const float *ground);
+/* One page of cuttings, which have the shape's type and channels, on a ground of a level for each channel. */
+Node *kept_collage(Graph *graph, Shape shape, const Cutting *cuttings, int count, const float *ground);

@@ -89,10 +89,27 @@ Node *move_pages(Graph *graph, Node *node, int first, int count) {
     return moved(graph, "pick pages", shape, run_move, NULL, &input);
 }
 
+static void run_copy(const Node *node, const Tile *in, const Tile *out, void *scratch) {
+    (void)node, (void)scratch;
+    for (int i = 0; i < tile_row_count(out); i++)
+        memcpy(out->rows[i], in->rows[i], out->width * sample_size(out->type));
+}
+
+Node *move_tiles(Graph *graph, Node *node, const int size[2], const Shift *corners, int each) {
+    Shape shape = {size[AXIS_X],    size[AXIS_Y], node->shape.channels, each * shape_pages(node->shape), 1, 1,
+                   node->shape.type};
+    Input input = input_of(node, shape.type);
+    input.reach[AXIS_Z] = reach_repeating(graph, shape.slices, each);
+    input.flat_pages = node->stored = true;
+    input.shifts = corners;
+    return moved(graph, "cut tiles", shape, run_copy, NULL, &input);
+}
+
 static void run_channel_page(const Node *node, const Tile *in, const Tile *out, void *scratch) {
     (void)node, (void)scratch;
     for (int y = 0; y < out->height; y++)
-        memcpy(out->rows[y], tile_rows(in, 0, out->z % in->channels)[y], out->width * sample_size(out->type));
+        memcpy(out->rows[y], tile_rows(in, 0, out->page % in->channels)[y],
+               out->width * sample_size(out->type));
 }
 
 Node *move_channels_to_pages(Graph *graph, Node *node) {

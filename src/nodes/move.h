@@ -14,6 +14,9 @@ SampleType edge_exact_type(Edge edge, SampleType type);
 /* `count` pages from `first` on, as a plain stack. */
 Node *move_pages(Graph *graph, Node *node, int first, int count);
 
+/* `each` pages from every page, as a plain stack. `corners` has the place of each, and must outlive the run.
+ */
+Node *move_tiles(Graph *graph, Node *node, const int size[2], const Shift *corners, int each);
 /* A page for each channel of each page, as a plain stack. */
 Node *move_channels_to_pages(Graph *graph, Node *node);
 

@@ -34,10 +34,10 @@ static Node *step_node(Graph *graph, const char *name, Shape shape, TileFunction
     return node;
 }
 
-Node *pointwise_inputs(Graph *graph, const char *name, PointStep step, const Input *inputs, int count,
-                       PointConstants constants) {
-    Shape shape = inputs[0].node->shape;
+Node *pointwise_inputs(Graph *graph, const char *name, PointStep step, Shape shape, const Input *inputs,
+                       int count, PointConstants constants) {
     shape.type = SAMPLE_F32;
+    shape.channels = inputs->node->shape.channels;
     for (int k = 1; k < count; k++)
         shape.channels = int_max(shape.channels, inputs[k].node->shape.channels);
     return step_node(graph, name, shape, run_floats, (Pointwise){step, constants}, inputs, count);
@@ -49,7 +49,7 @@ Node *pointwise_nodes(Graph *graph, const char *name, PointStep step, Node *cons
     inputs[0] = input_of(nodes[0], SAMPLE_F32);
     for (int k = 1; k < count; k++)
         inputs[k] = input_of(nodes[k], SAMPLE_F32);
-    return pointwise_inputs(graph, name, step, inputs, count, constants);
+    return pointwise_inputs(graph, name, step, nodes[0]->shape, inputs, count, constants);
 }
 
 Node *pointwise(Graph *graph, const char *name, PointStep step, Node *a, Node *b, PointConstants constants) {

@@ -11,10 +11,10 @@ typedef struct {
     PointConstants constants;
 } Pointwise;
 
-/* Gives floats; an input of one channel serves all channels. The shape is the first input's, with the most
+/* Gives floats; an input of one channel serves all channels. The result has `shape`'s size, and the most
  * channels of any. Up to MAX_POINT_INPUTS inputs. */
-Node *pointwise_inputs(Graph *graph, const char *name, PointStep step, const Input *inputs, int count,
-                       PointConstants constants);
+Node *pointwise_inputs(Graph *graph, const char *name, PointStep step, Shape shape, const Input *inputs,
+                       int count, PointConstants constants);
 /* The same for several nodes of one size. */
 Node *pointwise_nodes(Graph *graph, const char *name, PointStep step, Node *const *nodes, int count,
                       PointConstants constants);

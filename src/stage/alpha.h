@@ -5,12 +5,11 @@
 
 typedef enum { ALPHA_WEIGHTED, ALPHA_KEEP, ALPHA_CHANNEL } AlphaMode;
 
-#define ALPHA_PARAM                                                                                          \
+#define ALPHA_PARAM(usual)                                                                                   \
     {                                                                                                        \
         "alpha", PARAM_CHOICE, .choices = "weighted|keep|channel",                                           \
                                .help = "Weight colour by alpha, keep alpha as it is, or filter it like any " \
-                                       "channel; by default blurs and resizing weight, rank filters treat "  \
-                                       "it as a channel, and the rest keep it."                              \
+                                       "channel. The default is " usual "."                                  \
     }
 
 /* Weighting by alpha means nothing where no neighbours mix. */

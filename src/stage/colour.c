@@ -14,11 +14,9 @@ Colour colour_of_count(int colours) {
     return colours == 1 ? COLOUR_GRAY : colours == 3 ? COLOUR_RGB : COLOUR_BANDS;
 }
 
-/* Each ink takes its share of the light, with no profile. */
-static Node *luma_of_inks(Graph *graph, Node *inks, double white) {
+Node *colour_of_inks(Graph *graph, Node *inks, double white) {
     Node *light = pointwise_affine(graph, inks, -1, white);
-    return pointwise(graph, "gray", POINT_PRODUCT,
-                     direct_channel_sum(graph, move_channel_range(graph, light, 0, 3), luma_weights),
+    return pointwise(graph, "inks to light", POINT_PRODUCT, move_channel_range(graph, light, 0, 3),
                      move_channel_range(graph, light, 3, 1), (PointConstants){{(float)(1 / white)}});
 }
 
@@ -31,8 +29,10 @@ Image colour_to_gray(Build *build, Image image) {
         bool is_rgb = colours == 3 || image.traits.colour == COLOUR_RGB;
         for (int i = 0; i < colours; i++)
             weights[i] = !is_rgb ? 1.0F / (float)colours : i < 3 ? luma_weights[i] : 0;
-        Node *gray = image.traits.colour == COLOUR_CMYK ? luma_of_inks(graph, split.data, image.traits.white)
-                                                        : direct_channel_sum(graph, split.data, weights);
+        Node *gray = image.traits.colour == COLOUR_CMYK
+                         ? direct_channel_sum(graph, colour_of_inks(graph, split.data, image.traits.white),
+                                              luma_weights)
+                         : direct_channel_sum(graph, split.data, weights);
         image.node = alpha_join(build, &split, gray, NULL);
         image.traits.bilevel = false;
         traits_lower(&image.traits, VALUES_COMPUTED);

@@ -13,3 +13,5 @@ Image colour_to_gray(Build *build, Image image);
 Image colour_flatten(Build *build, Image image, const double background[3]);
 /* Undoes or applies the sRGB curve, or the image's own gamma, on all but alpha. */
 Image colour_transfer(Build *build, Image image, bool to_linear);
+/* RGB from CMYK with no profile: each ink takes its share of the light. */
+Node *colour_of_inks(Graph *graph, Node *inks, double white);

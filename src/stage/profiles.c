@@ -47,13 +47,6 @@ static void free_link(void *link) {
     profile_link_free(*(ProfileLink **)link);
 }
 
-/* Each ink takes its share of the light. */
-static Node *inks_plainly(Graph *graph, Node *inks, double white) {
-    Node *light = pointwise_affine(graph, inks, -1, white);
-    return pointwise(graph, "inks to light", POINT_PRODUCT, move_channel_range(graph, light, 0, 3),
-                     move_channel_range(graph, light, 3, 1), (PointConstants){{(float)(1 / white)}});
-}
-
 static Node *linked(Graph *graph, Image image, Blob from, Blob to, Colour colour) {
     double white = image.traits.white;
     SampleType type = image.node->shape.type == SAMPLE_U8 && white == UINT8_MAX ? SAMPLE_U8 : SAMPLE_U16;
@@ -85,7 +78,7 @@ static Image converted(Build *build, Image image, Blob to, Colour colour) {
     AlphaSplit split = alpha_split(build, NULL, image, ALPHA_KEEP);
     Image colours = {split.data, image.traits};
     if (own == COLOUR_CMYK && !from.size) {
-        colours.node = inks_plainly(graph, colours.node, colours.traits.white);
+        colours.node = colour_of_inks(graph, colours.node, colours.traits.white);
         colours.traits.colour = COLOUR_RGB;
     }
     Node *node = from.size || to.size ? linked(graph, colours, from, to, colour) : colours.node;

@@ -61,7 +61,7 @@ test_every_example_in_the_docs_runs() {
 
 test_the_table_of_equivalents_runs() {
     enter_samples samples
-    sed -n 's/^| `\([^`]*\)` |.*/\1/p' "$srcdir/docs/cookbook.md" | tr -d '\134' >pipelines.txt
+    sed -n 's/^| `\([^`]*\)` |.*/\1/p' "$srcdir/docs/translations.md" | tr -d '\134' >pipelines.txt
     [ "$(wc -l <pipelines.txt)" -gt 30 ]
     while IFS= read -r pipeline; do
         expect 0 imfilt "$pipeline" photo.jpg -o out.png
@@ -84,12 +84,13 @@ test_the_makefile_makes_what_the_cookbook_shows() {
     expect 0 make -s -j2
     silent
     add_stand_ins
-    run_examples "$srcdir/docs/cookbook.md"
+    cat "$srcdir"/docs/cookbook*.md >cookbook.md
+    run_examples cookbook.md
     for picture in out/*.jpg out/*.png; do
         same_bytes "$picture" "${picture#out/}"
         equal "$(fact width "$srcdir/docs/pictures/${picture#out/}")" "$(fact width "$picture")"
     done
-    grep -o '(pictures/[^)]*)' "$srcdir/docs/cookbook.md" | tr -d '()' | while read -r link; do
+    grep -o '(pictures/[^)]*)' cookbook.md | tr -d '()' | while read -r link; do
         [ -f "out/${link#pictures/}" ] || fail "the Makefile does not make $link"
     done
 }

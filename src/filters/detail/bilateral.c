@@ -45,7 +45,7 @@ const Filter bilateral_filter = {
              .help = "Differences well over this count as edges."},
             {"radius", PARAM_INTEGERS, .max = 2047, .help = "Of the disk; by default 2 * SIGMA, rounded up."},
             EDGE_PARAM,
-            ALPHA_PARAM,
+            ALPHA_PARAM("keep"),
             {0}},
     .fidelity = VALUES_AVERAGED,
     .prepare = prepare_bilateral,

@@ -43,7 +43,7 @@ const Filter nlmeans_filter = {
                         {"search", PARAM_INTEGERS, .fallback = "21", .min = 1, .max = 255,
                          .help = "The size of the box to look in, likewise."},
                         EDGE_PARAM,
-                        ALPHA_PARAM,
+                        ALPHA_PARAM("keep"),
                         {0}},
     .fidelity = VALUES_AVERAGED,
     .prepare = prepare_nlmeans,

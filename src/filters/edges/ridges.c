@@ -58,7 +58,7 @@ const Filter ridges_filter = {
              .help = "About half the widths of the lines, in pixels; under 1 is too fine."},
             {"dark", PARAM_SWITCH, .fallback = "no", .help = "Find dark lines on a bright ground."},
             EDGE_PARAM,
-            ALPHA_PARAM,
+            ALPHA_PARAM("keep"),
             {0}},
     .build = build_ridges,
 };

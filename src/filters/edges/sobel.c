@@ -43,7 +43,7 @@ const Filter sobel_filter = {
     .params = (const Param[]){{"part", PARAM_CHOICE, .fallback = "magnitude", .choices = "x|y|magnitude",
                                .help = "One component, or the gradient's length."},
                               EDGE_PARAM,
-                              ALPHA_PARAM,
+                              ALPHA_PARAM("keep"),
                               {0}},
     .prepare = prepare_derivative,
     .build = build_derivative,
@@ -54,7 +54,7 @@ const Filter laplacian_filter = {
     .summary = "Sum of the second derivatives",
     .details = "The kernel [0 1 0; 1 -4 1; 0 1 0]. Keep negative results with -d float or -d s16.",
     .example = "laplacian | add 50%",
-    .params = (const Param[]){EDGE_PARAM, ALPHA_PARAM, {0}},
+    .params = (const Param[]){EDGE_PARAM, ALPHA_PARAM("keep"), {0}},
     .prepare = prepare_derivative,
     .build = build_derivative,
 };

@@ -272,7 +272,7 @@ static const Param expr_params[] = {
     {"expression", PARAM_EXPRESSION, .scope = SCOPE_PIXEL, .positional = true, .required = true,
      .help = "What to compute at every sample, or a formula for each channel, split by commas."},
     EDGE_PARAM,
-    ALPHA_PARAM,
+    ALPHA_PARAM("keep"),
     {0},
 };
 

@@ -29,7 +29,7 @@ static const Param stencil_params[] = {
     STRIDE_PARAM,
     EDGE_PARAM,
     HEADER_PARAM,
-    ALPHA_PARAM,
+    ALPHA_PARAM("keep"),
     {0},
 };
 

@@ -1,6 +1,7 @@
 /* montage and tile. */
 #include <math.h>
 
+#include "nodes/move.h"
 #include "nodes/narrow.h"
 #include "nodes/pointwise.h"
 #include "stage/canvas.h"
@@ -96,7 +97,7 @@ static Image build_montage(Build *build, const Stage *stage, Image image) {
     for (int i = 0; i < runs; i++) {
         Kept kept = kept_like(build, images[i], model, type);
         for (int page = 0; page < shape_pages(kept.shape); page++)
-            *next++ = (Cutting){kept, page, {{0, kept.shape.width}, {0, kept.shape.height}}};
+            *next++ = (Cutting){kept, page};
     }
     const Arg *given = stage_arg(stage, "columns");
     int columns = int_min((int)(given->given ? given->number : ceil(sqrt(count))), count);
@@ -130,17 +131,11 @@ static Image build_tile(Build *build, const Stage *stage, Image image) {
     graph_check_size(graph, size[AXIS_X], size[AXIS_Y],
                      (double)count[AXIS_X] * count[AXIS_Y] * shape_pages(shape));
     int each = count[AXIS_X] * count[AXIS_Y], pages = each * shape_pages(shape);
-    Kept kept = build_evaluate(build, image.node);
-    Cutting *cuttings = graph_alloc(graph, (size_t)pages, sizeof *cuttings);
-    for (int i = 0; i < pages; i++) {
-        int x = int_min(i % count[AXIS_X] * step[AXIS_X], shape.width - size[AXIS_X]),
-            y = int_min(i % each / count[AXIS_X] * step[AXIS_Y], shape.height - size[AXIS_Y]);
-        cuttings[i] = (Cutting){kept, i / each, {{x, x + size[AXIS_X]}, {y, y + size[AXIS_Y]}}};
-    }
-    return as_loose_pages(
-        build, image,
-        kept_collage(graph, (Shape){size[AXIS_X], size[AXIS_Y], shape.channels, pages, 1, 1, shape.type},
-                     cuttings, 1, NULL));
+    Shift *corners = graph_alloc(graph, (size_t)pages, sizeof *corners);
+    for (int i = 0; i < pages; i++)
+        corners[i] = (Shift){int_min(i % count[AXIS_X] * step[AXIS_X], shape.width - size[AXIS_X]),
+                             int_min(i % each / count[AXIS_X] * step[AXIS_Y], shape.height - size[AXIS_Y])};
+    return as_loose_pages(build, image, move_tiles(graph, image.node, size, corners, each));
 }
 
 const Filter montage_filter = {
@@ -167,8 +162,7 @@ const Filter tile_filter = {
     .name = "tile",
     .summary = "Cut each page into pages",
     .details = "Row by row. The last of a row or column moves back to end at the edge, and a smaller page "
-               "gives smaller tiles. "
-               "It holds the whole image in memory.",
+               "gives smaller tiles.",
     .example = "tile 64x64 overlap=8",
     .params = (const Param[]){{"size", PARAM_INTEGERS, .positional = true, .required = true, .min = 1,
                                .max = MAX_SIDE, .help = "Of a tile."},

@@ -48,15 +48,9 @@ static Image build_over(Build *build, const Stage *stage, Image image) {
             (float)((is_operand ? stage_arg(stage, "opacity")->number / 100 : 1) / image.traits.white);
     }
     Shape shape = image.node->shape;
-    image.node = pointwise_inputs(graph, "composite", POINT_COMPOSITE, inputs, 4, constants);
-    Node *alpha = pointwise_inputs(graph, "composite alpha", POINT_JOINT_ALPHA,
+    image.node = pointwise_inputs(graph, "composite", POINT_COMPOSITE, shape, inputs, 4, constants);
+    Node *alpha = pointwise_inputs(graph, "composite alpha", POINT_JOINT_ALPHA, shape,
                                    (Input[]){inputs[1], inputs[3]}, 2, constants);
-    /* The first input, whose pages these took, may be an operand of one page. */
-    shape.type = SAMPLE_F32;
-    shape.channels = colours;
-    image.node->shape = shape;
-    shape.channels = 1;
-    alpha->shape = shape;
     image.node = has_alpha ? move_join_channels(graph, image.node, alpha) : image.node;
     image.traits.has_alpha = has_alpha;
     return image;

@@ -280,7 +280,7 @@ const Filter gabor_filter = {
                         {"dc", PARAM_CHOICE, .fallback = "keep", .choices = "keep|remove",
                          .help = "With remove, a flat image gives 0."},
                         EDGE_PARAM,
-                        ALPHA_PARAM,
+                        ALPHA_PARAM("keep"),
                         {0}},
     .prepare = prepare_gabor,
     .build = build_gabor,

@@ -92,7 +92,7 @@ const Filter gaussian_filter = {
              .help = "Takes the first or second derivative along each axis, as 1x0 does along x. Its "
                      "negative values need -d float."},
             EDGE_PARAM,
-            ALPHA_PARAM,
+            ALPHA_PARAM("weighted, but keep for a derivative"),
             {0}},
     .fidelity = VALUES_AVERAGED,
     .prepare = prepare_gaussian,

@@ -45,7 +45,7 @@ const Filter unsharp_filter = {
                         {"threshold", PARAM_LEVEL, .fallback = "0", .max = 1e38,
                          .help = "A sample that is nearer than this to the blurred one is left alone."},
                         EDGE_PARAM,
-                        ALPHA_PARAM,
+                        ALPHA_PARAM("keep"),
                         {0}},
     .keeps_range = true,
     .prepare = prepare_unsharp,

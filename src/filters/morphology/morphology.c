@@ -125,7 +125,7 @@ static const Param params[] = {
     {"edge", PARAM_LEVEL, .fallback = "ignore", .choices = EDGE_CHOICES "|ignore",
      .help =
          "What lies outside the image; with ignore it takes no part, and valid keeps only whole windows."},
-    ALPHA_PARAM,
+    ALPHA_PARAM("channel, but keep for tophat, blackhat and morphgradient"),
     HEADER_PARAM,
     {0},
 };

@@ -44,7 +44,8 @@ const Filter median_filter = {
         "Of the window's n values, sorted, the one at index floor(n/2): the upper of the two middle ones if "
         "n is even. NaN sorts above every number, so it is the result only where it fills half the window.",
     .example = "median 3",
-    .params = (const Param[]){WINDOW_PARAM, ANCHOR_PARAM, EDGE_PARAM, ALPHA_PARAM, HEADER_PARAM, {0}},
+    .params =
+        (const Param[]){WINDOW_PARAM, ANCHOR_PARAM, EDGE_PARAM, ALPHA_PARAM("channel"), HEADER_PARAM, {0}},
     .fidelity = VALUES_SELECTED,
     .prepare = prepare_rank,
     .build = build_rank,
@@ -61,7 +62,7 @@ const Filter rank_filter = {
                                .help = "0 is the least value, 50 the median and 100 the greatest."},
                               ANCHOR_PARAM,
                               EDGE_PARAM,
-                              ALPHA_PARAM,
+                              ALPHA_PARAM("channel"),
                               HEADER_PARAM,
                               {0}},
     .fidelity = VALUES_SELECTED,

@@ -23,11 +23,12 @@ static Node *with_image(Build *build, Arithmetic operation, Image image, Image o
     Input inputs[] = {input_of(image.node, SAMPLE_F32), operand_input(build, operand, image)};
     if (operation >= MULTIPLY)
         return pointwise_inputs(graph, operation == MULTIPLY ? "multiply" : "divide",
-                                operation == MULTIPLY ? POINT_MASK : POINT_QUOTIENT, inputs, 2,
+                                operation == MULTIPLY ? POINT_MASK : POINT_QUOTIENT, inputs->node->shape,
+                                inputs, 2,
                                 (PointConstants){{(float)operand_white(operand.traits, image.traits)}});
     float scale = (float)(image.traits.white / operand_matching_white(operand.traits, image.traits));
-    return pointwise_inputs(graph, operation == ADD ? "add" : "subtract", POINT_MIX, inputs, 2,
-                            (PointConstants){{1, operation == ADD ? scale : -scale}});
+    return pointwise_inputs(graph, operation == ADD ? "add" : "subtract", POINT_MIX, inputs->node->shape,
+                            inputs, 2, (PointConstants){{1, operation == ADD ? scale : -scale}});
 }
 
 /* Drops the alpha that takes no part. */
