@@ -166,9 +166,14 @@ product_sources = \
 	src/engine/plan.h \
 	src/engine/range.c \
 	src/engine/range.h \
+	src/engine/ready.c \
+	src/engine/ready.h \
 	src/engine/region.h \
 	src/engine/scheduler.c \
+	src/engine/stopwatch.c \
+	src/engine/stopwatch.h \
 	src/engine/tiling.c \
+	src/engine/timings.h \
 	src/engine/transfer.c \
 	src/engine/worker.h \
 	src/engine/workspace.c \
@@ -341,6 +346,8 @@ product_sources = \
 	src/nodes/formula/terms.h \
 	src/nodes/gradient.c \
 	src/nodes/gradient.h \
+	src/nodes/histogram.c \
+	src/nodes/histogram.h \
 	src/nodes/kept.c \
 	src/nodes/kept.h \
 	src/nodes/kernel.c \
@@ -398,6 +405,8 @@ product_sources = \
 	src/nodes/warp.c \
 	src/nodes/warp.h \
 	src/os/clock.h \
+	src/os/crew.c \
+	src/os/crew.h \
 	src/os/descriptor.c \
 	src/os/descriptor.h \
 	src/os/destination.c \

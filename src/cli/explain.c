@@ -202,9 +202,16 @@ static void put_time(const char *label, double seconds) {
 void explain_timings(const Pipeline *pipeline, const Timings *timings, double elapsed, int threads) {
     fprintf(stderr, "imfilt: %.1f ms in all with %d thread%s; summed over threads:\n", 1000 * elapsed,
             threads, threads == 1 ? "" : "s");
-    put_time("decoding", timings->decoding);
+    put_time("opening, planning and closing", timings->sum.seconds[PREPARING]);
+    put_time("decoding", timings->sum.seconds[DECODING]);
     each_stage(&(Listing){pipeline, .timings = timings}, &pipeline->chain, 0, time_stage);
     put_time("converting samples", timings->stages[0]);
-    put_time("encoding", timings->encoding);
+    put_time("encoding", timings->sum.seconds[ENCODING]);
+    const double *chain = timings->chain.seconds;
+    fprintf(stderr,
+            "imfilt: the longest chain of work in turn: %.1f ms (opening and closing %.1f, decoding %.1f, "
+            "filtering %.1f, encoding %.1f)\n",
+            1000 * activities_total(timings->chain), 1000 * chain[PREPARING], 1000 * chain[DECODING],
+            1000 * chain[FILTERING], 1000 * chain[ENCODING]);
     fflush(stderr);
 }

@@ -96,7 +96,8 @@ const OptionSpec option_table[OPTION_COUNT] = {
                         .heading = "Information"},
     [OPTION_VERBOSE] =
         {"verbose", 'v', NULL, "print where the time went",
-         "Decoding, each stage and encoding are summed over threads and files, on standard error."},
+         "Decoding, each stage and encoding are summed over threads and files, on standard error. The "
+         "longest chain of work that had to run in turn is about what any number of cores would take."},
     [OPTION_QUIET] = {"quiet", 0, NULL, "print no warnings"},
     [OPTION_PROGRESS] = {"progress", 0, "WHEN", "a bar on standard error",
                          "With auto, the default, it appears on a terminal after half a second. Alone, the "

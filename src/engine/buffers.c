@@ -6,43 +6,71 @@
 #include "base/poison.h"
 #include "os/system.h"
 
-/* One block, handed out from its start as bands are first wanted, so that spare ones cost no real memory.
- * Huge pages spare it thousands of faults, which on a quick job outweigh the filtering. */
-bool buffers_open(Buffers *buffers, const Plan *plan) {
-    size_t alignment = plan->buffer_bytes >= HUGE_PAGE ? HUGE_PAGE : CACHE_LINE,
-           count = (size_t)plan->threads;
+static size_t block_bytes(const Plan *plan, bool is_shared) {
+    size_t bytes = (is_shared ? (size_t)plan->threads - 1 : 1) * (plan->workspace_bytes + POISONED_GAP);
     for (const Pool *pool = plan->pools; pool < plan->pools + plan->pool_count; pool++)
-        count += (size_t)pool->needed + pool->spare;
-    size_t bytes = size_round_up(plan->buffer_bytes + count * POISONED_GAP, alignment);
-    *buffers = (Buffers){.block = aligned_alloc(alignment, bytes),
+        bytes += (size_t)(is_shared ? pool->spare : pool->needed) * (pool->bytes + POISONED_GAP);
+    return bytes;
+}
+
+/* Huge pages spare thousands of faults, which on a quick job outweigh the filtering. */
+static char *allocate(size_t bytes) {
+    size_t alignment = bytes >= HUGE_PAGE ? HUGE_PAGE : CACHE_LINE;
+    bytes = size_round_up(bytes + 1, alignment);
+    char *memory = aligned_alloc(alignment, bytes);
+    if (memory && alignment == HUGE_PAGE)
+        system_prefer_huge_pages(memory, bytes);
+    if (memory)
+        POISON(memory, bytes);
+    return memory;
+}
+
+static Block with_workspaces(char *start, const Plan *plan, int count) {
+    Block block = {start, start};
+    for (int i = 0; start && i < count; i++, block.unused += plan->workspace_bytes + POISONED_GAP)
+        UNPOISON(block.unused, plan->workspace_bytes);
+    return block;
+}
+
+bool buffers_open(Buffers *buffers, const Plan *plan, bool is_alone) {
+    size_t own = block_bytes(plan, false);
+    char *start = allocate(own + (is_alone ? 0 : block_bytes(plan, true)));
+    *buffers = (Buffers){with_workspaces(start, plan, 1), .is_one_block = !is_alone,
                          .pools = calloc((size_t)plan->pool_count + 1, sizeof(PoolState))};
-    if (!buffers->block || !buffers->pools)
-        return false;
-    if (alignment == HUGE_PAGE)
-        system_prefer_huge_pages(buffers->block, bytes);
-    POISON(buffers->block, bytes);
-    for (int thread = 0; thread < plan->threads; thread++)
-        UNPOISON(buffers_workspace(buffers, plan, thread), plan->workspace_bytes);
-    buffers->unused = buffers_workspace(buffers, plan, plan->threads);
-    return true;
+    if (start && !is_alone)
+        buffers->shared = with_workspaces(start + own, plan, plan->threads - 1);
+    return start && buffers->pools;
+}
+
+bool buffers_share(Buffers *buffers, const Plan *plan) {
+    if (!buffers->shared.start)
+        buffers->shared = with_workspaces(allocate(block_bytes(plan, true)), plan, plan->threads - 1);
+    return buffers->shared.start;
 }
 
 void buffers_close(Buffers *buffers) {
-    free(buffers->block);
+    free(buffers->own.start);
+    if (!buffers->is_one_block)
+        free(buffers->shared.start);
     free(buffers->pools);
 }
 
 char *buffers_workspace(const Buffers *buffers, const Plan *plan, int thread) {
-    return buffers->block + thread * (plan->workspace_bytes + POISONED_GAP);
+    return thread == 0 ? buffers->own.start
+                       : buffers->shared.start + (thread - 1) * (plan->workspace_bytes + POISONED_GAP);
 }
 
 char *buffers_take(Buffers *buffers, const Plan *plan, int pool) {
-    char *reused = buffers->pools[pool].free, *band = reused ? reused : buffers->unused;
+    PoolState *state = &buffers->pools[pool];
+    Block *block = state->made < plan->pools[pool].needed ? &buffers->own : &buffers->shared;
+    char *band = state->free ? state->free : block->unused;
     UNPOISON(band, plan->pools[pool].bytes);
-    if (reused)
-        memcpy(&buffers->pools[pool].free, band, sizeof(char *));
-    else
-        buffers->unused += plan->pools[pool].bytes + POISONED_GAP;
+    if (state->free) {
+        memcpy(&state->free, band, sizeof(char *));
+    } else {
+        block->unused += plan->pools[pool].bytes + POISONED_GAP;
+        state->made++;
+    }
     return band;
 }
 

@@ -46,8 +46,11 @@ static void run_step(const TileSite *site, int index, char *band) {
 
 void compute_part(const Worker *worker, const Task *task, int part, char *band) {
     const Group *group = task->group;
-    Range columns = range_part(part, group->part_width, group->root->shape.width);
-    Range rows = group_band(group, task->band);
+    int across = ceil_div(group->root->shape.width, group->part_width);
+    Range columns = range_part(part % across, group->part_width, group->root->shape.width);
+    Range whole = group_band(group, task->band),
+          own = range_part(part / across, group->part_height, range_length(whole));
+    Range rows = {whole.start + own.start, whole.start + own.end};
     Region *regions = (Region *)worker->workspace;
     TileSite site = {worker, group, regions, task->page};
     for (int x = columns.start; x < columns.end; x += group->tile_width) {
@@ -60,5 +63,5 @@ void compute_part(const Worker *worker, const Task *task, int part, char *band) 
                     run_step(&site, i, band);
         }
     }
-    fill_margins(group, band, range_length(rows));
+    fill_margins(group, band, own);
 }

@@ -2,21 +2,19 @@
 #pragma once
 
 #include "engine/graph.h"
+#include "engine/timings.h"
 
 typedef struct Plan Plan;
-
-/* Seconds, summed over threads. */
-typedef struct {
-    double decoding, encoding;
-    double *stages; /* by Node.stage; the caller's */
-    int threads;    /* the most that ran */
-} Timings;
 
 typedef struct {
     Timings *timings; /* added to; may be NULL */
     /* Called by one thread at a time as the work advances; may be NULL. */
     void (*progress)(void *context, double fraction);
     void *context;
+    /* With a crew, no thread is started. Before its idle ones help, `may_grow`, unless it is NULL, is asked
+     * for plan_memory(). */
+    Crew *crew;
+    bool (*may_grow)(void *context, size_t total);
 } RunOptions;
 
 /* Decides what is fused, the tiles and their order: never by `threads`, which only sizes the memory and must
@@ -24,8 +22,9 @@ typedef struct {
  * which includes needing more memory than the limit. */
 Plan *plan_make(Graph *graph, int threads);
 size_t plan_memory(const Plan *plan);
-int plan_threads(const Plan *plan); /* that it has work and memory for */
+size_t plan_memory_alone(const Plan *plan); /* while one thread runs it */
+int plan_threads(const Plan *plan);         /* that it has work and memory for */
 bool plan_computes(const Plan *plan, const Node *node);
 
-/* Reads, filters and writes everything. With one thread it starts none, so it may be called from a job. */
+/* Reads, filters and writes everything. */
 bool plan_run(const Plan *plan, const RunOptions *options, Error *error);

@@ -163,7 +163,7 @@ Tile gather_input(const TileSite *site, int step, int k) {
     return tile;
 }
 
-void fill_margins(const Group *group, char *band, int rows) {
+void fill_margins(const Group *group, char *band, Range rows) {
     Shape shape = group->root->shape;
     int overhang = group->overhang, columns[MOST_OVERHANG];
     for (int side = 0; side < 2 && overhang > 0; side++) {
@@ -171,8 +171,8 @@ void fill_margins(const Group *group, char *band, int rows) {
         Gather gather = {group->edge,       shape.width, shape.type, shape.type, {start, start + overhang},
                          .columns = columns};
         map_columns(&gather, start, start + overhang);
-        for (int i = 0; i < rows * shape.channels; i++) {
-            char *row = band_row(group, band, i / rows, i % rows);
+        for (int i = 0; i < range_length(rows) * shape.channels; i++) {
+            char *row = band_row(group, band, i % shape.channels, rows.start + i / shape.channels);
             fill_outside(&gather, row + start * (ptrdiff_t)sample_size(shape.type), row, 0, overhang);
         }
     }

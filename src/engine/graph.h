@@ -23,6 +23,7 @@
 #include "engine/region.h"
 #include "formats/reader.h"
 #include "formats/writer.h"
+#include "os/crew.h"
 
 typedef struct Node Node;
 typedef struct Graph Graph;
@@ -119,6 +120,7 @@ struct Node {
     Bounds bounds;    /* those of its type, until node_set_gain() or node_set_bounds() */
     bool stored;      /* is never fused into the nodes that read it */
     bool whole;       /* runs once a page, on inputs that are complete by then */
+    bool in_one_band; /* a page is made before the next is begun, so inputs are read page by page */
     int block_width, block_height; /* if set, the grid of tiles; the width is a multiple of ROW_BLOCK */
     size_t held_bytes;             /* without channels: what a band is planned to hold */
     MergeFunction *merge;
@@ -144,6 +146,7 @@ struct Graph {
     Arena arena;
     Limits limits;
     MemoryMeter meter;
+    Crew *crew; /* that plans run in, or NULL */
     Error *error;
     const char *file;       /* what failures are blamed on */
     const char *stage_name; /* of the stage being built, or NULL */

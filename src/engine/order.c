@@ -99,7 +99,7 @@ static void begin_visit(Order *order, Visit visit) {
     const Group *group = visit.group;
     if (group_task(group, visit.page, visit.band) != NONE)
         return;
-    if (group->root->reader && group->root->page_run->sequential) {
+    if (group_is_sequential(group)) {
         read_in_sequence(order, visit.group, visit.page, visit.band);
         return;
     }
@@ -187,7 +187,7 @@ static void list_sink(Order *order, Group *sink) {
         return;
     interleave(plan, first, order->inputs.count);
     for (int i = 0; i < plan->task_count; i++)
-        if (plan->tasks[i].group->root->reader && plan->tasks[i].group->root->page_run->sequential)
+        if (group_is_sequential(plan->tasks[i].group))
             order->latest[plan->tasks[i].group->root->index] = i;
 }
 
@@ -218,4 +218,19 @@ void plan_order(Plan *plan) {
     for (int i = 0; i < plan->group_count; i++)
         if (plan->groups[i]->root->reader)
             finish_page(&order, plan->groups[i]);
+}
+
+void plan_link_reads(Plan *plan) {
+    int **latest = graph_alloc(plan->graph, (size_t)plan->graph->node_count, sizeof *latest);
+    for (int i = 0; i < plan->task_count; i++) {
+        Task *task = &plan->tasks[i];
+        if (!group_is_sequential(task->group))
+            continue;
+        int **own = &latest[task->group->root->index], streams = task->group->streams;
+        if (!*own)
+            *own =
+                memset(graph_alloc(plan->graph, (size_t)streams, sizeof **own), NONE, streams * sizeof **own);
+        task->after = (*own)[task->page % streams];
+        (*own)[task->page % streams] = i;
+    }
 }

@@ -5,6 +5,9 @@
 enum { MOST_AHEAD_BYTES = 2 << 20 };
 /* Threads are in only a few of a long pipeline's groups at once. */
 enum { MOST_GROUPS_AHEAD = 3 };
+enum { MOST_STREAM_BYTES = 24 << 20 };
+/* So that a thread can take many light tasks at once. */
+enum { LEAST_AHEAD_BYTES = 256 << 10, LEAST_AHEAD_BANDS = 64 };
 
 static bool skips_rows(const Input *input) {
     const Reach *reach = &input->reach[AXIS_Y];
@@ -75,12 +78,23 @@ static void count_needed_buffers(Plan *plan) {
     }
 }
 
-static size_t codec_memory(const Node *root, size_t threads) {
+static size_t codec_memory(const Group *group, size_t threads) {
+    const Node *root = group->root;
     if (root->reader) {
-        size_t lanes = root->page_run->sequential ? 1 : threads;
+        size_t lanes = group_is_sequential(group) ? (size_t)group->streams : threads;
         return size_add(root->page_run->shared_memory, size_mul(root->page_run->lane_memory, lanes));
     }
     return size_add(root->layout.shared_memory, size_mul(root->layout.lane_memory, threads));
+}
+
+/* A further page is worth reading at once only with room for most of it. */
+static int bands_for_streams(Group *group, int threads) {
+    if (!group_is_sequential(group))
+        return 0;
+    int most = (int)size_min(size_max(MOST_STREAM_BYTES / group->band_bytes, 1), (size_t)group->bands);
+    group->streams =
+        group->root->page_run->pages_are_apart ? int_min(threads, shape_pages(group->root->shape)) : 1;
+    return (group->streams - 1) * most;
 }
 
 static void budget(Plan *plan, int threads) {
@@ -94,24 +108,24 @@ static void budget(Plan *plan, int threads) {
     plan->threads = threads;
     plan->memory = 0;
     for (int i = 0; i < plan->group_count; i++) {
-        const Group *group = plan->groups[i];
-        int most = (int)size_max(MOST_AHEAD_BYTES / size_add(group->band_bytes, group->root->held_bytes), 1);
-        int each = int_clamp(ceil_div(group->task_count, fewest_tasks), 1, most);
+        Group *group = plan->groups[i];
+        size_t bytes = size_add(group->band_bytes, group->root->held_bytes);
+        int least = int_clamp((int)(LEAST_AHEAD_BYTES / bytes), 1, LEAST_AHEAD_BANDS);
+        int each = int_clamp(ceil_div(group->task_count, fewest_tasks), least,
+                             (int)size_max(MOST_AHEAD_BYTES / bytes, 1));
         int sharing = ceil_div(threads, group->parts);
         Pool *pool = &plan->pools[group->pool];
         int own = threads > 1 ? int_min((sharing + 1) * each, int_max(group->task_count - 1, 0)) : 0;
         if (pool->held_bytes > MOST_AHEAD_BYTES)
             own = int_min(own, threads - 1);
-        pool->spare = int_max(pool->spare, int_min(pool->spare + own, MOST_GROUPS_AHEAD * own));
-        plan->memory = size_add(plan->memory, codec_memory(group->root, (size_t)threads));
+        pool->spare = int_max(pool->spare, int_min(pool->spare + own, MOST_GROUPS_AHEAD * own)) +
+                      bands_for_streams(group, threads);
+        plan->memory = size_add(plan->memory, codec_memory(group, (size_t)threads));
     }
-    plan->buffer_bytes = size_mul(plan->workspace_bytes, (size_t)threads);
-    for (const Pool *pool = plan->pools; pool < plan->pools + plan->pool_count; pool++) {
-        size_t count = (size_t)pool->needed + pool->spare;
-        plan->buffer_bytes = size_add(plan->buffer_bytes, size_mul(pool->bytes, count));
-        plan->memory = size_add(plan->memory, size_mul(pool->held_bytes, count));
-    }
-    plan->memory = size_add(plan->memory, plan->buffer_bytes);
+    plan->memory = size_add(plan->memory, size_mul(plan->workspace_bytes, (size_t)threads));
+    for (const Pool *pool = plan->pools; pool < plan->pools + plan->pool_count; pool++)
+        plan->memory = size_add(plan->memory, size_mul(size_add(pool->bytes, pool->held_bytes),
+                                                       (size_t)pool->needed + pool->spare));
 }
 
 /* Threads beyond the bands and parts of the busiest group would only wait. */
@@ -136,9 +150,13 @@ static void make(void *context) {
     plan_order(plan);
     assign_pools(plan);
     count_needed_buffers(plan);
-    budget(plan, useful_threads(plan, plan->threads));
+    int threads = useful_threads(plan, plan->threads);
+    budget(plan, 1);
+    plan->memory_alone = plan->memory;
+    budget(plan, threads);
     while (plan->threads > 1 && plan_memory(plan) > graph->limits.memory)
         budget(plan, plan->threads / 2);
+    plan_link_reads(plan);
     graph_check_memory(graph, plan->memory);
 }
 
@@ -154,6 +172,10 @@ Plan *plan_make(Graph *graph, int threads) {
 
 size_t plan_memory(const Plan *plan) {
     return size_add(plan->memory, plan->graph->arena.bytes);
+}
+
+size_t plan_memory_alone(const Plan *plan) {
+    return size_add(plan->memory_alone, plan->graph->arena.bytes);
 }
 
 bool plan_computes(const Plan *plan, const Node *node) {

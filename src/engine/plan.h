@@ -39,8 +39,9 @@ struct Group {
     Step *steps; /* each after its inputs; the root is last */
     int step_count;
     int tile_width, tile_height;
-    int band_rows, bands;  /* a page */
-    int part_width, parts; /* threads may share a band by its parts */
+    int band_rows, bands;               /* a page */
+    int part_width, part_height, parts; /* threads may share a band by its parts */
+    double part_work; /* in Node.cost's units for one sample; infinite if that is not known */
     /* When all that read beyond the image's sides agree on the edge, each stored row carries it. */
     int overhang; /* columns on each side */
     Edge edge;
@@ -49,6 +50,7 @@ struct Group {
     int pool;
     int *tasks; /* by page and band; NONE if nothing needs it */
     int task_count;
+    int streams;           /* of a sequential source: how many of its pages may be read at once */
     const bool *rows_used; /* of a source, if only some are */
 };
 
@@ -79,13 +81,14 @@ struct Plan {
     Pool *pools;
     int pool_count;
     int threads;
-    size_t workspace_bytes, buffer_bytes, memory;
+    size_t workspace_bytes, memory, memory_alone;
 };
 
 /* The passes of planning, in order. */
 void plan_fuse(Plan *plan);
 void plan_tiles(const Plan *plan, Group *group);
 void plan_order(Plan *plan);
+void plan_link_reads(Plan *plan); /* once `streams` is settled */
 
 /* For `root`, a region of the root's image, the region that each step must make. */
 void group_regions(const Group *group, Region root, Region *regions);
@@ -96,6 +99,15 @@ size_t padded_stride(int width, SampleType type, size_t margins);
 
 static inline int group_task(const Group *group, int page, int band) {
     return group->tasks[(size_t)page * group->bands + band];
+}
+
+/* The task's inputs, and with `k` at their count, the one that it comes after. */
+static inline int task_need(const Plan *plan, const Task *task, int k) {
+    return k < task->input_count ? plan->task_inputs[task->first_input + k] : task->after;
+}
+
+static inline bool group_is_sequential(const Group *group) {
+    return group->root->reader && group->root->page_run->sequential;
 }
 
 static inline Range group_band(const Group *group, int band) {

@@ -13,6 +13,7 @@ enum {
 
 /* In Node.cost's units for one sample. */
 static const double row_overhead = 200, slice_overhead = 1500, read_cost = 0.4, widen_cost = 2.5;
+static const double task_overhead = 2e4, work_of_a_coded_byte = 16;
 /* The least work that pays for a trip to the scheduler, and the most that one thread takes at once. */
 static const double least_band_work = 4e6, most_part_work = 1e8;
 
@@ -132,11 +133,13 @@ static void plan_computed(const Plan *plan, Group *group) {
     while (shape.channels > 0 && rows < shape.height && rows * row_work < least_band_work &&
            band_fits(group, 2 * rows, regions))
         rows *= 2;
-    group->band_rows = int_min(rows, shape.height);
+    group->band_rows = group->root->in_one_band ? shape.height : int_min(rows, shape.height);
+    group->part_height = int_min(rows, shape.height);
 
     int tiles = ceil_div(shape.width, group->tile_width);
-    int parts = (int)fmin(ceil(group->band_rows * row_work / most_part_work + 1e-9), tiles);
+    int parts = (int)fmin(ceil(group->part_height * row_work / most_part_work + 1e-9), tiles);
     group->part_width = ceil_div(tiles, parts) * group->tile_width;
+    group->part_work = shape.channels > 0 ? task_overhead + group->part_height * row_work / parts : INFINITY;
     plan_margins(plan, group);
     group_lay_out(graph, group);
 }
@@ -170,7 +173,12 @@ void plan_tiles(const Plan *plan, Group *group) {
         plan_computed(plan, group);
     }
     group->bands = ceil_div(shape.height, group->band_rows);
-    group->parts = ceil_div(shape.width, group->part_width);
+    if (!root->run) {
+        group->part_height = group->band_rows;
+        group->part_work =
+            task_overhead + work_of_a_coded_byte * group->band_rows * (double)shape_row_bytes(shape);
+    }
+    group->parts = ceil_div(shape.width, group->part_width) * ceil_div(group->band_rows, group->part_height);
 
     size_t bytes = size_mul(group->stride, size_mul((size_t)group->band_rows, (size_t)shape.channels));
     bytes = size_add(bytes, ROW_SLACK * sizeof(float));

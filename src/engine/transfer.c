@@ -16,8 +16,9 @@ static bool read_rows(const Worker *worker, const Task *task, Range rows, int to
     bool direct = shape.channels == 1 && group->stride == row_bytes;
     char *pixels = direct ? band_row(group, band, 0, rows.start - top)
                           : worker->workspace + whole_lines(shape.channels * sizeof *planes);
-    if (!reader_read(source->reader, worker->lane, source->page_run->first_page + task->page, rows.start,
-                     range_length(rows), pixels, error))
+    if (!reader_read(source->reader, group_is_sequential(group) ? task->page % group->streams : worker->lane,
+                     source->page_run->first_page + task->page, rows.start, range_length(rows), pixels,
+                     error))
         return false;
     for (int y = rows.start; y < rows.end && !direct && task->uses > 0; y++, pixels += row_bytes) {
         for (int channel = 0; channel < shape.channels; channel++)
@@ -38,7 +39,7 @@ bool read_band(const Worker *worker, const Task *task, char *band, Error *error)
         if (range_length(run) > 0 && !read_rows(worker, task, run, rows.start, band, error))
             return false;
     }
-    fill_margins(task->group, band, range_length(rows));
+    fill_margins(task->group, band, (Range){0, range_length(rows)});
     return true;
 }
 

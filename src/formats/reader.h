@@ -20,6 +20,7 @@ typedef struct {
     PaletteUse palettes; /* ImageJ's are a view unless they are indexed */
     bool strips;         /* notes about the picture are not wanted, so their loss needs no warning */
     bool along_time;     /* pages that their file gives no axis are time points */
+    int likely_lanes;    /* of `lanes`; it may choose a method, but never changes a pixel */
 } ReadOptions;
 
 /* Consecutive pages that share one shape and meaning. Most files are a single run. */
@@ -29,7 +30,8 @@ typedef struct {
     /* A sequential page is read from its top to its bottom, without gaps and by one call at a time, before
      * any other page is begun. Otherwise any rows may be read in any order, by all lanes at once. */
     bool sequential;
-    int piece_rows; /* reads that start and end on multiples of this decode nothing twice */
+    bool pages_are_apart; /* then each lane may be in a sequential page of its own */
+    int piece_rows;       /* reads that start and end on multiples of this decode nothing twice */
     size_t shared_memory, lane_memory; /* what decoding will allocate, once and for each lane */
     const Metadata *metadata;          /* lives as long as the reader */
 } PageRun;

@@ -1,5 +1,5 @@
-/* Many files as the pages of one image. One is open at a time, so that their number is not bounded by the
- * limit on open files; only pipes stay open. */
+/* Many files as the pages of one image. A lane has one open at a time, so that their number is not bounded by
+ * the limit on open files; only pipes stay open. */
 #include <string.h>
 
 #include "base/sizes.h"
@@ -14,14 +14,18 @@ typedef struct {
 } Member;
 
 typedef struct {
+    const Member *current; /* the one that `reopened` is */
+    Reader *reopened;
+    int last_page; /* that was read */
+} Lane;
+
+typedef struct {
     Member *members;
     int count; /* so far */
     int run_capacity;
     int slices_each; /* of the last run's parts; 0 if they differ */
     ReadOptions member_options;
-    const Member *current; /* the one that `reopened` is */
-    Reader *reopened;
-    int last_page; /* that was read */
+    Lane lanes[];
 } Stack;
 
 static bool same_pixels(const Shape *a, const Shape *b) {
@@ -80,14 +84,14 @@ static bool grow_runs(Reader *reader, Error *error) {
 
 static bool add_run(Reader *reader, PageRun run, const char *name, Error *error) {
     Stack *stack = reader->state;
-    run.shared_memory = size_add(run.shared_memory, run.lane_memory);
-    run.lane_memory = 0;
+    run.lane_memory = size_add(run.shared_memory, run.lane_memory);
+    run.shared_memory = 0;
     run.sequential = true;
     PageRun *last = reader->run_count > 0 ? &reader->runs[reader->run_count - 1] : NULL;
     if (last && continues(&last->info, &run.info) && join(reader, &last->info.shape, run.info.shape)) {
         tell_differences(reader, last, &run, name);
         last->info.traits.bilevel &= run.info.traits.bilevel;
-        last->shared_memory = size_max(last->shared_memory, run.shared_memory);
+        last->lane_memory = size_max(last->lane_memory, run.lane_memory);
         return true;
     }
     stack->slices_each = run.info.shape.slices;
@@ -139,39 +143,40 @@ static const Shape *page_shape(const Reader *reader, int page) {
 }
 
 /* Headers were read once already, and their warnings given. */
-static bool reopen(Stack *stack, const Member *member, Error *error) {
+static bool reopen(const Stack *stack, Lane *lane, const Member *member, Error *error) {
     ReadOptions quiet = stack->member_options;
     quiet.warnings = (Warnings){0};
-    reader_close(stack->reopened);
-    stack->current = NULL;
-    if (!(stack->reopened = reader_open(member->path, &quiet, error)))
+    reader_close(lane->reopened);
+    lane->current = NULL;
+    if (!(lane->reopened = reader_open(member->path, &quiet, error)))
         return false;
-    stack->reopened->options.warnings = stack->member_options.warnings;
-    stack->current = member;
+    lane->reopened->options.warnings = stack->member_options.warnings;
+    lane->current = member;
     return true;
 }
 
-static bool read_stack(Reader *reader, int lane, int page, int y, int rows, void *pixels, Error *error) {
-    (void)lane;
+static bool read_stack(Reader *reader, int index, int page, int y, int rows, void *pixels, Error *error) {
     Stack *stack = reader->state;
+    Lane *lane = &stack->lanes[index];
     Member *member = member_of(stack, page);
     int own_page = page - member->first_page;
     if (member->can_reopen && y == 0) {
-        if ((member != stack->current || page <= stack->last_page) && !reopen(stack, member, error))
+        if ((member != lane->current || page <= lane->last_page) && !reopen(stack, lane, member, error))
             return false;
-        const Reader *file = stack->reopened;
+        const Reader *file = lane->reopened;
         if (own_page >= reader_page_count(file) ||
             !same_pixels(page_shape(file, own_page), page_shape(reader, page)))
             return fail(error, "%s: the file changed while the stack was being read", member->path);
     }
-    stack->last_page = page;
-    return reader_read(member->can_reopen ? stack->reopened : member->reader, 0, own_page, y, rows, pixels,
+    lane->last_page = page;
+    return reader_read(member->can_reopen ? lane->reopened : member->reader, 0, own_page, y, rows, pixels,
                        error);
 }
 
 static void close_stack(Reader *reader) {
     Stack *stack = reader->state;
-    reader_close(stack->reopened);
+    for (int i = 0; i < reader->options.lanes; i++)
+        reader_close(stack->lanes[i].reopened);
     for (int i = 0; i < stack->count; i++)
         reader_close(stack->members[i].reader);
 }
@@ -180,17 +185,22 @@ static bool open_members(Reader *reader, const char *const *paths, int count, Er
     static const Decoder decoder = {.read = read_stack, .close = close_stack};
     if (count < 1)
         return fail(error, "a stack needs at least one file");
-    Stack *stack = arena_alloc(&reader->arena, 1, sizeof *stack);
+    Stack *stack = arena_alloc(&reader->arena, 1, sizeof *stack + reader->options.lanes * sizeof(Lane));
     Member *members = arena_alloc(&reader->arena, (size_t)count, sizeof *members);
     if (!stack || !members)
         return fail_memory(error);
     *stack = (Stack){members, .member_options = reader->options};
-    stack->member_options.lanes = 1;
+    stack->member_options.lanes = stack->member_options.likely_lanes = 1;
     reader->state = stack;
     reader->decoder = &decoder;
     for (int i = 0; i < count; i++)
         if (!add_member(reader, paths[i], error))
             return false;
+    bool has_pipe = false;
+    for (int i = 0; i < count; i++)
+        has_pipe |= !members[i].can_reopen;
+    for (int i = 0; i < reader->run_count; i++)
+        reader->runs[i].pages_are_apart = !has_pipe;
     reader->format = members[0].reader->format;
     return true;
 }

@@ -11,7 +11,6 @@
 #define COST_OF_A_CHANNEL_TERM 2.0F
 #define COST_OF_MEASURING_A_RANGE 5.0F
 #define COST_OF_THINNING 25.0F
-#define COST_OF_TRACING 10.0F
 
 /* Direct sums. */
 #define COST_OF_STORING_A_SUM 2.0

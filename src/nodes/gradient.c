@@ -1,10 +1,9 @@
 #include "nodes/gradient.h"
 
-#include <string.h>
-
 #include "nodes/costs.h"
 #include "nodes/linear/linear.h"
 #include "nodes/pointwise.h"
+#include "nodes/regions/regions.h"
 #include "simd/crests.h"
 
 Node *sobel_along(Graph *graph, Node *node, const Footprint *footprint, Axis axis) {
@@ -15,13 +14,6 @@ Node *sobel_along(Graph *graph, Node *node, const Footprint *footprint, Axis axi
 Node *sobel_length(Graph *graph, Node *across, Node *down) {
     return pointwise(graph, "magnitude", POINT_HYPOTENUSE, across, down, (PointConstants){0});
 }
-
-/* Grades from here on mark the pixels that have been traced: the start of a trace, then the direction by
- * which each of the others was reached. The way back is thus in the image, and needs no stack. */
-enum { DIRECTIONS = 8, TRACE_START = STRONG_EDGE + 1, REACHED_BY };
-
-static const int step_x[DIRECTIONS] = {1, 1, 0, -1, -1, -1, 0, 1},
-                 step_y[DIRECTIONS] = {0, 1, 1, 1, 0, -1, -1, -1};
 
 static void run_thin(const Node *node, const Tile *in, const Tile *out, void *scratch) {
     (void)scratch;
@@ -44,47 +36,7 @@ static Node *graded_crests(Graph *graph, Node *across, Node *down, const float l
     return node;
 }
 
-static uint8_t *grade_at(const Tile *page, int x, int y) {
-    return (uint8_t *)page->rows[y] + x;
-}
-
-static bool is_untraced_edge(const Tile *page, int x, int y) {
-    if (x < 0 || y < 0 || x >= page->width || y >= page->height)
-        return false;
-    return *grade_at(page, x, y) == WEAK_EDGE || *grade_at(page, x, y) == STRONG_EDGE;
-}
-
-static void trace(const Tile *page, int x, int y) {
-    *grade_at(page, x, y) = TRACE_START;
-    for (int direction = 0; direction < DIRECTIONS || *grade_at(page, x, y) != TRACE_START; direction++) {
-        if (direction == DIRECTIONS) {
-            direction = *grade_at(page, x, y) - REACHED_BY;
-            x -= step_x[direction];
-            y -= step_y[direction];
-        } else if (is_untraced_edge(page, x + step_x[direction], y + step_y[direction])) {
-            x += step_x[direction];
-            y += step_y[direction];
-            *grade_at(page, x, y) = (uint8_t)(REACHED_BY + direction);
-            direction = -1;
-        }
-    }
-}
-
-static void run_hysteresis(const Node *node, const Tile *in, const Tile *out, void *scratch) {
-    (void)node, (void)scratch;
-    for (int y = 0; y < out->height; y++)
-        memcpy(out->rows[y], in->rows[y], (size_t)out->width);
-    for (int y = 0; y < out->height; y++) {
-        const uint8_t *row = out->rows[y], *end = row + out->width;
-        for (const uint8_t *at = row; (at = memchr(at, STRONG_EDGE, (size_t)(end - at)));)
-            trace(out, (int)(at - row), y);
-    }
-}
-
 Node *canny_edges(Graph *graph, Node *across, Node *down, const float levels[2], Traits traits) {
-    Input grades = input_of(graded_crests(graph, across, down, levels), SAMPLE_U8);
-    Node *traced = graph_node(graph, "hysteresis", grades.node->shape, run_hysteresis, NULL, 1, &grades);
-    traced->whole = true;
-    traced->cost = COST_OF_TRACING;
-    return pointwise_above(graph, traced, STRONG_EDGE, traits);
+    return pointwise_above(
+        graph, region_seeded(graph, graded_crests(graph, across, down, levels), STRONG_EDGE), 0, traits);
 }

@@ -62,7 +62,7 @@ Kept kept_evaluate(Graph *graph, Node *node, bool keeps_sources, int threads) {
     if (keeps_sources)
         add_source_keepers(graph, node);
     const Plan *plan = plan_make(graph, threads);
-    if (!plan || !plan_run(plan, &(RunOptions){0}, graph->error))
+    if (!plan || !plan_run(plan, &(RunOptions){.crew = graph->crew}, graph->error))
         graph_abort(graph);
     for (int i = first; i < graph->node_count; i++) {
         Node *keeper = graph->nodes[i], *made = keeper->inputs->node;

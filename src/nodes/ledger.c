@@ -30,9 +30,9 @@ static Node *unit_node(const Ledger *ledger, const char *name, int rows, TileFun
     return node;
 }
 
-static Input all_of(const Ledger *ledger, Node *node) {
+Input ledger_all_of(const Ledger *ledger, Node *node) {
     Input input = input_of(node, node->shape.type);
-    input.reach[AXIS_X] = reach_all(1);
+    input.reach[AXIS_X] = reach_all(node->shape.channels ? node->shape.width : 1);
     input.reach[AXIS_Y] = reach_all(node->shape.height);
     if (ledger->is_3d)
         input.reach[AXIS_Z] = reach_all(node->shape.slices);
@@ -40,8 +40,8 @@ static Input all_of(const Ledger *ledger, Node *node) {
 }
 
 static int list_inputs(const Ledger *ledger, int count, const Input *inputs, Input all[MOST_INPUTS]) {
-    all[0] = all_of(ledger, ledger->memory);
-    all[1] = all_of(ledger, ledger->latest);
+    all[0] = ledger_all_of(ledger, ledger->memory);
+    all[1] = ledger_all_of(ledger, ledger->latest);
     for (int i = 0; i < count; i++)
         all[LEDGER_INPUTS + i] = inputs[i];
     return LEDGER_INPUTS + count;
@@ -49,7 +49,7 @@ static int list_inputs(const Ledger *ledger, int count, const Input *inputs, Inp
 
 /* One task waits for all the parts, so that the next pass's need not each do so. */
 static Node *end_pass(Ledger *ledger, Node *pass) {
-    Input input = all_of(ledger, pass);
+    Input input = ledger_all_of(ledger, pass);
     ledger->latest = unit_node(ledger, pass->name, 1, run_nothing, NULL, 1, &input);
     return pass;
 }
@@ -99,4 +99,14 @@ Node *ledger_read(const Ledger *ledger, const char *name, SampleType type, TileF
     shape.type = type;
     shape.channels = 1;
     return graph_node(ledger->graph, name, shape, run, ledger->params, count, all);
+}
+
+Node *ledger_values(const Ledger *ledger, const char *name, TileFunction *run, int count, Node *beside) {
+    Input input = beside ? ledger_all_of(ledger, beside) : (Input){0};
+    Node *node = ledger_read(ledger, name, SAMPLE_F32, run, beside != NULL, &input);
+    node->shape.width = count;
+    node->shape.height = 1;
+    node->shape.slices = ledger->is_3d ? 1 : node->shape.slices;
+    node->whole = true;
+    return node;
 }

@@ -27,6 +27,11 @@ Node *ledger_revise(Ledger *ledger, const char *name, TileFunction *run, size_t 
 Node *ledger_read(const Ledger *ledger, const char *name, SampleType type, TileFunction *run, int input_count,
                   const Input *inputs);
 
+/* A row of `count` floats for each page or volume. `run` also gets all of `beside`, unless that is NULL. */
+Node *ledger_values(const Ledger *ledger, const char *name, TileFunction *run, int count, Node *beside);
+/* Reads all that `node` has for the page or volume. */
+Input ledger_all_of(const Ledger *ledger, Node *node);
+
 /* Makes `node` run on strips of whole rows, which have a multiple of STRIP_UNIT. */
 Node *node_in_strips(Node *node);
 enum { STRIP_UNIT = 16 };

@@ -82,7 +82,7 @@ static Node *fewer_slices(Graph *graph, Node *node, SampleType type, TileFunctio
     Input input = input_of(node, run == run_spreads ? SAMPLE_F32 : loop_type(node, (Edge){0}));
     input.reach[AXIS_Z] = (Reach){.first = first, .last = last};
     Node *result = graph_node(graph, "combine slices", shape, run, params, 1, &input);
-    result->whole = true;
+    result->in_one_band = true;
     result->cost = SLICES_A_STEP;
     return result;
 }
@@ -127,7 +127,6 @@ static Node *median(Graph *graph, Node *node, bool skips_nan) {
     return result;
 }
 
-/* A tree holds only a few pages of each of its levels at once, and its sums lose few digits. */
 /* A tree holds only a few pages of each of its levels at once, and its sums lose few digits. */
 Node *projected(Graph *graph, Node *node, Projection projection, bool skips_nan) {
     if (projection >= PROJECT_MEDIAN)

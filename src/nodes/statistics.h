@@ -3,9 +3,7 @@
  */
 #pragma once
 
-#include "engine/graph.h"
-
-enum { RANGE_LOW, RANGE_HIGH };
+#include "nodes/histogram.h"
 
 /* The least and greatest sample, leaving out the share `tails` at each end. With no sample, low is above
  * high. If the samples were `computed`, a range that rounding explains is none. */

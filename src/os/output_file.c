@@ -10,9 +10,12 @@
 #include "base/sizes.h"
 #include "os/descriptor.h"
 #include "os/destination.h"
+#include "os/system.h"
 
 /* Appends reach the file in whole multiples of this, which lets the kernel cache them in large pages. */
 enum { BUFFER_SIZE = 64 << 10 };
+/* A file that replaces another must reach the disk first, so that begins whenever this much is new. */
+enum { WRITE_BACK_SIZE = 2 << 20 };
 
 struct OutputFile {
     char *name;
@@ -20,7 +23,7 @@ struct OutputFile {
     Temporary file;    /* unless the destination is a stream */
     int stream, spool; /* -1 when unused */
     uint64_t size;     /* with what is still in the buffer */
-    uint64_t reserved;
+    uint64_t reserved, written_back;
     size_t buffered;
     unsigned char buffer[BUFFER_SIZE];
 };
@@ -126,6 +129,11 @@ bool output_append(OutputFile *output, const void *data, size_t size, Error *err
         size -= count;
         if (output->size % BUFFER_SIZE == 0 && !flush(output, error))
             return false;
+    }
+    uint64_t settled = output->size - output->size % WRITE_BACK_SIZE;
+    if (output->stream < 0 && output->destination.exists && settled > output->written_back) {
+        system_start_writing(output->file.fd, output->written_back, settled - output->written_back);
+        output->written_back = settled;
     }
     return true;
 }

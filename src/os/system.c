@@ -33,6 +33,14 @@ bool system_sync(int fd) {
 #endif
 }
 
+void system_start_writing(int fd, size_t offset, size_t size) {
+#ifdef SYNC_FILE_RANGE_WRITE
+    sync_file_range(fd, (off_t)offset, (off_t)size, SYNC_FILE_RANGE_WRITE);
+#else
+    (void)fd, (void)offset, (void)size;
+#endif
+}
+
 /* Tags, ratings and the access list. Without the list, the group's bits, which were its mask, would let the
  * whole group in. */
 void system_copy_attributes(const char *from, int to) {

@@ -21,4 +21,5 @@ enum { HUGE_PAGE = 2 << 20 };
 /* Hints. `memory` starts on a page. */
 void system_prefer_huge_pages(void *memory, size_t size);
 void system_forget_mapped_pages(void *memory, size_t size);
+void system_start_writing(int fd, size_t offset, size_t size); /* to the disk, without waiting */
 void system_keep_freed_memory(void);

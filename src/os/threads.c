@@ -129,3 +129,11 @@ int threads_run(int threads, void (*run)(void *context, int thread), void *conte
     }
     return int_min(team, threads);
 }
+
+void threads_lock(pthread_mutex_t *lock) {
+    enum { TRIES = 2000 }; /* about as long as sleeping and waking take */
+    for (int i = 0; i < TRIES; i++)
+        if (pthread_mutex_trylock(lock) == 0)
+            return;
+    pthread_mutex_lock(lock);
+}

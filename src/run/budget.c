@@ -32,3 +32,17 @@ void share_settle(Share *share, size_t total) {
 void share_return(Share *share) {
     resize_share(share, 0, false);
 }
+
+bool share_try(Share *share, size_t total) {
+    Budget *budget = share->budget;
+    if (!budget)
+        return true;
+    pthread_mutex_lock(&budget->lock);
+    bool fits = budget->left + share->held >= total;
+    if (fits) {
+        budget->left = budget->left + share->held - total;
+        share->held = total;
+    }
+    pthread_mutex_unlock(&budget->lock);
+    return fits;
+}

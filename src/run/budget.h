@@ -28,3 +28,5 @@ typedef struct {
 void share_grow(Share *share, size_t total);
 void share_settle(Share *share, size_t total);
 void share_return(Share *share);
+/* Grows a settled share only if there is room now. */
+bool share_try(Share *share, size_t total);

@@ -80,11 +80,13 @@ static bool open_run(Run *run, const Request *request, Warnings warnings, Error 
     *run = (Run){request, error, request->build, .share = {request->budget},
                  .current.file = input_title(request->inputs[0])};
     run->options.read.lanes = request->threads;
+    run->options.read.likely_lanes = request->engine.crew ? request->likely_threads : request->threads;
     run->options.read.warnings = warnings_once(&run->warnings, warnings);
     run->options.first_page = request->first_page;
     run->options.table = request->table;
     run->options.input = request->inputs[0];
     run->options.has_no_image = !request->output;
+    run->options.crew = request->engine.crew;
     run->options.meter = (MemoryMeter){grow_share, &run->share};
     if (!name_slots(run))
         return false;
@@ -227,10 +229,16 @@ static void report_progress(void *context, double fraction) {
     run->request->engine.progress(run->request->engine.context, done / reader_page_count(run->reader));
 }
 
+static bool may_grow(void *context, size_t total) {
+    return share_try(&((Run *)context)->share, total);
+}
+
 static bool execute(Run *run, const Plan *plan) {
     const RunOptions *asked = &run->request->engine;
-    share_settle(&run->share, plan_memory(plan));
-    if (!plan_run(plan, &(RunOptions){asked->timings, asked->progress ? report_progress : NULL, run},
+    share_settle(&run->share, asked->crew ? plan_memory_alone(plan) : plan_memory(plan));
+    if (!plan_run(plan,
+                  &(RunOptions){asked->timings, asked->progress ? report_progress : NULL, run, asked->crew,
+                                may_grow},
                   run->error))
         return false;
     for (const Result *result = run->build.results; result; result = result->next)

@@ -29,8 +29,9 @@ typedef struct {
     bool is_frame;      /* of a stream */
     int first_page;     /* what {page} and tables count from */
     int threads;
-    Budget *budget;    /* shared by the requests that run at once; may be NULL */
-    RunOptions engine; /* its progress is of the whole input */
+    int likely_threads; /* of those, how many it can expect in a crew */
+    Budget *budget;     /* shared by the requests that run at once; may be NULL */
+    RunOptions engine;  /* its progress is of the whole input */
     bool only_plans;
     void (*inspect)(void *context, const Planned *planned); /* may be NULL */
     void *context;

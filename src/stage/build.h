@@ -21,6 +21,7 @@ static inline bool format_holds_depth(const Format *format, Depth depth) {
 typedef struct {
     Limits limits;
     MemoryMeter meter;
+    Crew *crew;
     ReadOptions read;      /* for operand images */
     const char *input;     /* the name that placeholders take */
     int first_page;        /* what a table counts from */

@@ -197,6 +197,7 @@ bool build_graph(Build *build, const Chain *chain, Reader *reader, int run, cons
                      .shrink = 1};
     graph_init(&build->graph, file, &options->limits, error);
     build->graph.meter = options->meter;
+    build->graph.crew = options->crew;
     bool built = graph_try(&build->graph, build_all, &(Origin){build, chain, reader, run});
     build->graph.stage = 0;
     build->graph.stage_name = NULL;

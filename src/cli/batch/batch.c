@@ -21,6 +21,7 @@ typedef struct {
     int wanted_threads, threads, most_threads;
     atomic_bool regroup; /* make has tokens to spare, so the workers stop and start again with more */
     Budget budget;
+    Crew crew;
     Progress progress;
     TableFile *table; /* that all jobs share, or NULL */
     Timings *timings; /* one for each worker, or NULL */
@@ -62,18 +63,30 @@ static bool run_job(Batch *batch, int position, Request request, Error *error) {
     return succeeded && (!table.verdict.failed || fail_like(error, &table.verdict));
 }
 
+/* Files do not wait for each other, so a batch's chain is that of its slowest. */
+static void end_timing(Timings *timings, Activities earlier_chain, double seconds) {
+    timings->chain.seconds[PREPARING] = seconds - timings->running;
+    timings->sum.seconds[PREPARING] += seconds - timings->running;
+    timings->chain = activities_longer(earlier_chain, timings->chain);
+    timings->running = 0;
+}
+
 /* False when no job is left. */
-static bool run_next(Batch *batch, int worker, int threads, bool alone) {
+static bool run_next(Batch *batch, int worker, Crew *crew) {
     int position = atomic_fetch_add(&batch->next, 1);
     if (position >= batch->count)
         return false;
     int job = batch->queue[position];
-    Request request = {.threads = threads,
+    Timings unused = {0}, *timings = batch->timings ? &batch->timings[worker] : &unused;
+    Request request = {.threads = batch->threads,
+                       .likely_threads = int_max(batch->threads / batch->count, 1),
                        .budget = &batch->budget,
-                       .engine = {batch->timings ? &batch->timings[worker] : NULL,
-                                  alone && batch->progress.enabled ? progress_within_file : NULL,
-                                  &batch->progress}};
+                       .engine = {batch->timings ? timings : NULL,
+                                  !crew && batch->progress.enabled ? progress_within_file : NULL,
+                                  &batch->progress, crew}};
     Error error = {0};
+    Activities earlier_chain = timings->chain;
+    timings->chain = (Activities){0};
     double started = clock_seconds();
     if (!run_job(batch, position, request, &error)) {
         report_failure(batch->jobs, job, &error);
@@ -81,17 +94,18 @@ static bool run_next(Batch *batch, int worker, int threads, bool alone) {
     } else if (batch->timings && batch->count > 1) {
         report("%s: %.1f ms", job_input(batch->jobs, job), 1000 * (clock_seconds() - started));
     }
+    end_timing(timings, earlier_chain, clock_seconds() - started);
     progress_file_done(&batch->progress);
     return true;
 }
 
 static void work_on_files(void *context, int worker) {
     Batch *batch = context;
-    while (!batch->regroup && run_next(batch, worker, 1, false))
+    crew_enter(&batch->crew);
+    while (!batch->regroup && run_next(batch, worker, &batch->crew))
         if (batch->threads < batch->wanted_threads && jobserver_has_spare())
             batch->regroup = true;
-    if (!batch->regroup)
-        jobserver_return_one();
+    crew_leave(&batch->crew, !batch->regroup);
 }
 
 static int threads_available(const Batch *batch) {
@@ -99,19 +113,17 @@ static int threads_available(const Batch *batch) {
     return shared ? 1 + jobserver_take(batch->wanted_threads - 1) : batch->wanted_threads;
 }
 
-/* Whole files need no coordination and their decoders run side by side, so they get the threads as long as
- * they keep over half of them busy. */
+/* Whole files need no coordination and their decoders run side by side, so threads take those first. */
 static void run_queue(Batch *batch) {
     bool in_order = batch->jobs->options->given[OPTION_EXPLAIN];
     while (batch->next < batch->count) {
-        int left = batch->count - batch->next;
         batch->threads = threads_available(batch);
         batch->regroup = false;
-        if (!in_order && batch->threads > 1 && left > batch->threads / 2)
-            batch->most_threads = int_max(batch->most_threads,
-                                          threads_run(int_min(batch->threads, left), work_on_files, batch));
+        if (!in_order && batch->threads > 1 && batch->count - batch->next > 1)
+            batch->most_threads =
+                int_max(batch->most_threads, threads_run(batch->threads, work_on_files, batch));
         else
-            run_next(batch, 0, batch->threads, true);
+            run_next(batch, 0, NULL);
     }
     jobserver_return_all();
 }
@@ -159,8 +171,8 @@ static void report_timings(const Batch *batch) {
     const Pipeline *pipeline = batch->jobs->pipeline;
     Timings *sum = batch->timings;
     for (const Timings *part = sum + 1; part < sum + batch->wanted_threads; part++) {
-        sum->decoding += part->decoding;
-        sum->encoding += part->encoding;
+        activities_add(&sum->sum, part->sum);
+        sum->chain = activities_longer(sum->chain, part->chain);
         for (int stage = 0; stage <= pipeline->stage_count; stage++)
             sum->stages[stage] += part->stages[stage];
     }
@@ -212,7 +224,8 @@ static bool run_and_sum_up(Batch *batch, Error *error) {
 Status batch_run(const Jobs *jobs) {
     Batch batch = {.jobs = jobs,
                    .wanted_threads = wanted_threads(jobs->options),
-                   .budget = BUDGET_OF(jobs->options->build.limits.memory)};
+                   .budget = BUDGET_OF(jobs->options->build.limits.memory),
+                   .crew = CREW_INITIALIZER};
     Arena arena = {0};
     Error error = {0};
     Status status = STATUS_BAD_COMMAND;

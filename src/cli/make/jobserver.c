@@ -95,32 +95,24 @@ bool jobserver_has_spare(void) {
 }
 
 /* The pipe has room: these bytes came out of it. */
-static void write_back(int count) {
-    for (; count > 0 && held > 0; count--) {
+static void write_back(void) {
+    while (held > 0) {
         held--;
         while (write(to_make, &tokens[held], 1) < 0 && errno == EINTR)
             continue;
     }
 }
 
-static void give_back(int count) {
+void jobserver_return_all(void) {
     sigset_t mask;
     if (state != JOBSERVER_JOINED)
         return;
     signal_lock(&busy, &mask);
-    write_back(count);
+    write_back();
     signal_unlock(&busy, &mask);
-}
-
-void jobserver_return_one(void) {
-    give_back(1);
-}
-
-void jobserver_return_all(void) {
-    give_back(MAX_THREADS);
 }
 
 void jobserver_abandon(void) {
     signal_lock(&busy, NULL);
-    write_back(MAX_THREADS);
+    write_back();
 }

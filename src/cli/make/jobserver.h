@@ -16,7 +16,6 @@ JobserverState jobserver_state(void);
 /* Takes what tokens are free, without waiting, until it holds `most`. Returns how many it holds. */
 int jobserver_take(int most);
 bool jobserver_has_spare(void);
-void jobserver_return_one(void);
 void jobserver_return_all(void);
 /* For a signal handler that will end the process: returns all tokens, and lets no thread take another. */
 void jobserver_abandon(void);

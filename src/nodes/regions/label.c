@@ -17,6 +17,7 @@ typedef struct {
     Labelling labelling;
     int width, height, depth, words;
     size_t slots_at; /* the ledger starts with the rows' ends */
+    int seed;        /* or 0. With one, row 0 is a spare one, and runs that hold a seed join its first slot */
 } Labels;
 
 typedef struct {
@@ -37,7 +38,7 @@ static uint32_t *slots_of(const Labels *labels, void *ledger) {
 }
 
 static size_t row_number(const Labels *labels, int y, int z) {
-    return (size_t)(labels->labelling.connectivity.is_3d ? z : 0) * labels->height + y;
+    return (size_t)(labels->labelling.connectivity.is_3d ? z : 0) * labels->height + y + (labels->seed != 0);
 }
 
 /* Halves the path as it goes. Any ancestor will do as a parent, so stale stores do no harm. */
@@ -85,6 +86,12 @@ static void find_runs(const Labels *labels, const Tile *image, int y, int z, uin
         runs->values[i] = sample_at(row, (size_t)runs->ends[i] - 1, image->type);
 }
 
+static void join_seeded(uint32_t *slots, const Runs *runs, const uint8_t *seeds, int seed) {
+    for (int i = 0, start = 0; i < runs->count; start = runs->ends[i++])
+        if (is_foreground(runs->values[i]) && memchr(seeds + start, seed, (size_t)(runs->ends[i] - start)))
+            join(slots, runs->first_slot + (uint32_t)i, 0);
+}
+
 static size_t runs_scratch(const Node *node, int width, int height) {
     (void)width, (void)height;
     const Labels *labels = node->params;
@@ -113,6 +120,8 @@ static void run_joins(const Node *node, const Tile *in, const Tile *out, void *s
         for (int i = 0; i < runs->count; i++)
             if (!is_foreground(runs->values[i]))
                 slots[runs->first_slot + i] = BACKGROUND;
+        if (labels->seed)
+            join_seeded(slots, runs, image[1].rows[y - out->y], labels->seed);
         if (y > 0)
             join_rows(slots, runs, &own[(y - 1) % 2], slack);
         if (!connectivity.is_3d || out->z == 0)
@@ -191,27 +200,61 @@ void region_check_count(Graph *graph, double pixels) {
         graph_fail(graph, "%.0f pixels in one page or volume are over the limit of 2,000,000,000", pixels);
 }
 
-Node *region_labels(Graph *graph, Node *node, Labelling labelling) {
+/* `seeds` may be NULL. */
+static Ledger joined_runs(Graph *graph, Node *node, Labelling labelling, Node *seeds, int seed) {
     Shape shape = node->shape;
     Connectivity connectivity = labelling.connectivity;
-    Labels labels = {labelling, shape.width, shape.height, connectivity.is_3d ? shape.slices : 1,
-                     ceil_div(shape.width, WORD_BITS)};
-    size_t rows = (size_t)labels.height * labels.depth, bytes = 0;
+    Labels labels = {labelling,
+                     shape.width,
+                     shape.height,
+                     connectivity.is_3d ? shape.slices : 1,
+                     ceil_div(shape.width, WORD_BITS),
+                     .seed = seed};
+    size_t rows = (size_t)labels.height * labels.depth + (seed != 0), bytes = 0;
     region_check_count(graph, (double)rows * shape.width);
     size_reserve(&bytes, rows * labels.words, sizeof(uint64_t));
     labels.slots_at = size_reserve(&bytes, rows * shape.width, sizeof(uint32_t));
     Ledger ledger =
         ledger_open(graph, shape, connectivity.is_3d, bytes, true, graph_copy(graph, &labels, sizeof labels));
 
-    Input input = input_of(node, shape.type);
-    input.reach[AXIS_Y] = reach_window(-1, 2 + connectivity.is_3d);
+    Input inputs[] = {input_of(node, shape.type), input_of(seeds, SAMPLE_U8)};
+    inputs->reach[AXIS_Y] = reach_window(-1, 2 + connectivity.is_3d);
     if (connectivity.is_3d)
-        input.reach[AXIS_Z] = reach_window(-1, 2);
-    ledger_fill(&ledger, "join runs", run_joins, 1, &input)->scratch_size = runs_scratch;
+        inputs->reach[AXIS_Z] = reach_window(-1, 2);
+    ledger_fill(&ledger, "join runs", run_joins, seeds ? 2 : 1, inputs)->scratch_size = runs_scratch;
+    return ledger;
+}
+
+Node *region_labels(Graph *graph, Node *node, Labelling labelling) {
+    Ledger ledger = joined_runs(graph, node, labelling, NULL, 0);
     ledger_revise(&ledger, "number regions", run_numbering, 1)->scratch_size = runs_scratch;
     Node *painted = node_in_strips(ledger_read(&ledger, "paint runs", SAMPLE_F32, run_painting, 0, NULL));
     node_set_bounds(painted, (Bounds){labelling.only_marks ? 1 : MAX_LABEL});
     return painted;
+}
+
+static void run_marking(const Node *node, const Tile *in, const Tile *out, void *scratch) {
+    const Labels *labels = node->params;
+    uint32_t *slots = slots_of(labels, ledger_memory(in));
+    int *ends = scratch;
+    for (int y = 0; y < out->height; y++) {
+        size_t row = row_number(labels, out->y + y, out->z);
+        uint32_t first = (uint32_t)(row * labels->width);
+        int count = list_ends(ends, ends_of(labels, ledger_memory(in), row), labels->width);
+        uint8_t *marks = memset(out->rows[y], 0, (size_t)out->width);
+        for (int i = 0, start = 0; i < count; start = ends[i++])
+            if (__atomic_load_n(&slots[first + i], __ATOMIC_RELAXED) != BACKGROUND &&
+                find_root(slots, first + i) == 0)
+                memset(marks + start, 1, (size_t)(ends[i] - start));
+    }
+}
+
+Node *region_seeded(Graph *graph, Node *node, int seed) {
+    Ledger ledger =
+        joined_runs(graph, region_mask(graph, node, false), (Labelling){{.has_diagonals = true}}, node, seed);
+    Node *marked = node_in_strips(ledger_read(&ledger, "mark runs", SAMPLE_U8, run_marking, 0, NULL));
+    marked->scratch_size = runs_scratch;
+    return marked;
 }
 
 static void run_mask(const Node *node, const Tile *in, const Tile *out, void *scratch) {

@@ -29,6 +29,9 @@ typedef struct {
 Node *region_mask(Graph *graph, Node *node, bool zeros);
 /* Numbers the regions of equal value, other than 0 and NaN, in reading order. */
 Node *region_labels(Graph *graph, Node *node, Labelling labelling);
+/* `node` has 8 bits. 1 in those regions of each page, other than 0 and with diagonals, where some sample is
+ * `seed`. */
+Node *region_seeded(Graph *graph, Node *node, int seed);
 /* To the nearest 0; within each page if the spacing along z is 0. */
 Node *region_distance(Graph *graph, Node *node, const double spacing[AXIS_COUNT]);
 
