@@ -232,14 +232,30 @@ product_sources = \
 	src/formats/gif/decode.c \
 	src/formats/gif/encode.c \
 	src/formats/heif.c \
+	src/formats/jpeg/bands.c \
+	src/formats/jpeg/bands.h \
+	src/formats/jpeg/coded.c \
+	src/formats/jpeg/coded.h \
 	src/formats/jpeg/collect.c \
 	src/formats/jpeg/decode.c \
 	src/formats/jpeg/encode.c \
+	src/formats/jpeg/frame.c \
+	src/formats/jpeg/frame.h \
 	src/formats/jpeg/header.c \
+	src/formats/jpeg/huffman.c \
+	src/formats/jpeg/huffman.h \
 	src/formats/jpeg/jpeg.c \
 	src/formats/jpeg/library.c \
 	src/formats/jpeg/library.h \
+	src/formats/jpeg/reduce.c \
+	src/formats/jpeg/reduce.h \
+	src/formats/jpeg/scans.c \
+	src/formats/jpeg/scans.h \
 	src/formats/jpeg/segments.h \
+	src/formats/jpeg/serial.c \
+	src/formats/jpeg/serial.h \
+	src/formats/jpeg/walk.c \
+	src/formats/jpeg/walk.h \
 	src/formats/losses.c \
 	src/formats/losses.h \
 	src/formats/netpbm/header.c \
@@ -342,6 +358,8 @@ product_sources = \
 	src/nodes/formula/formula.h \
 	src/nodes/formula/interpret.c \
 	src/nodes/formula/interpret.h \
+	src/nodes/formula/tabulate.c \
+	src/nodes/formula/tabulate.h \
 	src/nodes/formula/terms.c \
 	src/nodes/formula/terms.h \
 	src/nodes/gradient.c \
@@ -394,6 +412,8 @@ product_sources = \
 	src/nodes/regions/watershed.c \
 	src/nodes/row_projection.c \
 	src/nodes/skew.c \
+	src/nodes/slab.c \
+	src/nodes/slab.h \
 	src/nodes/statistics.c \
 	src/nodes/statistics.h \
 	src/nodes/tables/differences.c \
@@ -455,6 +475,7 @@ product_sources = \
 	src/simd/extremes.h \
 	src/simd/formula.h \
 	src/simd/fourier.h \
+	src/simd/jpeg.h \
 	src/simd/layer.h \
 	src/simd/level.c \
 	src/simd/level.h \
@@ -503,6 +524,7 @@ loop_sources = \
 	src/simd/loops/extremes.c \
 	src/simd/loops/formula.c \
 	src/simd/loops/fourier.c \
+	src/simd/loops/jpeg.c \
 	src/simd/loops/lanes.h \
 	src/simd/loops/layer.c \
 	src/simd/loops/light.h \
@@ -585,6 +607,7 @@ unit_tests = \
 fuzz_targets = \
 	tests/fuzz/fuzz_expression \
 	tests/fuzz/fuzz_frames \
+	tests/fuzz/fuzz_jpeg \
 	tests/fuzz/fuzz_kernel_text \
 	tests/fuzz/fuzz_metadata \
 	tests/fuzz/fuzz_npy \

@@ -23,6 +23,12 @@ static inline uint32_t load_be32(const unsigned char *from) {
     return (uint32_t)load_be16(from) << 16 | load_be16(from + 2);
 }
 
+static inline uint64_t load_be64(const unsigned char *from) {
+    uint64_t value;
+    memcpy(&value, from, sizeof value);
+    return HOST_IS_BIG_ENDIAN ? value : __builtin_bswap64(value);
+}
+
 static inline uint64_t load_unsigned(const unsigned char *from, size_t size, bool big_endian) {
     uint64_t value = 0;
     for (size_t i = 0; i < size; i++)
@@ -38,6 +44,11 @@ static inline void store_be16(unsigned char *to, unsigned value) {
 static inline void store_be32(unsigned char *to, uint32_t value) {
     store_be16(to, value >> 16);
     store_be16(to + 2, value);
+}
+
+static inline void store_be64(unsigned char *to, uint64_t value) {
+    value = HOST_IS_BIG_ENDIAN ? value : __builtin_bswap64(value);
+    memcpy(to, &value, sizeof value);
 }
 
 /* Turns big-endian 16-bit samples into native ones, or back. They need no alignment. */

@@ -3,6 +3,7 @@
 
 #include <stdbool.h>
 #include <stddef.h>
+#include <stdint.h>
 
 #include "base/palette.h"
 
@@ -131,3 +132,10 @@ void placement_transpose(Placement *placement);
 /* Where a point among the stored pixels lies in this image. */
 void placement_find(const Placement *placement, const double stored[2], double point[2]);
 bool placement_is_transposed(const Placement *placement);
+
+/* Rows of 8-bit samples. With several planes, they have the slack that simd/level.h promises. */
+typedef struct {
+    uint8_t *first;
+    size_t row_stride;
+    size_t plane_stride; /* 0 for one channel, or for interleaved ones */
+} Planes;

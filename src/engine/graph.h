@@ -124,6 +124,7 @@ struct Node {
     int block_width, block_height; /* if set, the grid of tiles; the width is a multiple of ROW_BLOCK */
     size_t held_bytes;             /* without channels: what a band is planned to hold */
     MergeFunction *merge;
+    const Node *plainly; /* if set, it gives the same samples by their definition, for another back end */
 
     /* The rest is the engine's. */
     Graph *graph;

@@ -56,7 +56,7 @@ static void read_up_to(Order *order, Group *source, int page, int last_band) {
     int *latest = &order->latest[source->root->index];
     bool continues = *latest != NONE && order->plan->tasks[*latest].page == page;
     for (int band = continues ? order->plan->tasks[*latest].band + 1 : 0; band <= last_band; band++) {
-        *latest = add_task(order, source, page, band, 0, *latest);
+        *latest = add_task(order, source, page, band, 0, group_is_serial(source) ? *latest : NONE);
         record(source, page, band, *latest);
     }
 }
@@ -224,7 +224,7 @@ void plan_link_reads(Plan *plan) {
     int **latest = graph_alloc(plan->graph, (size_t)plan->graph->node_count, sizeof *latest);
     for (int i = 0; i < plan->task_count; i++) {
         Task *task = &plan->tasks[i];
-        if (!group_is_sequential(task->group))
+        if (!group_is_serial(task->group))
             continue;
         int **own = &latest[task->group->root->index], streams = task->group->streams;
         if (!*own)

@@ -81,7 +81,7 @@ static void count_needed_buffers(Plan *plan) {
 static size_t codec_memory(const Group *group, size_t threads) {
     const Node *root = group->root;
     if (root->reader) {
-        size_t lanes = group_is_sequential(group) ? (size_t)group->streams : threads;
+        size_t lanes = group_is_serial(group) ? (size_t)group->streams : threads;
         return size_add(root->page_run->shared_memory, size_mul(root->page_run->lane_memory, lanes));
     }
     return size_add(root->layout.shared_memory, size_mul(root->layout.lane_memory, threads));
@@ -89,11 +89,12 @@ static size_t codec_memory(const Group *group, size_t threads) {
 
 /* A further page is worth reading at once only with room for most of it. */
 static int bands_for_streams(Group *group, int threads) {
-    if (!group_is_sequential(group))
+    if (!group_is_serial(group))
         return 0;
     int most = (int)size_min(size_max(MOST_STREAM_BYTES / group->band_bytes, 1), (size_t)group->bands);
-    group->streams =
-        group->root->page_run->pages_are_apart ? int_min(threads, shape_pages(group->root->shape)) : 1;
+    group->streams = group->root->page_run->sharing == SHARED_BY_PAGES
+                         ? int_min(threads, shape_pages(group->root->shape))
+                         : 1;
     return (group->streams - 1) * most;
 }
 

@@ -110,6 +110,11 @@ static inline bool group_is_sequential(const Group *group) {
     return group->root->reader && group->root->page_run->sequential;
 }
 
+/* Whether each of its reads waits for an earlier one. */
+static inline bool group_is_serial(const Group *group) {
+    return group_is_sequential(group) && group->root->page_run->sharing != SHARED_BY_ALL_LANES;
+}
+
 static inline Range group_band(const Group *group, int band) {
     return range_part(band, group->band_rows, group->root->shape.height);
 }

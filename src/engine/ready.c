@@ -22,7 +22,7 @@ static void pop(Queue *queue) {
 
 static Queue *queue_of(const Ready *ready, int index, bool has_begun) {
     const Task *task = &ready->plan->tasks[index];
-    bool is_serial = task->appends || group_is_sequential(task->group);
+    bool is_serial = task->appends || group_is_serial(task->group);
     return &ready->queues[2 * (task->appends || has_begun ? ready->plan->pool_count : task->group->pool) +
                           is_serial];
 }

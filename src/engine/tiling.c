@@ -152,7 +152,10 @@ static void plan_source(const Plan *plan, Group *group) {
     int rows = (int)size_max(SOURCE_BAND_BYTES / size_mul(group->stride, (size_t)shape.channels), 1);
     rows =
         ceil_div(shape.height, ceil_div(shape.height, rows)); /* a short last band would waste its buffer */
-    group->band_rows = int_min(round_up(rows, piece_rows), shape.height);
+    bool is_shared = group->root->page_run->sharing == SHARED_BY_ALL_LANES;
+    group->band_rows = is_shared ? piece_rows : int_min(round_up(rows, piece_rows), shape.height);
+    if (group->root->page_run->gives_planes)
+        return;
     /* One channel is read straight into the band, unless its rows would then share cache sets. */
     if (shape.channels == 1 && group->overhang == 0 && row_bytes % 512 != 0)
         group->stride = row_bytes;
@@ -169,6 +172,8 @@ void plan_tiles(const Plan *plan, Group *group) {
     } else if (root->writer) {
         group->band_rows = int_clamp(root->layout.piece_rows, 1, shape.height);
         group->stride = shape.width * sample_size(shape.type);
+        group->workspace_bytes =
+            root->layout.takes_planes ? sizeof(void *) * group->band_rows * shape.channels : 0;
     } else {
         plan_computed(plan, group);
     }

@@ -12,13 +12,19 @@ static bool read_rows(const Worker *worker, const Task *task, Range rows, int to
     const Node *source = group->root;
     Shape shape = source->shape;
     size_t row_bytes = shape_row_bytes(shape);
+    int lane = group_is_serial(group) ? task->page % group->streams : worker->lane;
+    if (source->page_run->gives_planes)
+        return reader_read_planes(source->reader, lane, rows.start, range_length(rows),
+                                  &(Planes){(uint8_t *)band_row(group, band, 0, rows.start - top),
+                                            group->stride,
+                                            shape.channels > 1 ? group->band_rows * group->stride : 0},
+                                  error);
     void **planes = (void **)worker->workspace;
     bool direct = shape.channels == 1 && group->stride == row_bytes;
     char *pixels = direct ? band_row(group, band, 0, rows.start - top)
                           : worker->workspace + whole_lines(shape.channels * sizeof *planes);
-    if (!reader_read(source->reader, group_is_sequential(group) ? task->page % group->streams : worker->lane,
-                     source->page_run->first_page + task->page, rows.start, range_length(rows), pixels,
-                     error))
+    if (!reader_read(source->reader, lane, source->page_run->first_page + task->page, rows.start,
+                     range_length(rows), pixels, error))
         return false;
     for (int y = rows.start; y < rows.end && !direct && task->uses > 0; y++, pixels += row_bytes) {
         for (int channel = 0; channel < shape.channels; channel++)
@@ -57,12 +63,17 @@ bool encode_band(const Worker *worker, const Task *task, char *band, Error *erro
                      .pixels = pixels,
                      .encoded =
                          (unsigned char *)pixels + whole_lines(row_bytes * range_length(rows)) + CACHE_LINE};
+    bool keeps_planes = task->group->root->layout.takes_planes;
     void **planes = (void **)worker->workspace;
+    piece->planes = keeps_planes ? (const uint8_t *const *)planes : NULL;
     for (int y = rows.start; y < rows.end; y++, pixels += row_bytes) {
         char *from = worker->bands[group_task(store, task->page, y / store->band_rows)];
         for (int channel = 0; channel < shape.channels; channel++)
             planes[channel] = band_row(store, from, channel, y % store->band_rows);
-        sample_loops()->merge(pixels, planes, shape.width, shape.channels, sample_size(shape.type));
+        if (keeps_planes)
+            planes += shape.channels;
+        else
+            sample_loops()->merge(pixels, planes, shape.width, shape.channels, sample_size(shape.type));
     }
     return writer_encode(task->group->root->writer, worker->lane, piece, error);
 }

@@ -26,9 +26,10 @@ struct Reader {
  * nothing that grows with the image is allocated before the first read(). */
 typedef struct Decoder {
     bool (*open)(Reader *reader, Error *error); /* nothing of the input is consumed yet */
-    int (*shrink)(Reader *reader, int most);    /* may be NULL */
+    int (*shrink)(Reader *reader, double most); /* may be NULL */
     bool (*read)(Reader *reader, int lane, int page, int y, int rows, void *pixels, Error *error);
     void (*close)(Reader *reader); /* may be NULL; also after a failed open() */
+    bool (*read_planes)(Reader *reader, int lane, int y, int rows, const Planes *to, Error *error);
 } Decoder;
 
 /* The file, or the files of one page each, being written. */

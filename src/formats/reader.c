@@ -81,12 +81,16 @@ const PageRun *reader_run(const Reader *reader, int index) {
     return &reader->runs[index];
 }
 
-int reader_shrink(Reader *reader, int most) {
+int reader_shrink(Reader *reader, double most) {
     return reader->decoder->shrink ? reader->decoder->shrink(reader, most) : 1;
 }
 
 bool reader_read(Reader *reader, int lane, int page, int y, int rows, void *pixels, Error *error) {
     return reader->decoder->read(reader, lane, page, y, rows, pixels, error);
+}
+
+bool reader_read_planes(Reader *reader, int lane, int y, int rows, const Planes *to, Error *error) {
+    return reader->decoder->read_planes(reader, lane, y, rows, to, error);
 }
 
 int reader_page_count(const Reader *reader) {

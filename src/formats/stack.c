@@ -87,6 +87,7 @@ static bool add_run(Reader *reader, PageRun run, const char *name, Error *error)
     run.lane_memory = size_add(run.shared_memory, run.lane_memory);
     run.shared_memory = 0;
     run.sequential = true;
+    run.gives_planes = false;
     PageRun *last = reader->run_count > 0 ? &reader->runs[reader->run_count - 1] : NULL;
     if (last && continues(&last->info, &run.info) && join(reader, &last->info.shape, run.info.shape)) {
         tell_differences(reader, last, &run, name);
@@ -200,7 +201,7 @@ static bool open_members(Reader *reader, const char *const *paths, int count, Er
     for (int i = 0; i < count; i++)
         has_pipe |= !members[i].can_reopen;
     for (int i = 0; i < reader->run_count; i++)
-        reader->runs[i].pages_are_apart = !has_pipe;
+        reader->runs[i].sharing = has_pipe ? SHARED_BY_NONE : SHARED_BY_PAGES;
     reader->format = members[0].reader->format;
     return true;
 }

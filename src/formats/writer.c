@@ -173,6 +173,7 @@ bool writer_begin_run(Writer *writer, const ImageInfo *info, const Metadata *met
     *layout = (PieceLayout){0};
     if (!writer->options.format->encoder->begin_run(writer, layout, error))
         return false;
+    layout->takes_planes &= !writer->cmyk.channels;
     if (writer->cmyk.transform)
         layout->shared_memory = size_add(layout->shared_memory, CMYK_CONVERTER_MEMORY);
     return true;

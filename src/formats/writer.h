@@ -49,6 +49,7 @@ typedef struct {
     int piece_rows;       /* a page's last piece may be shorter */
     size_t encoded_bytes; /* room for any one encoded piece; 0 if pixels are appended as they are */
     size_t shared_memory, lane_memory; /* what encoding will allocate, once and for each lane */
+    bool takes_planes;                 /* it prefers them to pixels */
 } PieceLayout;
 
 typedef struct {
@@ -60,6 +61,9 @@ typedef struct {
     unsigned char *encoded;
     size_t encoded_size; /* set by writer_encode() */
     uint32_t checksum;   /* the format's own */
+    /* If set, it stands for `pixels` during writer_encode(): each row's channels, with simd/level.h's slack.
+     */
+    const uint8_t *const *planes;
 } Piece;
 
 /* Refuses a compression that the format lacks. writer_open() does so too. */

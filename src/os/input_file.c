@@ -63,6 +63,12 @@ void input_consume(InputFile *input, size_t size) {
     input->offset += size;
 }
 
+void input_take_back(InputFile *input, size_t size) {
+    input->next -= size;
+    input->available += size;
+    input->offset -= size;
+}
+
 bool input_read(InputFile *input, void *to, size_t size, size_t *got, Error *error) {
     for (*got = 0; *got < size;) {
         if (!input_fill(input, 1, error))
@@ -78,10 +84,10 @@ bool input_read(InputFile *input, void *to, size_t size, size_t *got, Error *err
 }
 
 static bool copy_to_spool(InputFile *input, int spool, Error *error) {
-    while (input_fill(input, 1, error)) {
+    for (off_t start = (off_t)input->offset; input_fill(input, 1, error);) {
         if (input->available == 0)
-            return lseek(spool, 0, SEEK_SET) == 0 || fail_spool(error, input->name);
-        if (!descriptor_write(spool, CURRENT_OFFSET, input->next, input->available))
+            return lseek(spool, start, SEEK_SET) == start || fail_spool(error, input->name);
+        if (!descriptor_write(spool, input->offset, input->next, input->available))
             return fail_spool(error, input->name);
         input_consume(input, input->available);
     }
@@ -94,11 +100,12 @@ bool input_make_seekable(InputFile *input, Error *error) {
     int spool = spool_open();
     if (spool < 0)
         return fail_spool(error, input->name);
+    uint64_t start = input->offset;
     input->seekable = copy_to_spool(input, spool, error);
     close(input->fd);
     input->fd = spool;
     input->size = input->offset;
-    input->offset = 0;
+    input->offset = start;
     return input->seekable;
 }
 

@@ -44,12 +44,22 @@ typedef struct {
     uint64_t *members; /* a bit a place, all clear */
 } ShapeSlide;
 
+enum { FARTHEST_IN_DISK = 1 << 13 }; /* a padding's coordinates, so that no square overflows */
+
+/* A flat window that holds the cells within a distance of its centre. */
+typedef struct {
+    int radius, squared_distance;
+    const int16_t (*where)[2]; /* x and y by place, and padded to a multiple of SCANNED_AT_ONCE */
+    int32_t *pivots, *counts;  /* for each output column, with the usual slack */
+} Disk;
+
 typedef struct {
     /* Writes exactly the block's outputs, from column `slide->left` on. */
     void (*box_of_bytes)(void *const *out, const BoxSlide *slide);
     /* The rows hold each sample's bucket. These two write the places of the results, row after row. */
     void (*box_of_places)(uint32_t *out, const BoxSlide *slide, const Buckets *buckets);
     void (*shape_of_places)(uint32_t *out, const ShapeSlide *slide);
+    void (*disk_of_places)(uint32_t *out, const ShapeSlide *slide, const Disk *disk); /* needs no `members` */
 } SlidingLoops;
 
 SIMD_FAMILY(SlidingLoops, sliding_loops)

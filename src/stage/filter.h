@@ -118,7 +118,7 @@ typedef struct {
     Image (*build)(Build *build, const Stage *stage, Image in);
     /* Optional: as the first stage, how many times smaller a decoder may make an upright image of this size.
      */
-    int (*allowed_shrink)(const Stage *stage, int width, int height);
+    double (*allowed_shrink)(const Stage *stage, int width, int height);
 } Filter;
 
 struct Stage {

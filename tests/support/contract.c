@@ -22,7 +22,7 @@ static Tile new_tile(Arena *arena, Region region, Range slices, int channels, Sa
 
 static Tile input_tile(Arena *arena, const Node *node, const Input *input, Picture from, Region region,
                        int page) {
-    Tile tile = new_tile(arena, input_need(input, region), input_slices(input, node, page),
+    Tile tile = new_tile(arena, input_need_on_page(input, region, page), input_slices(input, node, page),
                          from.shape.channels, input->type, ROW_SLACK);
     Picture extent = {picture_shape(tile.width, tile.height, tile.depth, tile.channels, tile.type)};
     FOR_EACH_SAMPLE (extent) {

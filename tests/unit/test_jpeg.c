@@ -1,10 +1,14 @@
 #include "support/image_files.h"
 
+#include <stdatomic.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 
 #include <jpeglib.h>
+
+#include "base/sizes.h"
+#include "os/threads.h"
 
 typedef struct {
     int across, down; /* the first component's sampling */
@@ -126,6 +130,116 @@ static void decoding_equals_libjpegs(void **state) {
     }
 }
 
+typedef struct {
+    Reader *reader;
+    Raster raster;
+    atomic_int next;
+    atomic_bool has_failed;
+} Reading;
+
+static void read_pieces(void *context, int lane) {
+    Reading *reading = context;
+    Shape shape = reading->raster.info.shape;
+    enum { ROWS = 21 };
+    Error error = {0};
+    for (int y; !error.failed && (y = atomic_fetch_add(&reading->next, ROWS)) < shape.height;)
+        reader_read(reading->reader, lane, 0, y, int_min(ROWS, shape.height - y),
+                    reading->raster.pixels + y * shape_row_bytes(shape), &error);
+    reading->has_failed |= error.failed;
+}
+
+/* Without pixels if it fails. No lanes stand for libjpeg alone. */
+static Raster load_shrunk(const char *path, int factor, int lanes) {
+    Error error = {0};
+    ReadOptions options = raster_read_options();
+    options.lanes = options.likely_lanes = int_max(lanes, 1);
+    options.prefers_libraries = lanes == 0;
+    Reading reading = {reader_open(path, &options, &error)};
+    assert_int_equal(reader_shrink(reading.reader, factor), factor);
+    const PageRun *run = reader_run(reading.reader, 0);
+    assert_int_equal(run->sharing == SHARED_BY_ALL_LANES, lanes > (factor > 1 ? 0 : 2));
+    reading.raster = raster_new(run->info);
+    threads_run(run->sharing == SHARED_BY_ALL_LANES ? lanes : 1, read_pieces, &reading);
+    reader_close(reading.reader);
+    if (reading.has_failed)
+        raster_free(&reading.raster);
+    return reading.raster;
+}
+
+static Kind ordinary_kind(int round) {
+    int across = 1 + (round % 4 > 0);
+    return (Kind){across,
+                  round % 4 == 1 ? 1 : across,
+                  round % 5 == 0 ? JCS_GRAYSCALE : JCS_YCbCr,
+                  .quality = round % 3 ? 98 : 90,
+                  .own_tables = round / 4 % 2,
+                  .restart_blocks = round % 7 / 4 * round};
+}
+
+/* Large enough for many stretches. Flat parts are where a guess may never fall into step. */
+static void write_patchwork(const char *path, int round) {
+    Kind kind = ordinary_kind(round);
+    bool gray = kind.stored == JCS_GRAYSCALE;
+    Raster image = raster_noise(image_info(301 + 7 * round, 520 - 5 * round, gray ? 1 : 3, SAMPLE_U8,
+                                           gray ? COLOUR_GRAY : COLOUR_RGB, false),
+                                (uint32_t)round);
+    memset(image.pixels + image.size / 3, round * 8, image.size / 4);
+    write_with_libjpeg(path, &image, kind);
+    raster_free(&image);
+}
+
+static void assert_lanes_agree(const char *path, int factor) {
+    Raster alone = load_shrunk(path, factor, factor > 1), shared = load_shrunk(path, factor, 4);
+    Raster library = load_shrunk(path, factor, 0);
+    assert_int_equal(!shared.pixels, !library.pixels);
+    assert_int_equal(!alone.pixels, !library.pixels);
+    if (alone.pixels)
+        assert_same_pixels(&shared, &alone);
+    raster_free(&library);
+    raster_free(&alone);
+    raster_free(&shared);
+}
+
+static void bands_equal_the_serial_decoder_on_sound_and_damaged_files(void **state) {
+    (void)state;
+    for (int round = 0; round < 20; round++) {
+        write_patchwork("a.jpg", round);
+        assert_lanes_agree("a.jpg", 1);
+        assert_lanes_agree("a.jpg", 2 << round % 3);
+        Blob file = folder_get("a.jpg");
+        unsigned char *spot = (unsigned char *)file.data + file.size / 23 * (round + 2);
+        if (round % 4 == 0)
+            file.size -= 2 + round / 8 * 500;
+        else
+            memcpy(spot, (const char *[]){"", "\xff\xd3", "\xff\x00", "\x12\x34"}[round % 4], 2);
+        folder_put("a.jpg", file);
+        assert_lanes_agree("a.jpg", 1);
+        assert_lanes_agree("a.jpg", 2 << round % 3);
+    }
+}
+
+static void reduced_files_show_the_middle_of_each_block(void **state) {
+    (void)state;
+    for (int round = 0; round < 24; round++) {
+        Kind kind = ordinary_kind(round);
+        kind.progressive = round / 3 % 2;
+        int factor = 2 << round % 3, channels = kind.stored == JCS_GRAYSCALE ? 1 : 3;
+        Raster image = ramps(200 + round, 150 - round, channels);
+        write_with_libjpeg("a.jpg", &image, kind);
+        Raster got = load_shrunk("a.jpg", factor, 1 + round % 4);
+        size_t pitch = shape_row_bytes(image.info.shape);
+        for (int y = 0; y < image.info.shape.height / factor; y++)
+            for (int i = 0; i < image.info.shape.width / factor * channels; i++) {
+                const unsigned char *middle = image.pixels + (y * factor + factor / 2) * pitch +
+                                              (i / channels * factor + factor / 2) * channels + i % channels;
+                int wanted = (*middle + *(middle - pitch - channels)) / 2;
+                assert_in_range(abs(got.pixels[y * shape_row_bytes(got.info.shape) + i] - wanted), 0, 8);
+            }
+        raster_free(&got);
+        raster_free(&image);
+    }
+}
+
 static void a_scan_that_ends_early_is_refused(void **state) {
     (void)state;
     Raster image = raster_noise(image_info(64, 64, 1, SAMPLE_U8, COLOUR_GRAY, false), 1);
@@ -183,7 +297,7 @@ static void shrinking_rounds_sizes_up(void **state) {
     (void)state;
     Raster image = ramps(83, 61, 1);
     write_with_libjpeg("a.jpg", &image, (Kind){1, 1, JCS_GRAYSCALE});
-    static const int cases[][4] = {{1, 1, 83, 61}, {3, 2, 42, 31}, {4, 4, 21, 16}, {100, 8, 11, 8}};
+    static const int cases[][4] = {{1, 1, 83, 61}, {2, 2, 42, 31}, {3, 4, 21, 16}, {100, 8, 11, 8}};
     for (int i = 0; i < 4; i++) {
         Reader *reader = assert_opens("a.jpg");
         int factor = reader_shrink(reader, cases[i][0]);
@@ -251,6 +365,8 @@ int main(void) {
     const struct CMUnitTest tests[] = {
         FOLDER_TEST(every_kind_is_read),
         FOLDER_TEST(decoding_equals_libjpegs),
+        FOLDER_TEST(bands_equal_the_serial_decoder_on_sound_and_damaged_files),
+        FOLDER_TEST(reduced_files_show_the_middle_of_each_block),
         FOLDER_TEST(a_scan_that_ends_early_is_refused),
         FOLDER_TEST(pieces_join_into_the_serial_file),
         FOLDER_TEST(gray_cmyk_and_extreme_shapes_round_trip),

@@ -104,6 +104,7 @@ static const struct {
                {&rank_by_bisection, "\nbitwise selection\n"},
                {&rank_by_histograms, "\ncolumn histograms\n"},
                {&rank_by_buckets, "\ncolumn histograms of sorted blocks\n"},
+               {&rank_by_pivots, "\npivots"},
                {&rank_by_set, "\nsliding set"}};
 
 static void check_all_methods(Picture picture, Picture window, int percent, int uses[COUNT_OF(methods)]) {
@@ -127,6 +128,15 @@ static void every_method(void **state) {
                                    {17, 15, 1, 100, 101, 9, 1}, {16, 16, 1, 100, 9, 61, 1},
                                    {41, 35, 1, 95, 23, 11, 1},  {256, 256, 1, 100, 3, 2, 1}};
     int uses[COUNT_OF(methods)] = {0};
+    for (int i = 0, radius = 2; i < 6; i++, radius += 3) {
+        Picture disk = picture_new(picture_shape(2 * radius + 1, 2 * radius + 1, 1, 1, SAMPLE_F32));
+        FOR_EACH_SAMPLE (disk)
+            *picture_at(disk, x, y, z, c) = hypot(x - radius, y - radius) <= radius + i % 2 * 0.5;
+        check_all_methods(
+            awkward_picture(picture_shape(139 - 25 * i, 70 - 9 * i, 1, 1,
+                                          (SampleType[]){SAMPLE_U8, SAMPLE_U16, SAMPLE_F32}[i % 3])),
+            disk, random_int(5, 95), uses);
+    }
     for (size_t i = 0; i < COUNT_OF(cases); i++) {
         const int *n = cases[i];
         for (SampleType type = SAMPLE_U8; type <= SAMPLE_F32; type++)

@@ -244,11 +244,11 @@ static Image build_thumbnail(Build *build, const Stage *stage, Image image) {
 }
 
 /* Leaves at least a factor of two for the Lanczos filter, which hides the decoder's cruder one. */
-static int thumbnail_shrink(const Stage *stage, int width, int height) {
+static double thumbnail_shrink(const Stage *stage, int width, int height) {
     double to[AXIS_COUNT], kept[AXIS_COUNT];
     target_size(stage_arg(stage, "size"), (Fit)stage_arg(stage, "fit")->choice, false,
                 (int[]){width, height, 1}, to, kept);
-    return (int)fmax(fmin(width / to[AXIS_X], height / to[AXIS_Y]) / 2, 1);
+    return fmin(width / to[AXIS_X], height / to[AXIS_Y]) / 2;
 }
 
 #define FIT_PARAM(usual)                                                                                     \

@@ -1,266 +1,251 @@
-/* libjpeg decodes from the input's buffer straight into the caller's rows. */
-#include "base/bytes.h"
-#include "base/sizes.h"
-#include "formats/jpeg/segments.h"
+/* Chooses how a JPEG is decoded. The ways for many lanes take only regular data: from the first row that they
+ * cannot make, the serial decoder's rows are used, and its verdict on the file. */
+#include <pthread.h>
+#include <unistd.h>
 
-/* Real files have about ten. Each costs a pass over the image, however few its bytes. */
-enum { MAX_SCANS = 500, MOST_SHRINK = 8, TABLES_MEMORY = 64 << 10 };
+#include "formats/jpeg/bands.h"
+#include "formats/jpeg/scans.h"
+#include "formats/jpeg/segments.h"
+#include "formats/jpeg/serial.h"
+#include "os/descriptor.h"
+#include "simd/samples.h"
+
+enum {
+    LEAST_LANES_FOR_BANDS = 3, /* with two, the other is busy with what follows the decoder */
+    BAND_ROWS_AN_OVERLAP = 8,
+    REDUCED_PIECE_PIXELS = 1 << 19, /* at full size */
+};
 
 typedef struct {
-    struct jpeg_decompress_struct codec;
-    JpegErrors errors;
-    struct jpeg_source_mgr bytes;
-    struct jpeg_progress_mgr progress;
-    Reader *reader;
-    Metadata metadata;
-    bool started, damaged;
-    bool ran_out;   /* the file has ended, and an end marker stands in for the rest */
-    bool saw_zeros; /* just before that */
-    bool finished;  /* all that follows the last coefficient has been looked at */
+    Serial serial;
+    int factor;
+    Reduction *reduction; /* if the factor is over 1 */
+
+    pthread_mutex_t lock;
+    bool has_begun;
+    Bands *bands;
+    Walk *walk;
+    Scans *scans;
+    Buffer *rows;   /* of MCUs, as the walk or the scans leave them */
+    int *rows_read; /* of pixels, in each */
+    int spool;      /* the serial decoder's rows, once it has run; else -1 */
+    Error verdict;
 } Jpeg;
 
-/* Goes on only under --salvage, and then warns once. */
-static void note_damage(Jpeg *jpeg, const char *cause) {
-    if (!jpeg->reader->runs)
-        fail(jpeg->errors.error, "%s: %s", jpeg->errors.name, cause);
-    if (!jpeg->reader->runs || (!jpeg->damaged && !reader_salvage(jpeg->reader, cause, jpeg->errors.error)))
-        jpeg_errors_escape((j_common_ptr)&jpeg->codec);
-    jpeg->damaged = true;
+static bool has_one_huffman_scan(Serial *serial) {
+    j_decompress_ptr codec = &serial->codec;
+    bool is_plain = !codec->arith_code && !jpeg_has_multiple_scans(codec);
+    for (int i = 0; is_plain && i < codec->num_components; i++)
+        is_plain = codec->cur_comp_info[i] == &codec->comp_info[i];
+    return is_plain;
 }
 
-static void on_message(j_common_ptr codec, int level) {
-    int code = codec->err->msg_code;
-    bool harmless = code == JWRN_EXTRANEOUS_DATA || code == JWRN_JFIF_MAJOR || code == JWRN_ADOBE_XFORM ||
-                    code == JWRN_NOT_SEQUENTIAL || code == JWRN_BOGUS_ICC;
-    if (level >= 0 || harmless)
-        return;
-    char message[JMSG_LENGTH_MAX];
-    codec->err->format_message(codec, message);
-    note_damage((Jpeg *)codec, ((Jpeg *)codec)->ran_out ? CAUSE_TRUNCATED : message);
+static int mcu_height(const Jpeg *jpeg) {
+    return DCTSIZE * jpeg->serial.frame.down / jpeg->factor;
 }
 
-/* Whether the scans so far, with the current one, cover every bit of every coefficient. */
-static bool is_in_last_scan(j_decompress_ptr codec) {
-    if (!jpeg_has_multiple_scans(codec))
-        return true;
-    for (int component = 0; component < codec->num_components; component++) {
-        if (!codec->comp_info[component].quant_table)
-            return false;
-        for (int i = 0; codec->coef_bits && i < DCTSIZE2; i++)
-            if (codec->coef_bits[component][i] != 0)
-                return false;
-    }
-    return true;
-}
-
-/* An unfinished download ends in zeros, which pass for Huffman codes. */
-static bool follows_zeros(const Jpeg *jpeg) {
-    static const unsigned char zeros[16];
-    const unsigned char *next = jpeg->bytes.next_input_byte;
-    return next && !jpeg->ran_out && next - jpeg->reader->input.buffer >= (ptrdiff_t)sizeof zeros &&
-           memcmp(next - sizeof zeros, zeros, sizeof zeros) == 0;
-}
-
-static boolean refill(j_decompress_ptr codec) {
-    static const JOCTET end_of_image[] = {0xff, JPEG_EOI};
-    Jpeg *jpeg = (Jpeg *)codec;
-    InputFile *input = &jpeg->reader->input;
-    jpeg->saw_zeros = jpeg->ran_out ? jpeg->saw_zeros : follows_zeros(jpeg);
-    if (!input_fill(input, 1, jpeg->errors.error))
-        jpeg_errors_escape((j_common_ptr)codec);
-    jpeg->ran_out = input->available == 0;
-    /* The Huffman decoder reads ahead, and complains if it really lacks bits. The arithmetic one does not. */
-    if (jpeg->ran_out && (!jpeg->started || codec->arith_code || !is_in_last_scan(codec)))
-        note_damage(jpeg, CAUSE_TRUNCATED);
-    jpeg->bytes.next_input_byte = input->available ? input->next : end_of_image;
-    jpeg->bytes.bytes_in_buffer = input->available ? input->available : sizeof end_of_image;
-    input_consume(input, input->available);
-    return TRUE;
-}
-
-static void skip(j_decompress_ptr codec, long count) {
-    for (size_t left = count > 0 ? (size_t)count : 0; left > 0;) {
-        if (codec->src->bytes_in_buffer == 0)
-            refill(codec);
-        size_t step = size_min(left, codec->src->bytes_in_buffer);
-        codec->src->next_input_byte += step;
-        codec->src->bytes_in_buffer -= step;
-        left -= step;
-    }
-}
-
-static int next_byte(j_decompress_ptr codec) {
-    if (codec->src->bytes_in_buffer == 0)
-        refill(codec);
-    codec->src->bytes_in_buffer--;
-    return *codec->src->next_input_byte++;
-}
-
-static int next_marker(j_decompress_ptr codec) {
-    for (int previous = 0, byte;; previous = byte)
-        if (byte = next_byte(codec), previous == 0xff && byte != 0 && byte != 0xff)
-            return byte;
-}
-
-static bool reaches_end_marker(Jpeg *jpeg) {
-    j_decompress_ptr codec = &jpeg->codec;
-    for (int marker = codec->unread_marker ? codec->unread_marker : next_marker(codec);;
-         marker = next_marker(codec)) {
-        if (marker == JPEG_COM || (marker >= JPEG_APP0 && marker < JPEG_APP0 + 16)) {
-            int high = next_byte(codec);
-            skip(codec, (high << 8 | next_byte(codec)) - 2);
-        } else if (marker < JPEG_RST0 || marker >= JPEG_RST0 + 8) {
-            return marker == JPEG_EOI && !jpeg->ran_out;
-        }
-    }
-}
-
-/* After the last coefficient. Phones put other data where the end marker belongs, and libjpeg would fail on
- * it, so the rest is read here and libjpeg is shown the marker. */
-static void finish(Jpeg *jpeg) {
-    j_decompress_ptr codec = &jpeg->codec;
-    bool ended_in_zeros = jpeg->ran_out ? jpeg->saw_zeros : follows_zeros(jpeg);
-    jpeg->finished = true;
-    if (!reaches_end_marker(jpeg)) {
-        if (ended_in_zeros || codec->arith_code)
-            note_damage(jpeg, CAUSE_TRUNCATED);
-        else
-            warning(&jpeg->reader->options.warnings,
-                    "%s: the end marker is missing, but the image is complete", jpeg->errors.name);
-    } else if (!jpeg_tell_of_trailer(codec, jpeg->reader,
-                                     (Blob){codec->src->next_input_byte, codec->src->bytes_in_buffer},
-                                     jpeg->errors.error)) {
-        jpeg_errors_escape((j_common_ptr)codec);
-    }
-    codec->unread_marker = JPEG_EOI;
-}
-
-static void finish_if_complete(Jpeg *jpeg) {
-    j_decompress_ptr codec = &jpeg->codec;
-    if (!jpeg->finished && !jpeg->damaged && codec->input_iMCU_row == codec->total_iMCU_rows &&
-        is_in_last_scan(codec) && !jpeg_input_complete(codec))
-        finish(jpeg);
-}
-
-static void on_progress(j_common_ptr codec) {
-    Jpeg *jpeg = (Jpeg *)codec;
-    finish_if_complete(jpeg);
-    if (jpeg->codec.input_scan_number <= MAX_SCANS)
-        return;
-    fail(jpeg->errors.error, "%s: the JPEG is over the limit of %d scans", jpeg->errors.name, MAX_SCANS);
-    jpeg_errors_escape(codec);
-}
-
-static void do_nothing(j_decompress_ptr codec) {
-    (void)codec;
-}
-
-/* A file of several scans is held whole, as coefficients; otherwise a few rows of blocks are. */
-static size_t decoding_memory(j_decompress_ptr codec) {
-    size_t memory = TABLES_MEMORY;
-    for (int i = 0; i < codec->num_components; i++) {
-        const jpeg_component_info *component = &codec->comp_info[i];
-        size_t block_rows =
-            2 * (size_t)MAX_SAMP_FACTOR + (jpeg_has_multiple_scans(codec) ? component->height_in_blocks : 0);
-        memory = size_add(memory, size_mul(component->width_in_blocks * sizeof(JBLOCK), block_rows));
-    }
-    return memory;
-}
-
-static bool describe(Jpeg *jpeg, Error *error) {
-    j_decompress_ptr codec = &jpeg->codec;
-    int channels = codec->num_components;
-    if (codec->data_precision != 8)
-        ERREXIT1(codec, JERR_BAD_PRECISION, codec->data_precision);
-    if (channels != 1 && channels != 3 && channels != 4)
-        return fail(error, "%s: JPEG with %d components is not supported", jpeg->errors.name, channels);
-    ImageInfo info = image_info((int)codec->image_width, (int)codec->image_height, channels, SAMPLE_U8,
-                                channels == 1   ? COLOUR_GRAY
-                                : channels == 3 ? COLOUR_RGB
-                                                : COLOUR_CMYK,
-                                false);
-    PageRun *run = reader_single_page(jpeg->reader, info, &jpeg->metadata, error);
-    if (!run)
-        return false;
-    run->shared_memory = decoding_memory(codec);
-    return true;
+static void share_among_lanes(Jpeg *jpeg, PageRun *run, int mcu_rows, size_t row_memory) {
+    run->sharing = SHARED_BY_ALL_LANES;
+    run->gives_planes = true;
+    run->piece_rows = mcu_rows * mcu_height(jpeg);
+    run->lane_memory = raw_rows_memory(&jpeg->serial.frame) + (mcu_rows + 2) * row_memory +
+                       (jpeg->serial.codec.progressive_mode ? 0 : walk_lane_memory());
 }
 
 static bool open_jpeg(Reader *reader, Error *error) {
     Jpeg *jpeg = reader->state = arena_alloc(&reader->arena, 1, sizeof *jpeg);
     if (!jpeg)
         return fail_memory(error);
-    jpeg->reader = reader;
-    jpeg->codec.err = jpeg_errors_init(&jpeg->errors, reader->input.name, error);
-    jpeg->errors.manager.emit_message = on_message;
-    if (setjmp(jpeg->errors.escape))
+    *jpeg = (Jpeg){.factor = 1, .lock = PTHREAD_MUTEX_INITIALIZER, .spool = -1};
+    Serial *serial = &jpeg->serial;
+    if (!serial_open(serial, reader, error))
         return false;
-    jpeg_create_decompress(&jpeg->codec);
-    jpeg->bytes =
-        (struct jpeg_source_mgr){NULL, 0, do_nothing, refill, skip, jpeg_resync_to_restart, do_nothing};
-    jpeg->codec.src = &jpeg->bytes;
-    jpeg->progress.progress_monitor = on_progress;
-    jpeg->codec.progress = &jpeg->progress;
-    jpeg_keep_metadata(&jpeg->codec);
-    jpeg_read_header(&jpeg->codec, TRUE);
-    return jpeg_collect_metadata(&jpeg->codec, reader, &jpeg->metadata, error) && describe(jpeg, error);
+    reader->runs->gives_planes = serial->is_ordinary;
+    if (serial->is_ordinary && has_one_huffman_scan(serial) && reader->input.seekable &&
+        !reader->options.salvage && reader->options.likely_lanes >= LEAST_LANES_FOR_BANDS) {
+        int rows =
+            piece_rows_for(shape_row_bytes(reader->runs->info.shape), mcu_height(jpeg)) / mcu_height(jpeg);
+        share_among_lanes(jpeg, reader->runs,
+                          int_max(rows, BAND_ROWS_AN_OVERLAP * bands_overlap(&serial->frame)),
+                          4 * reader->input.size / serial->frame.mcu_rows);
+    }
+    return true;
 }
 
-static int shrink_jpeg(Reader *reader, int most) {
+static bool can_reduce(Serial *serial, const Reader *reader) {
+    j_decompress_ptr codec = &serial->codec;
+    bool has_usual_scan = codec->comps_in_scan == 1 || codec->comps_in_scan == codec->num_components;
+    return serial->is_ordinary && !reader->options.salvage &&
+           (codec->progressive_mode ? !codec->arith_code && has_usual_scan : has_one_huffman_scan(serial));
+}
+
+static int shrink_jpeg(Reader *reader, double most) {
     Jpeg *jpeg = reader->state;
-    j_decompress_ptr codec = &jpeg->codec;
-    ImageInfo *info = &reader->runs->info;
-    if (setjmp(jpeg->errors.escape))
+    Serial *serial = &jpeg->serial;
+    const Frame *frame = &serial->frame;
+    PageRun *run = reader->runs;
+    bool reduces = can_reduce(serial, reader);
+    /* libjpeg may yet have to take over, and it only repeats 4:2:2's chroma. */
+    bool filters_well = reduces && frame->across == frame->down;
+    if ((jpeg->factor = serial_shrink(serial, (int)(filters_well ? most * 4 / 3 : most))) == 1)
         return 1;
-    codec->scale_num = codec->scale_denom = 1;
-    while (2 * (int)codec->scale_denom <= int_min(most, MOST_SHRINK))
-        codec->scale_denom *= 2;
-    jpeg_calc_output_dimensions(codec);
-    /* A lossless file cannot be scaled, and libjpeg says so only by the size. */
-    if (codec->output_width == codec->image_width && codec->output_height == codec->image_height)
-        return 1;
-    info->shape.width = (int)codec->output_width;
-    info->shape.height = (int)codec->output_height;
-    for (Axis axis = AXIS_X; axis <= AXIS_Y; axis++)
-        placement_move(&info->traits.placement, axis, 0, codec->scale_denom);
-    return (int)codec->scale_denom;
+    run->sharing = SHARED_BY_NONE;
+    run->gives_planes = false;
+    run->piece_rows = 1;
+    if (reduces && (jpeg->reduction = arena_alloc(&reader->arena, 1, sizeof(Reduction))) &&
+        reduction_plan(jpeg->reduction, &serial->codec, frame, jpeg->factor))
+        share_among_lanes(jpeg, run, ceil_div(REDUCED_PIECE_PIXELS, frame->width * DCTSIZE * frame->down),
+                          reduction_row_bytes(jpeg->reduction));
+    return jpeg->factor;
 }
 
-static void read_rows(Jpeg *jpeg, Shape shape, int rows, unsigned char *pixels) {
-    j_decompress_ptr codec = &jpeg->codec;
-    if (!jpeg->started) {
-        jpeg->started = true;
-        jpeg_start_decompress(codec);
+/* Leaves neither a walk nor scans if the file does not suit them. */
+static void begin(Jpeg *jpeg, const Reader *reader) {
+    j_decompress_ptr codec = &jpeg->serial.codec;
+    const Frame *frame = &jpeg->serial.frame;
+    uint64_t offset;
+    jpeg->has_begun = true;
+    jpeg->rows = calloc((size_t)frame->mcu_rows, sizeof *jpeg->rows);
+    jpeg->rows_read = calloc((size_t)frame->mcu_rows, sizeof *jpeg->rows_read);
+    if (!serial_share_input(&jpeg->serial, &offset, &jpeg->verdict) || !jpeg->rows || !jpeg->rows_read)
+        return;
+    if (jpeg->factor == 1) {
+        McuLayout layout = bands_layout(frame);
+        if ((jpeg->bands = bands_open(codec, frame, reader, jpeg->rows)))
+            jpeg->walk = walk_open(codec, frame, reader, offset, &layout, bands_take_mcu, jpeg->bands);
+        return;
     }
+    jpeg->reduction->rows = jpeg->rows;
+    if (codec->progressive_mode)
+        jpeg->scans = scans_open(codec, reader, offset, jpeg->reduction);
+    else
+        jpeg->walk = walk_open(codec, frame, reader, offset, &jpeg->reduction->layout, reduction_take_mcu,
+                               jpeg->reduction);
+}
+
+static int overlap_of(const Jpeg *jpeg) {
+    return jpeg->bands ? bands_overlap(&jpeg->serial.frame) : 0;
+}
+
+/* How many rows from the top can be made without the serial decoder; `end` if all that are wanted can. */
+static int regular_rows(Jpeg *jpeg, int end) {
+    if (!jpeg->walk)
+        return jpeg->scans && scans_decode(jpeg->scans) ? end : 0;
+    int wanted = int_min(ceil_div(end, mcu_height(jpeg)) + overlap_of(jpeg), jpeg->serial.frame.mcu_rows);
+    int walked = walk_to(jpeg->walk, wanted);
+    return walked == wanted ? end : int_max(walked - overlap_of(jpeg), 0) * mcu_height(jpeg);
+}
+
+static void release_rows(Jpeg *jpeg, int y, int rows) {
+    int tall = mcu_height(jpeg), overlap = overlap_of(jpeg), last = jpeg->serial.frame.mcu_rows - 1;
+    pthread_mutex_lock(&jpeg->lock);
+    for (int i = y; i < y + rows; i++)
+        jpeg->rows_read[i / tall]++;
+    for (int row = int_max(y / tall - overlap, 0); row <= int_min((y + rows - 1) / tall + overlap, last);
+         row++)
+        if (jpeg->rows_read[int_max(row - overlap, 0)] == tall && jpeg->rows_read[row] == tall &&
+            jpeg->rows_read[int_min(row + overlap, last)] == tall) {
+            free(jpeg->rows[row].data);
+            jpeg->rows[row].data = NULL;
+        }
+    pthread_mutex_unlock(&jpeg->lock);
+}
+
+/* Lanes ask for rows in any order, so those from `first` on are kept in a spool. */
+static void run_serially(Jpeg *jpeg, const Reader *reader, int first, uint8_t *row, Error *error) {
+    Shape shape = reader->runs->info.shape;
     size_t bytes = shape_row_bytes(shape);
-    for (int done = 0; done < rows;) {
-        JSAMPROW lines[SCANLINE_BATCH];
-        JDIMENSION count = jpeg_point_at_rows(lines, pixels + (size_t)done * bytes, bytes, rows - done);
-        count = jpeg_read_scanlines(codec, lines, count);
-        if (count == 0)
-            ERREXIT(codec, JERR_TOO_LITTLE_DATA);
-        done += (int)count;
+    if ((jpeg->spool = spool_open()) < 0)
+        fail_spool(error, reader->input.name);
+    for (int y = 0; y < shape.height && !error->failed; y++)
+        if (serial_read(&jpeg->serial, 1, &(Planes){row, bytes}, error) && y >= first &&
+            !descriptor_write(jpeg->spool, y * bytes, row, bytes))
+            fail_spool(error, reader->input.name);
+}
+
+/* `to` starts at row `y`, and gets those from `first` to `end`. */
+static bool read_irregular(Jpeg *jpeg, const Reader *reader, int y, int first, int end, const Planes *to,
+                           Error *error) {
+    Shape shape = reader->runs->info.shape;
+    size_t bytes = shape_row_bytes(shape), got;
+    uint8_t *row = malloc(bytes + ROW_SLACK);
+    if (!row)
+        return fail_memory(error);
+    pthread_mutex_lock(&jpeg->lock);
+    if (jpeg->spool < 0 && !jpeg->verdict.failed)
+        run_serially(jpeg, reader, first, row, &jpeg->verdict);
+    pthread_mutex_unlock(&jpeg->lock);
+    bool succeeded = !jpeg->verdict.failed || fail_like(error, &jpeg->verdict);
+    for (int i = int_max(first, y); succeeded && i < end; i++) {
+        uint8_t *out = to->first + (i - y) * to->row_stride;
+        succeeded =
+            descriptor_read(jpeg->spool, i * bytes, to->plane_stride ? row : out, bytes, bytes, &got) ||
+            fail_spool(error, reader->input.name);
+        if (to->plane_stride)
+            sample_loops()->split((void *[]){out, out + to->plane_stride, out + 2 * to->plane_stride}, row,
+                                  shape.width, 3, 1);
     }
-    /* Adobe stores the light that is left, not the ink. */
-    if (shape.channels == 4 && codec->saw_Adobe_marker)
-        invert_bytes(pixels, bytes * (size_t)rows);
-    finish_if_complete(jpeg);
+    free(row);
+    return succeeded;
+}
+
+static bool tell_of_trailer(Jpeg *jpeg, const Reader *reader, uint64_t offset, Error *error) {
+    size_t size = offset < reader->input.size ? size_min(reader->input.size - offset, INPUT_BUFFER_SIZE) : 0;
+    uint8_t *trailer = malloc(size + 1);
+    bool told = trailer ? input_read_at(&reader->input, offset, trailer, size, &size, error) &&
+                              jpeg_tell_of_trailer(&jpeg->serial.codec, reader, (Blob){trailer, size}, error)
+                        : fail_memory(error);
+    free(trailer);
+    return told;
+}
+
+static bool read_shared(Jpeg *jpeg, const Reader *reader, int lane, int y, int rows, const Planes *to,
+                        Error *error) {
+    Shape shape = reader->runs->info.shape;
+    pthread_mutex_lock(&jpeg->lock);
+    if (!jpeg->has_begun)
+        begin(jpeg, reader);
+    pthread_mutex_unlock(&jpeg->lock);
+    int end = y + rows, regular = regular_rows(jpeg, end);
+    if (regular > y) {
+        if (jpeg->bands ? !bands_read(jpeg->bands, lane, y, regular - y, to, error)
+                        : !reduction_read(jpeg->reduction, y, regular - y, shape.width, to, error))
+            return false;
+        release_rows(jpeg, y, regular - y);
+    }
+    if (regular == end && end < shape.height)
+        return true;
+    uint64_t trailer = regular < end ? 0 : jpeg->walk ? walk_end(jpeg->walk) : scans_end(jpeg->scans);
+    return trailer ? tell_of_trailer(jpeg, reader, trailer, error)
+                   : read_irregular(jpeg, reader, y, regular, end, to, error);
+}
+
+static bool read_planes(Reader *reader, int lane, int y, int rows, const Planes *to, Error *error) {
+    Jpeg *jpeg = reader->state;
+    return reader->runs->sharing == SHARED_BY_ALL_LANES ? read_shared(jpeg, reader, lane, y, rows, to, error)
+                                                        : serial_read(&jpeg->serial, rows, to, error);
 }
 
 static bool read_jpeg(Reader *reader, int lane, int page, int y, int rows, void *pixels, Error *error) {
-    (void)lane, (void)page, (void)y;
-    Jpeg *jpeg = reader->state;
-    jpeg->errors.error = error;
-    if (setjmp(jpeg->errors.escape))
-        return false;
-    read_rows(jpeg, reader->runs->info.shape, rows, pixels);
-    return true;
+    (void)page;
+    return read_planes(reader, lane, y, rows, &(Planes){pixels, shape_row_bytes(reader->runs->info.shape)},
+                       error);
 }
 
 static void close_jpeg(Reader *reader) {
     Jpeg *jpeg = reader->state;
-    if (jpeg)
-        jpeg_destroy_decompress(&jpeg->codec);
+    if (!jpeg)
+        return;
+    walk_close(jpeg->walk);
+    bands_close(jpeg->bands);
+    scans_close(jpeg->scans);
+    for (int i = 0; jpeg->rows && i < jpeg->serial.frame.mcu_rows; i++)
+        free(jpeg->rows[i].data);
+    free(jpeg->rows);
+    free(jpeg->rows_read);
+    if (jpeg->spool >= 0)
+        close(jpeg->spool);
+    serial_close(&jpeg->serial);
 }
 
-const Decoder jpeg_decoder = {open_jpeg, shrink_jpeg, read_jpeg, close_jpeg};
+const Decoder jpeg_decoder = {open_jpeg, shrink_jpeg, read_jpeg, close_jpeg, read_planes};

@@ -6,13 +6,12 @@
 #include "base/bytes.h"
 #include "base/sizes.h"
 #include "formats/jpeg/segments.h"
+#include "simd/jpeg.h"
 
 enum {
     LAST_SUBSAMPLED_QUALITY = 90,
     TALLEST_BLOCK = 2 * DCTSIZE,
     MARKER_SIZE = 2,
-    MARKER_FRAME = 0xc0,
-    MARKER_SCAN = 0xda,
     FRAME_HEIGHT_AT = 5,
     HEADER_ROOM = 4096,
     MOST_BYTES_A_SAMPLE = 3, /* noise at quality 100 takes under 2 */
@@ -25,6 +24,7 @@ typedef struct {
     struct jpeg_destination_mgr bytes;
     const Writer *writer;
     bool configured;
+    uint8_t *planes;                   /* for a row of MCUs */
     size_t skipped;                    /* of `buffer`'s start, when it is next written */
     unsigned char buffer[HEADER_ROOM]; /* for a progressive file */
 } Compressor;
@@ -48,8 +48,10 @@ static size_t piece_room(Shape shape, int rows) {
 static void close_encoder(Writer *writer) {
     JpegEncoder *encoder = writer->state;
     for (int i = 0; encoder && i < writer->options.lanes; i++) {
-        if (encoder->lanes[i])
-            jpeg_destroy_compress(&encoder->lanes[i]->codec);
+        if (!encoder->lanes[i])
+            continue;
+        jpeg_destroy_compress(&encoder->lanes[i]->codec);
+        free(encoder->lanes[i]->planes);
         free(encoder->lanes[i]);
     }
     free(encoder);
@@ -76,6 +78,7 @@ static bool begin_run(Writer *writer, PieceLayout *layout, Error *error) {
     } else {
         layout->encoded_bytes = piece_room(shape, layout->piece_rows);
         layout->lane_memory = working_memory;
+        layout->takes_planes = shape.channels == 3 && !writer->options.keeps_quality;
     }
     return true;
 }
@@ -172,7 +175,53 @@ static void start(Compressor *compressor, const Piece *piece) {
             ? (struct jpeg_destination_mgr){NULL, 0, empty_buffer, flush_full_buffer, flush_buffer}
             : (struct jpeg_destination_mgr){piece->encoded, piece_room(writer->info.shape, piece->rows),
                                             do_nothing, refuse_overflow, do_nothing};
+    compressor->codec.raw_data_in = piece->planes != NULL;
     jpeg_start_compress(&compressor->codec, TRUE);
+}
+
+/* Two rows of `rgb` if chroma is halved, and else one. */
+static void convert(JSAMPROW *const ycc[3], const uint8_t *const *rgb, bool is_halved, int x, int count) {
+    if (is_halved)
+        jpeg_loops()->from_rgb_halved((uint8_t *[]){ycc[0][0] + x, ycc[0][1] + x},
+                                      (uint8_t *[]){*ycc[1] + x / 2, *ycc[2] + x / 2}, rgb, count);
+    else
+        jpeg_loops()->from_rgb((uint8_t *[]){*ycc[0] + x, *ycc[1] + x, *ycc[2] + x}, rgb, count);
+}
+
+/* Blocks are filled up with the last column and row, as libjpeg would. */
+static void convert_padded(JSAMPROW *const ycc[3], const Piece *piece, int y, int down, int width) {
+    int whole = width - width % ROW_BLOCK;
+    const uint8_t *rgb[6], *ends[6];
+    uint8_t padded[6][ROW_BLOCK];
+    for (int i = 0; i < 3 * down; i++) {
+        rgb[i] = piece->planes[3 * int_min(y + i / 3, piece->rows - 1) + i % 3];
+        memset(padded[i], rgb[i][width - 1], ROW_BLOCK);
+        ends[i] = memcpy(padded[i], rgb[i] + whole, (size_t)(width - whole));
+    }
+    convert(ycc, rgb, down == 2, 0, whole);
+    convert(ycc, ends, down == 2, whole, width - whole);
+}
+
+/* Converting here spares a pass, and is several times quicker than from interleaved pixels. */
+static void feed_planes(Compressor *compressor, const Piece *piece) {
+    j_compress_ptr codec = &compressor->codec;
+    int width = (int)codec->image_width, down = codec->comp_info[0].v_samp_factor;
+    size_t stride = (size_t)round_up(width, ROW_BLOCK) | CACHE_LINE;
+    if (!compressor->planes && !(compressor->planes = aligned_alloc(CACHE_LINE, stride * 3 * TALLEST_BLOCK)))
+        ERREXIT1(codec, JERR_OUT_OF_MEMORY, 0);
+    for (int top = 0; top < piece->rows; top += DCTSIZE * down) {
+        JSAMPROW rows[3][TALLEST_BLOCK];
+        for (int i = 0; i < 3 * TALLEST_BLOCK; i++)
+            rows[i / TALLEST_BLOCK][i % TALLEST_BLOCK] = compressor->planes + i * stride;
+        int count = int_min(ceil_div(piece->rows - top, down), DCTSIZE);
+        for (int i = 0; i < count; i++)
+            convert_padded((JSAMPROW *[]){rows[0] + i * down, rows[1] + i, rows[2] + i}, piece,
+                           top + i * down, down, width);
+        for (int c = 0; c < 3; c++)
+            for (int each = c ? 1 : down, i = count * each; i < DCTSIZE * each; i++)
+                rows[c][i] = rows[c][i - 1];
+        jpeg_write_raw_data(codec, (JSAMPARRAY[]){rows[0], rows[1], rows[2]}, (JDIMENSION)(DCTSIZE * down));
+    }
 }
 
 static void feed(Compressor *compressor, const Piece *piece) {
@@ -180,13 +229,15 @@ static void feed(Compressor *compressor, const Piece *piece) {
     if (piece->y == 0 || !is_serial(compressor->writer))
         start(compressor, piece);
     size_t bytes = shape_row_bytes(compressor->writer->info.shape);
-    for (int done = 0; done < piece->rows;) {
+    if (piece->planes)
+        feed_planes(compressor, piece);
+    for (int done = 0; !piece->planes && done < piece->rows;) {
         JSAMPROW lines[SCANLINE_BATCH];
         unsigned char *first = (unsigned char *)piece->pixels + (size_t)done * bytes;
         done += (int)jpeg_write_scanlines(codec, lines,
                                           jpeg_point_at_rows(lines, first, bytes, piece->rows - done));
     }
-    if (codec->next_scanline == codec->image_height)
+    if (codec->next_scanline >= codec->image_height)
         jpeg_finish_compress(codec);
 }
 

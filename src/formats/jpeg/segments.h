@@ -11,6 +11,14 @@ enum {
     APP_PHOTOSHOP = JPEG_APP0 + 13,
     MAX_SEGMENT_SIZE = 65533,
 };
+enum {
+    MARKER_FRAME = 0xc0,
+    MARKER_EXTENDED_FRAME = 0xc1,
+    MARKER_CODES = 0xc4,
+    MARKER_START = 0xd8,
+    MARKER_SCAN = 0xda,
+    MARKER_INTERVAL = 0xdd,
+};
 enum { JFIF_NO_UNIT, JFIF_INCH, JFIF_CENTIMETRE };
 
 #define XMP_PREFIX "http://ns.adobe.com/xap/1.0/\0"

@@ -1,12 +1,14 @@
 #include "nodes/formula/compile.h"
+#include "nodes/formula/tabulate.h"
 
 typedef struct {
     Graph *graph;
     const Formula *formula;
     Term *terms;
-    int *uses;   /* by term: readers that are not yet emitted */
-    int *row_of; /* by term, or -1 */
-    int *spare;  /* registers that nothing reads any more */
+    const float *const *tables; /* by term */
+    int *uses;                  /* by term: readers that are not yet emitted */
+    int *row_of;                /* by term, or -1 */
+    int *spare;                 /* registers that nothing reads any more */
     int spare_count;
     int length;
     Program program;
@@ -32,24 +34,30 @@ static void count_uses(Compiler *compiler) {
             compiler->uses[compiler->terms[t].args[i]]++;
 }
 
-static bool is_operation(const Term *term, Operation operation) {
-    return term->kind == TERM_OPERATION && term->index == (int)operation;
+/* Whether `reader` alone reads the term at `position`, `times` over, which then needs no pass of its own. */
+static bool can_absorb(const Compiler *compiler, const Term *reader, int position, Operation operation,
+                       int times) {
+    const Term *term = &compiler->terms[position];
+    return term_is(term, operation) && compiler->uses[position] == times &&
+           term_phase(term) == term_phase(reader) && term_phase(term) != PHASE_TABLE;
 }
 
-/* A product that only one sum reads needs no pass of its own. */
-static void fuse_product(Compiler *compiler, Term *sum) {
-    for (int side = 0; side < 2 && is_operation(sum, OP_ADD); side++) {
-        int position = sum->args[side];
-        const Term *product = &compiler->terms[position];
-        if (!is_operation(product, OP_MULTIPLY) || compiler->uses[position] != 1 ||
-            term_phase(product) != term_phase(sum) || term_phase(sum) == PHASE_TABLE)
-            continue;
-        *sum = (Term){TERM_OPERATION,
-                      OP_MULTIPLY_ADD,
-                      {product->args[0], product->args[1], sum->args[!side]},
-                      sum->varies};
-        compiler->uses[position] = 0;
-    }
+static void absorb(Compiler *compiler, Term *reader, int position, Operation fused, int c) {
+    const int *args = compiler->terms[position].args;
+    *reader = (Term){TERM_OPERATION, fused, {args[0], args[1], c}, reader->varies};
+    compiler->uses[position] = 0;
+}
+
+static void fuse(Compiler *compiler, Term *term) {
+    const int *args = term->args;
+    for (int side = 0; side < 2; side++)
+        if (term_is(term, OP_ADD) && can_absorb(compiler, term, args[side], OP_MULTIPLY, 1))
+            absorb(compiler, term, args[side], OP_MULTIPLY_ADD, args[!side]);
+    if (term_is(term, OP_MULTIPLY) && args[0] == args[1] &&
+        can_absorb(compiler, term, args[0], OP_SUBTRACT, 2))
+        absorb(compiler, term, args[0], OP_SQUARED_DIFFERENCE, 0);
+    if (term_is(term, OP_EXP) && can_absorb(compiler, term, args[0], OP_MULTIPLY_ADD, 1))
+        absorb(compiler, term, args[0], OP_EXP_OF_MULTIPLY_ADD, compiler->terms[args[0]].args[2]);
 }
 
 static int add_row(Compiler *compiler, RowKind kind, const Term *term) {
@@ -90,8 +98,6 @@ static int consume(Compiler *compiler, int position, Phase phase) {
 
 /* With `out` below 0, any free register takes the result. Returns the row that does. */
 static int emit(Compiler *compiler, Phase phase, Operation operation, const int *args, int out) {
-#define OPERATION_COST(name, cost) cost,
-    static const float costs[] = {FOR_EACH_OPERATION(OPERATION_COST)};
     Program *program = &compiler->program;
     Instruction *instruction = &program->code[compiler->length++];
     instruction->operation = operation;
@@ -104,7 +110,7 @@ static int emit(Compiler *compiler, Phase phase, Operation operation, const int 
     if (out < 0)
         out = compiler->spare_count ? compiler->spare[--compiler->spare_count]
                                     : add_row(compiler, ROW_REGISTER, NULL);
-    program->cost[phase] += costs[operation] + 1; /* and the trip through memory */
+    program->cost[phase] += operation_cost(operation) + 1; /* and the trip through memory */
     return instruction->out = out;
 }
 
@@ -129,9 +135,10 @@ static void emit_phase(Compiler *compiler, Phase phase) {
     const Formula *formula = compiler->formula;
     for (int t = 0; t < formula->terms.count; t++) {
         const Term *term = &compiler->terms[t];
-        if (term->kind == TERM_OPERATION && compiler->uses[t] > 0 && term_phase(term) == phase)
-            compiler->row_of[t] =
-                emit(compiler, phase, term->index, term->args, final_row(compiler, t, phase));
+        if (term->kind != TERM_OPERATION || compiler->uses[t] == 0 || term_phase(term) != phase)
+            continue;
+        compiler->program.code[compiler->length].table = compiler->tables[t];
+        compiler->row_of[t] = emit(compiler, phase, term->index, term->args, final_row(compiler, t, phase));
     }
     for (int i = 0; i < formula->state_count && phase != PHASE_FINISH; i++) {
         const State *state = &formula->states[i];
@@ -143,11 +150,13 @@ static void emit_phase(Compiler *compiler, Phase phase) {
 }
 
 Program program_compile(Graph *graph, Formula *formula) {
+    const float *const *tables = tabulate_functions(graph, formula);
     int count = formula->terms.count;
     Compiler compiler = {
         graph,
         formula,
         formula->terms.terms,
+        tables,
         .uses = graph_alloc(graph, count, sizeof(int)),
         .row_of = graph_alloc(graph, count, sizeof(int)),
         .spare = graph_alloc(graph, count, sizeof(int)),
@@ -161,7 +170,7 @@ Program program_compile(Graph *graph, Formula *formula) {
     for (int t = 0; t < count; t++) {
         compiler.row_of[t] = -1;
         if (compiler.uses[t] > 0)
-            fuse_product(&compiler, &compiler.terms[t]);
+            fuse(&compiler, &compiler.terms[t]);
     }
     for (Phase phase = PHASE_SETUP; phase < PHASE_TABLE; phase++)
         emit_phase(&compiler, phase);

@@ -72,6 +72,8 @@ Node *formula_node(Graph *graph, const char *name, Shape shape, Formula *formula
     if (formula->terms.overflowed)
         graph_fail(graph, "the expression has too many terms");
     FormulaParams *params = graph_alloc(graph, 1, sizeof *params);
+    params->written = formula->terms;
+    params->written.terms = graph_copy(graph, formula->terms.terms, formula->terms.count * sizeof(Term));
     params->program = program_compile(graph, formula);
     params->formula = *formula;
     params->loops = formula_loops();

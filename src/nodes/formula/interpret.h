@@ -10,6 +10,7 @@ typedef struct {
 
 typedef struct {
     Formula formula;
+    Terms written; /* before the compiler changed any, for another back end */
     Program program;
     const FormulaLoops *loops;
     int chunk;                                  /* samples that each instruction takes at a time */

@@ -10,6 +10,7 @@ enum { HIGHEST_MULTIPLIED_POWER = 16 };
 double operation_value(Operation operation, double a, double b, double c) {
     switch (operation) {
     case OP_COPY:
+    case OP_LOOK_UP:
         break;
     case OP_NEGATE:
         return -a;
@@ -87,6 +88,10 @@ double operation_value(Operation operation, double a, double b, double c) {
         return ceil(a);
     case OP_IS_NAN:
         return isnan(a) != 0;
+    case OP_SQUARED_DIFFERENCE:
+        return (a - b) * (a - b);
+    case OP_EXP_OF_MULTIPLY_ADD:
+        return exp(a * b + c);
     }
     return a;
 }
@@ -182,7 +187,7 @@ static int with_constant(Terms *terms, Operation operation, int a, double k) {
     int exponent;
     if (scales && k == 1)
         return a;
-    if (scales && left->kind == TERM_OPERATION && left->index == OP_NEGATE)
+    if (scales && term_is(left, OP_NEGATE))
         return term_of(terms, operation, left->args[0], term_constant(terms, -k), 0);
     if (operation == OP_DIVIDE && fabs(frexp(k, &exponent)) == 0.5 && exponent > -100 && exponent < 100)
         return term_of(terms, OP_MULTIPLY, a, term_constant(terms, 1 / k), 0);
@@ -196,10 +201,23 @@ static int with_constant(Terms *terms, Operation operation, int a, double k) {
 /* Under exp(), as in a Gaussian weight, the last bit of a quotient decides nothing. */
 static int without_division(Terms *terms, int position) {
     const Term *term = &terms->terms[position], *divisor = &terms->terms[term->args[1]];
-    if (term->kind != TERM_OPERATION || term->index != OP_DIVIDE || divisor->kind != TERM_CONSTANT ||
-        !isnormal((float)(1 / divisor->value)))
+    if (!term_is(term, OP_DIVIDE) || divisor->kind != TERM_CONSTANT || !isnormal((float)(1 / divisor->value)))
         return position;
     return term_of(terms, OP_MULTIPLY, term->args[0], term_constant(terms, 1 / divisor->value), 0);
+}
+
+/* The same for a sum's two sides. A scaled term is added rather than subtracted, so that the two steps fuse.
+ */
+static int plain_exponent(Terms *terms, int position) {
+    Term sum = terms->terms[position];
+    if (!term_is(&sum, OP_ADD) && !term_is(&sum, OP_SUBTRACT))
+        return without_division(terms, position);
+    int left = without_division(terms, sum.args[0]), right = without_division(terms, sum.args[1]);
+    const Term *product = &terms->terms[right], *factor = &terms->terms[product->args[1]];
+    if (term_is(&sum, OP_ADD) || !term_is(product, OP_MULTIPLY) || factor->kind != TERM_CONSTANT)
+        return term_of(terms, sum.index, left, right, 0);
+    return term_of(terms, OP_ADD, left,
+                   term_of(terms, OP_MULTIPLY, product->args[0], term_constant(terms, -factor->value), 0), 0);
 }
 
 int term_of(Terms *terms, Operation operation, int a, int b, int c) {
@@ -213,7 +231,7 @@ int term_of(Terms *terms, Operation operation, int a, int b, int c) {
     if (commutes && y->kind != TERM_CONSTANT && (x->kind == TERM_CONSTANT || a > b))
         return term_of(terms, operation, b, a, c);
     if (operation == OP_EXP)
-        a = without_division(terms, a);
+        a = plain_exponent(terms, a);
     int cheaper = y->kind == TERM_CONSTANT ? with_constant(terms, operation, a, y->value) : -1;
     if (cheaper >= 0)
         return cheaper;

@@ -59,7 +59,7 @@ typedef struct {
 } Terms;
 
 /* The most terms that one call below adds. */
-enum { TERMS_PER_STEP = 10 };
+enum { TERMS_PER_STEP = 12 };
 
 bool terms_init(Terms *terms, Arena *arena, int capacity);
 
@@ -73,3 +73,13 @@ int term_of(Terms *terms, Operation operation, int a, int b, int c);
 bool term_is_offset(const Term *term);
 
 double operation_value(Operation operation, double a, double b, double c);
+
+static inline float operation_cost(Operation operation) {
+#define OPERATION_COST(name, cost) cost,
+    static const float costs[] = {FOR_EACH_OPERATION(OPERATION_COST)};
+    return costs[operation];
+}
+
+static inline bool term_is(const Term *term, Operation operation) {
+    return term->kind == TERM_OPERATION && term->index == (int)operation;
+}

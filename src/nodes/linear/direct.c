@@ -176,6 +176,12 @@ Node *direct_sum(Graph *graph, Node *node, const Footprint *footprint, const dou
     return sum;
 }
 
+bool direct_weighs_alike(const Node *sum, const Node *other) {
+    const Taps *a = &((const Direct *)sum->params)->taps, *b = &((const Direct *)other->params)->taps;
+    return a->slices == b->slices && a->columns == b->columns && a->taps == b->taps &&
+           memcmp(a->weights, b->weights, sizeof(float) * a->slices * a->columns * a->taps) == 0;
+}
+
 static void run_channel_sum(const Node *node, const Tile *in, const Tile *out, void *scratch) {
     (void)scratch;
     for (int y = 0; y < out->height; y++)

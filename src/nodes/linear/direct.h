@@ -9,3 +9,4 @@ double direct_cost(const Footprint *footprint);
 Node *direct_sum(Graph *graph, Node *node, const Footprint *footprint, const double *weights);
 /* One channel from all, by a weight each. */
 Node *direct_channel_sum(Graph *graph, Node *node, const float *weights);
+bool direct_weighs_alike(const Node *sum, const Node *other); /* of two direct sums */

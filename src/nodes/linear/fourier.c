@@ -1,28 +1,76 @@
 #include "nodes/linear/fourier.h"
 
+#include <limits.h>
 #include <math.h>
 
 #include "base/sizes.h"
 #include "nodes/costs.h"
 #include "nodes/linear/direct.h"
+#include "nodes/slab.h"
 #include "simd/fourier.h"
 
 enum { LARGEST_TRANSFORM = 8192, CACHED_POINTS = 256 * 128 };
 
 typedef struct {
     Fourier fourier;
-    const Node *direct; /* redoes a tile that holds a NaN, which the transform would spread over all of it */
+    const Node *direct; /* redoes a tile that the transform would spoil all over */
 } Tiled;
+
+/* For each output column, the last input row with a NaN in reach becomes `y` where this row has one. */
+static bool note_nan(int *last_row, const float *row, int y, int width, int reach) {
+    bool has_nan = false;
+    for (int x = width + reach - 2, next = INT_MAX; x >= 0; x--) {
+        next = isnan(row[x]) ? x : next;
+        if (x < width && next < x + reach) {
+            last_row[x] = y;
+            has_nan = true;
+        }
+    }
+    return has_nan;
+}
+
+/* Makes every output NaN whose window holds one, at a cost that the window does not change. */
+static void restore_nan(Slices out, int width, int height, Slices in, const Fourier *fourier, int *scratch) {
+    const int *size = fourier->kernel;
+    int *last_row = scratch, *last_slice = scratch + width;
+    memset(last_slice, -1, sizeof(int) * width * height);
+    for (int z = 0, slice = 1 - size[AXIS_Z]; slice < fourier->block_depth; z++, slice++) {
+        memset(last_row, -1, sizeof(int) * width);
+        for (int y = 0, row = 1 - size[AXIS_Y], latest = -1; row < height; y++, row++) {
+            const float *samples = in.rows[z * in.slice_step + y];
+            if (fourier_loops()->has_nan(samples, width + size[AXIS_X] - 1) &&
+                note_nan(last_row, samples, y, width, size[AXIS_X]))
+                latest = y;
+            int *slices = last_slice + (ptrdiff_t)int_max(row, 0) * width;
+            for (int x = 0; row >= 0 && latest >= row && x < width; x++)
+                slices[x] = last_row[x] >= row ? z : slices[x];
+            for (int x = 0; row >= 0 && slice >= 0 && (latest >= row || z > 0) && x < width; x++)
+                if (slices[x] >= slice)
+                    ((float *)out.rows[slice * out.slice_step + row])[x] = NAN;
+        }
+    }
+}
+
+static void run_directly(const Tiled *tiled, const Tile *in, const Tile *out, void *scratch) {
+    for (int z = 0; z < tiled->fourier.block_depth; z++) {
+        Tile window = slab_slice(in, z, in->channels), slice = slab_slice(out, z, in->channels);
+        tiled->direct->run(tiled->direct, &window, &slice, scratch);
+    }
+}
 
 static void run_fourier(const Node *node, const Tile *in, const Tile *out, void *scratch) {
     const Tiled *tiled = node->params;
-    for (int channel = 0; channel < out->channels; channel++) {
-        if (!fourier_loops()->correlate(tile_rows(out, 0, channel), out->width, out->height,
-                                        tile_rows(in, 0, channel), tile_row_count(in), in->type,
-                                        &tiled->fourier, scratch)) {
-            tiled->direct->run(tiled->direct, in, out, scratch);
+    for (int channel = 0; channel < in->channels; channel++) {
+        Slices to = {tile_rows(out, 0, channel), (ptrdiff_t)in->channels * out->height};
+        Slices from = {tile_rows(in, 0, channel), tile_row_count(in)};
+        FourierOutcome outcome =
+            fourier_loops()->correlate(to, out->width, out->height, from, in->type, &tiled->fourier, scratch);
+        if (outcome == FOURIER_SPOILT) {
+            run_directly(tiled, in, out, scratch);
             return;
         }
+        if (outcome == FOURIER_SKIPPED_NAN)
+            restore_nan(to, out->width, out->height, from, &tiled->fourier, scratch);
     }
 }
 
@@ -33,48 +81,82 @@ static size_t fourier_scratch(const Node *node, int width, int height) {
                     direct->scratch_size ? direct->scratch_size(direct, width, height) : 0);
 }
 
+/* Its blocks are empty if the kernel does not fit. */
+static Fourier transform_of(const Footprint *footprint, int width, int height, int depth) {
+    const int *size = footprint->size;
+    int slices = footprint->length[AXIS_Z], most = depth - size[AXIS_Z] + 1;
+    return (Fourier){width,
+                     height,
+                     depth,
+                     size[AXIS_Y] > height ? 0 : int_max(width - size[AXIS_X] + 1, 0) / 32 * 32,
+                     most > 0 ? ceil_div(slices, ceil_div(slices, most)) : 0,
+                     {size[AXIS_X], size[AXIS_Y], size[AXIS_Z]},
+                     int_max(int_max(width, height), depth)};
+}
+
 /* For each output sample, with the transform of the kernel counted in. */
-static double transform_cost(const Footprint *footprint, int width, int height) {
+static double transform_cost(const Footprint *footprint, const Fourier *fourier) {
     const int *size = footprint->size, *length = footprint->length;
-    int block_width = (width - size[AXIS_X] + 1) / 32 * 32, block_height = height - size[AXIS_Y] + 1;
-    if (block_width <= 0 || block_height <= 0)
+    if (fourier->block_width == 0 || fourier->block_depth == 0)
         return INFINITY;
-    double points = (double)width * height;
+    double points = (double)fourier->width * fourier->height;
     double one_way = (COST_OF_A_BUTTERFLY_LEVEL * log2(points) + COST_OF_MOVING_A_POINT) *
-                     (1 + SLOWDOWN_A_DOUBLING_PAST_THE_CACHE * log2(fmax(points / CACHED_POINTS, 1)));
-    double tiles = (double)ceil_div(length[AXIS_X], 2 * block_width) *
-                   ceil_div(length[AXIS_Y], block_height) * length[AXIS_Z];
-    return points * one_way * (tiles * (size[AXIS_Z] + 1) + 3 * size[AXIS_Z]) /
+                     (1 + SLOWDOWN_A_DOUBLING_PAST_THE_CACHE *
+                              log2(fmax(points * fourier_input_depth(fourier) / CACHED_POINTS, 1)));
+    double through =
+        fourier->depth > 1
+            ? fourier->depth * (COST_OF_A_BUTTERFLY_LEVEL * log2(fourier->depth) + COST_OF_MOVING_A_POINT)
+            : 0;
+    double tiles = (double)ceil_div(length[AXIS_X], 2 * fourier->block_width) *
+                   ceil_div(length[AXIS_Y], fourier->height - size[AXIS_Y] + 1) *
+                   ceil_div(length[AXIS_Z], fourier->block_depth);
+    double tile = one_way * (fourier_input_depth(fourier) + fourier->block_depth) + 2 * through;
+    return points * (tiles * tile + 3 * (one_way * size[AXIS_Z] + through)) /
            ((double)length[AXIS_X] * length[AXIS_Y] * length[AXIS_Z]);
 }
 
+/* How far a thread's cube, or a slab that is deeper than the kernel, would be over its share of memory. */
+static double depth_excess(const Footprint *footprint, const Fourier *fourier) {
+    const double most_cube = 16 << 20, most_slab = 64 << 20;
+    if (fourier->depth == 1)
+        return 1;
+    double slice = (double)sizeof(float) * footprint->length[AXIS_X] * footprint->length[AXIS_Y];
+    return fmax((double)fourier_scratch_size(fourier) / most_cube, 1) *
+           fmax(fourier->block_depth / fmax(most_slab / slice, footprint->size[AXIS_Z]), 1);
+}
+
 /* How far a bank of such transforms would be over its share of memory; 1 if it is not. */
-static double memory_excess(const Footprint *footprint, int width, int height) {
+static double memory_excess(const Footprint *footprint, const Fourier *fourier) {
     const double most_spectra = 48 << 20, most_band = 16 << 20;
     if (!footprint->bank.kernels)
         return 1;
-    double spectra = 2.0 * sizeof(float) * width * height * footprint->size[AXIS_Z] * footprint->bank.kernels;
+    int height = fourier->height;
+    double spectra = 2.0 * sizeof(float) * fourier->width * height * fourier->depth * footprint->bank.kernels;
     double rows = fmin(height - footprint->size[AXIS_Y] + 1, footprint->length[AXIS_Y]);
     double band = rows * footprint->length[AXIS_X] * footprint->bank.planes * sizeof(float);
     return fmax(fmax(spectra / most_spectra, band / most_band), 1);
 }
 
 /* Larger transforms need more memory, so each doubling has to gain something. */
-static double choose_transform(const Footprint *footprint, Fourier *fourier) {
+static double choose_transform(const Footprint *footprint, Fourier *chosen) {
     double best = INFINITY, best_rank = INFINITY;
-    for (int width = LEAST_TRANSFORM; width <= LARGEST_TRANSFORM; width *= 2) {
-        for (int height = LEAST_TRANSFORM; height <= LARGEST_TRANSFORM; height *= 2) {
-            double cost = transform_cost(footprint, width, height),
-                   rank = cost * pow(height, 0.15) * pow(width, 0.05) *
-                          pow(memory_excess(footprint, width, height), 4);
-            if (rank < best_rank) {
-                best = cost;
-                best_rank = rank;
-                fourier->width = width;
-                fourier->height = height;
+    bool is_deep = footprint->size[AXIS_Z] > 1;
+    for (int depth = is_deep ? LEAST_DEEP_TRANSFORM : 1; depth <= (is_deep ? LARGEST_TRANSFORM : 1);
+         depth *= 2)
+        for (int width = LEAST_TRANSFORM; width <= LARGEST_TRANSFORM; width *= 2)
+            for (int height = LEAST_TRANSFORM; height <= LARGEST_TRANSFORM; height *= 2) {
+                Fourier fourier = transform_of(footprint, width, height, depth);
+                double cost = transform_cost(footprint, &fourier);
+                if (cost >= best_rank)
+                    continue;
+                double rank = cost * pow(height, 0.15) * pow(width, 0.05) *
+                              pow(memory_excess(footprint, &fourier), 4) * depth_excess(footprint, &fourier);
+                if (rank < best_rank) {
+                    best = cost;
+                    best_rank = rank;
+                    *chosen = fourier;
+                }
             }
-        }
-    }
     return best;
 }
 
@@ -94,47 +176,63 @@ static const float *twiddles_of(Graph *graph, int turn) {
     return twiddles;
 }
 
-static const float *spectra_of(Graph *graph, const Fourier *fourier, const double *weights) {
-    size_t width = (size_t)fourier->kernel[AXIS_X], height = (size_t)fourier->kernel[AXIS_Y];
-    size_t plane = fourier_plane_size(fourier);
-    float *spectra = graph_alloc(graph, size_mul(plane, (size_t)fourier->kernel[AXIS_Z]), sizeof(float));
-    float *slice = graph_alloc(graph, width * height + ROW_SLACK, sizeof(float));
-    void *scratch = graph_alloc(graph, plane, sizeof(float));
-    void **rows = graph_alloc(graph, height, sizeof *rows);
-    for (size_t y = 0; y < height; y++)
-        rows[y] = slice + y * width;
-    for (int z = 0; z < fourier->kernel[AXIS_Z]; z++) {
-        for (size_t i = 0; i < width * height; i++)
-            slice[i] = (float)(*weights++ / fourier->width / fourier->height);
-        fourier_loops()->spectrum(spectra + z * plane, rows, fourier, scratch);
-    }
+static const float *spectrum_of(Graph *graph, const Fourier *fourier, const double *weights) {
+    size_t width = (size_t)fourier->kernel[AXIS_X],
+           count = (size_t)fourier->kernel[AXIS_Y] * fourier->kernel[AXIS_Z];
+    double points = (double)fourier->width * fourier->height * fourier->depth;
+    float *spectrum = graph_alloc(graph, (size_t)points, 2 * sizeof(float));
+    float *cells = graph_alloc(graph, width * count + ROW_SLACK, sizeof(float));
+    void *scratch = graph_alloc(graph, fourier_scratch_size(fourier), 1);
+    void **rows = graph_alloc(graph, count, sizeof *rows);
+    for (size_t i = 0; i < count; i++)
+        rows[i] = cells + i * width;
+    for (size_t i = 0; i < width * count; i++)
+        cells[i] = (float)(weights[i] / points);
+    fourier_loops()->spectrum(spectrum, (Slices){rows, fourier->kernel[AXIS_Y]}, fourier, scratch);
     graph_discard(graph, scratch);
-    graph_discard(graph, slice);
-    return spectra;
+    graph_discard(graph, cells);
+    return spectrum;
+}
+
+/* An iteration uses the same few kernels again and again. */
+static const float *earlier_spectrum(const Graph *graph, const Tiled *tiled) {
+    enum { LOOKED_BACK = 32 }; /* nodes */
+    for (int i = int_max(graph->node_count - LOOKED_BACK, 0); i < graph->node_count; i++) {
+        const Tiled *other = graph->nodes[i]->params;
+        if (graph->nodes[i]->run == run_fourier && other->fourier.width == tiled->fourier.width &&
+            other->fourier.height == tiled->fourier.height && other->fourier.depth == tiled->fourier.depth &&
+            direct_weighs_alike(other->direct, tiled->direct))
+            return other->fourier.spectrum;
+    }
+    return NULL;
 }
 
 Node *fourier_sum(Graph *graph, Node *node, const Footprint *footprint, const double *weights) {
     const int *size = footprint->size;
     Tiled *tiled = graph_alloc(graph, 1, sizeof *tiled);
     Fourier *fourier = &tiled->fourier;
-    *fourier = (Fourier){.kernel = {size[AXIS_X], size[AXIS_Y], size[AXIS_Z]}};
     double cost = choose_transform(footprint, fourier);
-    fourier->block_width = (fourier->width - size[AXIS_X] + 1) / 32 * 32;
-    fourier->turn = int_max(fourier->width, fourier->height);
-    fourier->twiddles = twiddles_of(graph, fourier->turn);
-    fourier->spectra = spectra_of(graph, fourier, weights);
     tiled->direct = direct_sum(graph, node, footprint, weights);
+    fourier->twiddles = twiddles_of(graph, fourier->turn);
+    if (!(fourier->spectrum = earlier_spectrum(graph, tiled)))
+        fourier->spectrum = spectrum_of(graph, fourier, weights);
 
     /* The direct loop for a single row reads only floats. */
     bool one_row = size[AXIS_Y] == 1 && size[AXIS_Z] == 1;
     Input input = footprint_input(footprint, node, one_row ? SAMPLE_F32 : loop_type(node, footprint->edge));
-    Node *sum = graph_node(graph, graph_text(graph, "FFT in %dx%d tiles", fourier->width, fourier->height),
-                           tiled->direct->shape, run_fourier, tiled, 1, &input);
+    input.reach[AXIS_Z].step = fourier->block_depth;
+    input.reach[AXIS_Z].extent = fourier_input_depth(fourier);
+    const char *depth = fourier->depth > 1 ? graph_text(graph, "x%d", fourier->depth) : "";
+    Node *sum =
+        graph_node(graph, graph_text(graph, "FFT in %dx%d%s tiles", fourier->width, fourier->height, depth),
+                   slab_shape(tiled->direct->shape, fourier->block_depth), run_fourier, tiled, 1, &input);
     sum->scratch_size = fourier_scratch;
     sum->cost = (float)cost;
     sum->kind = NODE_FOURIER_SUM;
     node_set_bounds(sum, tiled->direct->bounds);
     sum->block_width = 2 * fourier->block_width;
     sum->block_height = fourier->height - size[AXIS_Y] + 1;
+    sum = slab_slices(graph, sum, tiled->direct->shape, fourier->block_depth);
+    sum->plainly = tiled->direct;
     return sum;
 }

@@ -1,6 +1,7 @@
 /* Ranks in large windows, which slide over blocks of a tile:
  * - a box of bytes has a histogram for each column;
  * - a box of deeper samples sorts the block, and keeps the same histograms of buckets of neighbouring places;
+ * - a disk sorts the block, counts its places before a pivot, and looks on from there;
  * - any other window sorts the block, and keeps the set of its places. */
 #include <limits.h>
 #include <math.h>
@@ -22,6 +23,8 @@ static const double sort_cycles = 5, sort_byte_cycles = 5;
 static const double bucket_cycles = 22, scan_cycles = 7;
 /* to find a result in the set, and to move one run of cells. */
 static const double set_cycles = 35, run_cycles = 4.5;
+/* and the same for a disk. */
+static const double disk_cycles = 70, disk_run_cycles = 0.45;
 
 /* A block's outputs, and the inputs that they read. */
 typedef struct {
@@ -38,6 +41,7 @@ struct Sliding {
     Extent block;
     BlockFunction *function;
     ShapeSlide shape; /* for the set: the pitch and the runs */
+    Disk disk;
     /* Where each part of the scratch starts. The histograms, or else the set, are at 0. */
     size_t items_at, places_at, results_at, x_at, y_at, buckets_at, rows_at, end;
 };
@@ -183,6 +187,28 @@ static void set_of_block(const Sliding *sliding, const Tile *in, const Tile *out
     rank_write(out, block, results, sorted);
 }
 
+static void disk_of_block(const Sliding *sliding, const Tile *in, const Tile *out, RankBlock block,
+                          char *scratch) {
+    const uint64_t *sorted;
+    RankBlock read = sort_block(sliding, in, block, scratch, &sorted);
+    ShapeSlide slide = sliding->shape;
+    slide.places = (const uint32_t *)(scratch + sliding->places_at);
+    slide.width = block.width;
+    slide.height = block.height;
+    int16_t(*where)[2] = (int16_t(*)[2])(scratch + sliding->x_at);
+    for (int y = 0; y < read.height; y++)
+        for (int x = 0; x < read.width; x++)
+            memcpy(where[slide.places[y * slide.pitch + x]], (int16_t[]){(int16_t)x, (int16_t)y},
+                   sizeof *where);
+    for (int place = read.width * read.height; place % SCANNED_AT_ONCE; place++)
+        where[place][0] = where[place][1] = -FARTHEST_IN_DISK;
+    Disk disk = {sliding->disk.radius, sliding->disk.squared_distance, (const int16_t(*)[2])where,
+                 (int32_t *)scratch, (int32_t *)scratch + block.width + ROW_BLOCK};
+    uint32_t *results = (uint32_t *)(scratch + sliding->results_at);
+    sliding_loops()->disk_of_places(results, &slide, &disk);
+    rank_write(out, block, results, sorted);
+}
+
 /* Counts the window's runs of cells along x (dx = 1) or y (dy = 1), and lists them if `runs` is set. */
 static int find_runs(const RankWindow *window, Extent block, int dx, int dy, CellRun *runs) {
     const int *size = window->footprint.size;
@@ -242,6 +268,36 @@ static double set_cost(const RankWindow *window) {
     return sorting_cost(window, block) + set_cycles + run_cycles * find_runs(window, block, 1, 0, NULL);
 }
 
+/* Its radius is 0 if the window is none. */
+static Disk disk_of(const RankWindow *window) {
+    const int *size = window->footprint.size;
+    int side = size[AXIS_X], radius = side / 2, inside = 0, outside = INT_MAX;
+    if (!window->cells || side % 2 == 0 || side != size[AXIS_Y] || size[AXIS_Z] > 1 ||
+        side > FARTHEST_IN_DISK / 2)
+        return (Disk){0};
+    for (int y = -1; y <= side; y++)
+        for (int x = -1; x <= side; x++) {
+            int distance = (x - radius) * (x - radius) + (y - radius) * (y - radius);
+            if (rank_has_cell(window, x, y, 0))
+                inside = int_max(inside, distance);
+            else
+                outside = int_min(outside, distance);
+        }
+    return (Disk){inside < outside ? radius : 0, inside};
+}
+
+/* With so little to do for each result, a large disk needs a large block to pay for the sort. */
+static Extent disk_block(const RankWindow *window) {
+    int side = int_clamp(round_up(window->footprint.size[AXIS_X], ROW_BLOCK), ROW_BLOCK, 512);
+    return extent_of(window, side, side);
+}
+
+static double disk_cost(const RankWindow *window) {
+    return disk_of(window).radius == 0 ? INFINITY
+                                       : sorting_cost(window, disk_block(window)) + disk_cycles +
+                                             disk_run_cycles * window->footprint.size[AXIS_X];
+}
+
 static void set_up_histograms(Graph *graph, Node *node, const RankWindow *window) {
     Extent block = histogram_block(window);
     set_up_blocks(graph, node, window, block, block.columns * histogram_bytes(window, BYTE_BINS))->function =
@@ -263,17 +319,35 @@ static void set_up_buckets(Graph *graph, Node *node, const RankWindow *window) {
     node->name = "column histograms of sorted blocks";
 }
 
-static void set_up_set(Graph *graph, Node *node, const RankWindow *window) {
-    Extent block = sorted_block(window);
-    Sliding *sliding = set_up_blocks(graph, node, window, block, samples_of(block) / CHAR_BIT + 1);
+static Sliding *set_up_shape(Graph *graph, Node *node, const RankWindow *window, Extent block,
+                             size_t first_bytes) {
+    Sliding *sliding = set_up_blocks(graph, node, window, block, first_bytes);
     take_sorting_room(graph, sliding);
     sliding->shape = (ShapeSlide){.pitch = block.columns, .rank = window->rank};
     sliding->shape.across = list_runs(graph, sliding, 1, 0, &sliding->shape.across_count);
     sliding->shape.down = list_runs(graph, sliding, 0, 1, &sliding->shape.down_count);
-    sliding->function = set_of_block;
+    return sliding;
+}
+
+static void set_up_set(Graph *graph, Node *node, const RankWindow *window) {
+    Extent block = sorted_block(window);
+    set_up_shape(graph, node, window, block, samples_of(block) / CHAR_BIT + 1)->function = set_of_block;
     node->name = "sliding set of sorted blocks";
 }
 
+static void set_up_disk(Graph *graph, Node *node, const RankWindow *window) {
+    Extent block = disk_block(window);
+    Sliding *sliding =
+        set_up_shape(graph, node, window, block, 2 * sizeof(int32_t) * (block.width + ROW_BLOCK));
+    sliding->x_at =
+        size_reserve(&sliding->end, samples_of(block) + SCANNED_AT_ONCE, sizeof *sliding->disk.where);
+    sliding->disk = disk_of(window);
+    sliding->function = disk_of_block;
+    node->block_width = round_up(block.width, ROW_BLOCK);
+    node->name = "pivots in sorted blocks";
+}
+
+const RankMethod rank_by_pivots = {disk_cost, set_up_disk};
 const RankMethod rank_by_histograms = {histograms_cost, set_up_histograms};
 const RankMethod rank_by_buckets = {buckets_cost, set_up_buckets};
 const RankMethod rank_by_set = {set_cost, set_up_set};

@@ -14,7 +14,7 @@ void rank_prefer(const RankMethod *method) {
 
 static const RankMethod *choose_method(const RankWindow *window) {
     static const RankMethod *const others[] = {&rank_by_buckets, &rank_by_histograms, &rank_by_bisection,
-                                               &rank_by_network};
+                                               &rank_by_network, &rank_by_pivots};
     if (preferred && isfinite(preferred->cost(window)))
         return preferred;
     const RankMethod *best = &rank_by_set; /* takes any window */

@@ -19,8 +19,8 @@ typedef struct {
     void (*set_up)(Graph *graph, Node *node, const RankWindow *window);
 } RankMethod;
 
-extern const RankMethod rank_by_network, rank_by_bisection;               /* small.c */
-extern const RankMethod rank_by_histograms, rank_by_buckets, rank_by_set; /* large.c */
+extern const RankMethod rank_by_network, rank_by_bisection;                               /* small.c */
+extern const RankMethod rank_by_histograms, rank_by_buckets, rank_by_pivots, rank_by_set; /* large.c */
 
 /* For tests and calibration, before any thread starts: `method` is used wherever it applies. NULL undoes it.
  */

@@ -6,7 +6,18 @@ INLINE Floats truth(Ints mask) {
     return (Floats)(mask & (Ints)splat(1));
 }
 
-INLINE Floats operate(Operation operation, Floats a, Floats b, Floats c) {
+INLINE Floats look_up(const float *table, Floats index, Floats last) {
+    Ints at = __builtin_convertvector(smaller(larger(index, splat(0)), last), Ints);
+#if VECTOR_BYTES == 64
+    return _mm512_i32gather_ps((__m512i)at, table, sizeof *table);
+#elif VECTOR_BYTES == 32
+    return _mm256_i32gather_ps(table, (__m256i)at, sizeof *table);
+#else
+    return (Floats){table[at[0]], table[at[1]], table[at[2]], table[at[3]]};
+#endif
+}
+
+INLINE Floats operate(Operation operation, Floats a, Floats b, Floats c, const float *table) {
     switch (operation) {
     case OP_COPY:
         break;
@@ -86,6 +97,12 @@ INLINE Floats operate(Operation operation, Floats a, Floats b, Floats c) {
         return -vector_floor(-a);
     case OP_IS_NAN:
         return truth(is_nan(a));
+    case OP_SQUARED_DIFFERENCE:
+        return (a - b) * (a - b);
+    case OP_EXP_OF_MULTIPLY_ADD:
+        return exponential(a * b + c);
+    case OP_LOOK_UP:
+        return look_up(table, a - b, c);
     }
     return a;
 }
@@ -93,9 +110,10 @@ INLINE Floats operate(Operation operation, Floats a, Floats b, Floats c) {
 /* Only cheap operations gain from unrolling. */
 INLINE void sweep(Operation operation, int cost, const Instruction *instruction, float *const *rows,
                   int count) {
-    const int together = cost <= 10 ? 4 : 1;
+    const int together = cost <= 12 ? 4 : 1;
     const float *a = rows[instruction->in[0]], *b = rows[instruction->in[1]], *c = rows[instruction->in[2]];
     const int step_a = instruction->step[0], step_b = instruction->step[1], step_c = instruction->step[2];
+    const float *table = instruction->table;
     float *out = rows[instruction->out];
     for (; count > 0; count -= ROW_BLOCK, out += ROW_BLOCK, a += step_a, b += step_b, c += step_c)
         for (int group = 0; group < ROW_BLOCK; group += together * LANES) {
@@ -103,7 +121,7 @@ INLINE void sweep(Operation operation, int cost, const Instruction *instruction,
             for (int k = 0; k < 4; k++) {
                 int i = group + k * LANES;
                 if (k < together)
-                    store(out + i, operate(operation, load(a + i), load(b + i), load(c + i)));
+                    store(out + i, operate(operation, load(a + i), load(b + i), load(c + i), table));
             }
         }
 }

@@ -119,10 +119,15 @@ INLINE Floats load_masked(const void *row, int x, int width, SampleType type) {
     return x < width ? (Floats)((Ints)load_samples(row, x, type) & (lane_numbers() < width - x)) : splat(0);
 }
 
+INLINE Floats load_number(const void *row, int x, int width, SampleType type) {
+    Floats samples = load_masked(row, x, width, type);
+    return type == SAMPLE_F32 ? without_nan(samples) : samples;
+}
+
 INLINE void load_strip(Complex *strip, void *const *in, int x, int shift, int width, int height,
                        SampleType type) {
     for (int y = 0; y < height; y++)
-        strip[y] = (Complex){load_masked(in[y], x, width, type), load_masked(in[y], x + shift, width, type)};
+        strip[y] = (Complex){load_number(in[y], x, width, type), load_number(in[y], x + shift, width, type)};
 }
 
 /* The imaginary part comes from `shift` columns further on; zeros stand for what lies beyond the input. */
@@ -158,54 +163,89 @@ static void transform_rows(Complex *rows, Complex *plane, int y, const Fourier *
     forward(rows, fourier->width, fourier->twiddles, fourier->turn / fourier->width);
 }
 
-static void spectrum(float *plane, void *const *rows, const Fourier *fourier, void *scratch) {
-    int width = fourier->kernel[AXIS_X];
-    transform_columns(scratch, rows, width, width, fourier->kernel[AXIS_Y], SAMPLE_F32, fourier);
-    for (int y = 0; y < fourier->height; y += LANES)
-        transform_rows((Complex *)plane + (size_t)(y / LANES) * fourier->width, scratch, y, fourier);
+/* The scratch, as fourier_scratch_size() lays it out. */
+typedef struct {
+    Complex *line, *rows, *planes;
+    size_t rows_step, plane_step;
+} Cube;
+
+static Cube cube_in(void *scratch, const Fourier *fourier) {
+    Cube cube = {scratch, (Complex *)scratch + fourier->depth, .rows_step = (size_t)fourier->width + 1,
+                 .plane_step = fourier_plane_size(fourier) / 2 / LANES};
+    cube.planes = cube.rows + cube.rows_step * fourier_input_depth(fourier);
+    return cube;
 }
 
-/* Transforms along x, multiplies, and adds to `totals`; the last slice goes back into `plane` instead. */
-static void filter_rows(Complex *plane, Complex *rows, Complex *totals, int slice, const Fourier *fourier) {
+static void transform_line(Complex *line, const Cube *cube, int x, int slices, const Fourier *fourier) {
+    for (int z = 0; z < slices; z++)
+        line[z] = cube->rows[z * cube->rows_step + x];
+    memset(line + slices, 0, (size_t)(fourier->depth - slices) * sizeof *line);
+    if (fourier->depth > 1)
+        forward(line, fourier->depth, fourier->twiddles, fourier->turn / fourier->depth);
+}
+
+static void spectrum(float *to, Slices kernel, const Fourier *fourier, void *scratch) {
+    Cube cube = cube_in(scratch, fourier);
+    const int *size = fourier->kernel;
+    Complex *line = (Complex *)to;
+    for (int z = 0; z < size[AXIS_Z]; z++)
+        transform_columns(cube.planes + z * cube.plane_step, kernel.rows + z * kernel.slice_step,
+                          size[AXIS_X], size[AXIS_X], size[AXIS_Y], SAMPLE_F32, fourier);
+    for (int y = 0; y < fourier->height; y += LANES) {
+        for (int z = 0; z < size[AXIS_Z]; z++)
+            transform_rows(cube.rows + z * cube.rows_step, cube.planes + z * cube.plane_step, y, fourier);
+        for (int x = 0; x < fourier->width; x++, line += fourier->depth)
+            transform_line(line, &cube, x, size[AXIS_Z], fourier);
+    }
+}
+
+static void filter_lines(const Cube *cube, const Complex *kernel, const Fourier *fourier) {
+    const int depth = fourier->depth;
+    for (int x = 0; x < fourier->width; x++, kernel += depth) {
+        transform_line(cube->line, cube, x, fourier_input_depth(fourier), fourier);
+        for (int z = 0; z < depth; z++)
+            cube->line[z] = conjugate_product(cube->line[z], kernel[z]);
+        backward(cube->line, depth, fourier->twiddles, fourier->turn / depth);
+        for (int z = 0; z < fourier->block_depth; z++)
+            cube->rows[z * cube->rows_step + x] = cube->line[z];
+    }
+}
+
+/* A vector of rows at a time goes along x and z, and back, while it is in the cache. */
+static void filter_rows(const Cube *cube, const Fourier *fourier) {
     const int width = fourier->width;
-    const Complex *kernel = (const Complex *)(fourier->spectra + slice * fourier_plane_size(fourier));
-    bool last = slice == fourier->kernel[AXIS_Z] - 1;
-    for (int y = 0; y < fourier->height; y += LANES, kernel += width, totals += width) {
-        transform_rows(rows, plane, y, fourier);
-        Complex *to = last ? rows : totals;
-        for (int x = 0; x < width; x++) {
-            Complex term = conjugate_product(rows[x], kernel[x]);
-            to[x] = slice > 0 ? sum(term, totals[x]) : term;
+    const Complex *kernel = (const Complex *)fourier->spectrum;
+    for (int y = 0; y < fourier->height; y += LANES, kernel += (size_t)width * fourier->depth) {
+        for (int z = 0; z < fourier_input_depth(fourier); z++)
+            transform_rows(cube->rows + z * cube->rows_step, cube->planes + z * cube->plane_step, y, fourier);
+        if (fourier->depth > 1)
+            filter_lines(cube, kernel, fourier);
+        else
+            for (int x = 0; x < width; x++)
+                cube->rows[x] = conjugate_product(cube->rows[x], kernel[x]);
+        for (int z = 0; z < fourier->block_depth; z++) {
+            Complex *rows = cube->rows + z * cube->rows_step;
+            backward(rows, width, fourier->twiddles, fourier->turn / width);
+            for (int x = 0; x < fourier->block_width; x += LANES)
+                transpose_complex(column_strip(cube->planes + z * cube->plane_step, fourier, x) + y,
+                                  rows + x);
         }
-        if (!last)
-            continue;
-        backward(rows, width, fourier->twiddles, fourier->turn / width);
-        for (int x = 0; x < fourier->block_width; x += LANES)
-            transpose_complex(column_strip(plane, fourier, x) + y, rows + x);
     }
 }
 
-static bool is_moderate(void *const *in, int width, int height) {
-    Ints beyond = {0};
+static FourierOutcome inspect(void *const *in, int width, int height) {
+    Ints huge = {0}, nan = {0};
     for (int y = 0; y < height; y++)
-        for (int x = 0; x < width; x += LANES)
-            beyond |= ~(absolute(load_masked(in[y], x, width, SAMPLE_F32)) <= LARGEST_MODERATE);
-    return !any_lane(beyond);
+        for (int x = 0; x < width; x += LANES) {
+            Floats samples = load_masked(in[y], x, width, SAMPLE_F32);
+            huge |= absolute(samples) > LARGEST_MODERATE;
+            nan |= is_nan(samples);
+        }
+    return any_lane(huge) ? FOURIER_SPOILT : any_lane(nan) ? FOURIER_SKIPPED_NAN : FOURIER_DONE;
 }
 
-static bool correlate(void *const *out, int width, int height, void *const *in, ptrdiff_t slice_step,
-                      SampleType type, const Fourier *fourier, void *scratch) {
+static bool restore_columns(void *const *out, int width, int height, Complex *plane, const Fourier *fourier) {
     const int shift = fourier->block_width;
-    Complex *rows = scratch, *plane = rows + fourier->width;
-    Complex *totals = column_strip(plane, fourier, fourier->width);
-    for (int slice = 0; slice < fourier->kernel[AXIS_Z]; slice++) {
-        if (type == SAMPLE_F32 && !is_moderate(in + slice * slice_step, width + fourier->kernel[AXIS_X] - 1,
-                                               height + fourier->kernel[AXIS_Y] - 1))
-            return false;
-        transform_columns(plane, in + slice * slice_step, shift, width + fourier->kernel[AXIS_X] - 1,
-                          height + fourier->kernel[AXIS_Y] - 1, type, fourier);
-        filter_rows(plane, rows, totals, slice, fourier);
-    }
     Floats zero_if_finite = {0};
     for (int x = 0; x < int_min(shift, width); x += LANES) {
         Complex *strip = column_strip(plane, fourier, x);
@@ -220,4 +260,29 @@ static bool correlate(void *const *out, int width, int height, void *const *in, 
     return !any_lane(is_nan(zero_if_finite));
 }
 
-const FourierLoops SIMD_TABLE(fourier_loops) = {spectrum, correlate};
+static FourierOutcome correlate(Slices out, int width, int height, Slices in, SampleType type,
+                                const Fourier *fourier, void *scratch) {
+    Cube cube = cube_in(scratch, fourier);
+    int in_width = width + fourier->kernel[AXIS_X] - 1, in_height = height + fourier->kernel[AXIS_Y] - 1;
+    FourierOutcome outcome = FOURIER_DONE;
+    for (int z = 0; z < fourier_input_depth(fourier); z++) {
+        void *const *rows = in.rows + z * in.slice_step;
+        if (type == SAMPLE_F32 &&
+            (outcome = int_max(outcome, inspect(rows, in_width, in_height))) == FOURIER_SPOILT)
+            return outcome;
+        transform_columns(cube.planes + z * cube.plane_step, rows, fourier->block_width, in_width, in_height,
+                          type, fourier);
+    }
+    filter_rows(&cube, fourier);
+    for (int z = 0; z < fourier->block_depth; z++)
+        if (!restore_columns(out.rows + z * out.slice_step, width, height, cube.planes + z * cube.plane_step,
+                             fourier))
+            return FOURIER_SPOILT;
+    return outcome;
+}
+
+static bool has_nan(const float *samples, int count) {
+    return inspect((void *[]){(void *)samples}, count, 1) == FOURIER_SKIPPED_NAN;
+}
+
+const FourierLoops SIMD_TABLE(fourier_loops) = {spectrum, correlate, has_nan};

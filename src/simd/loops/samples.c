@@ -6,8 +6,6 @@
 #include "simd/loops/light.h"
 #include "simd/loops/transpose.h"
 
-typedef uint32_t Unsigneds __attribute__((vector_size(VECTOR_BYTES)));
-
 INLINE void widen_as(float *out, const void *in, int count, SampleType type) {
     for (int x = 0; x < count; x += LANES)
         store(out + x, load_samples(in, x, type));
@@ -189,6 +187,26 @@ INLINE void move_few_channels(void *const *planes, char *pixels, int count, int 
     }
 }
 
+/* Floats in whole squares of pixels and channels. Returns how many pixels that covered. */
+INLINE int turn_squares(void *const *planes, float *pixels, int count, int channels, bool merging) {
+    ptrdiff_t x = 0;
+    for (; channels >= LANES && x + LANES <= count; x += LANES)
+        for (int next = 0; next < channels; next += LANES) {
+            int first = int_min(next, channels - LANES);
+            Floats square[LANES];
+            UNROLLED
+            for (int i = 0; i < LANES; i++)
+                square[i] =
+                    load(merging ? (float *)planes[first + i] + x : pixels + (x + i) * channels + first);
+            transpose_square(square);
+            UNROLLED
+            for (int i = 0; i < LANES; i++)
+                store(merging ? pixels + (x + i) * channels + first : (float *)planes[first + i] + x,
+                      square[i]);
+        }
+    return (int)x;
+}
+
 INLINE void move_sized(void *const *planes, char *pixels, int count, int channels, int size, bool merging) {
     enum { PIXELS_AT_ONCE = 64 }; /* so that many channels stay in the cache */
     if (channels == 2)
@@ -198,7 +216,8 @@ INLINE void move_sized(void *const *planes, char *pixels, int count, int channel
     else if (channels == 4)
         move_few_channels(planes, pixels, count, 4, size, merging);
     else
-        for (int start = 0; start < count; start += PIXELS_AT_ONCE)
+        for (int start = size == 4 ? turn_squares(planes, (float *)pixels, count, channels, merging) : 0;
+             start < count; start += PIXELS_AT_ONCE)
             for (int channel = 0; channel < channels; channel++) {
                 char *plane = planes[channel];
                 for (ptrdiff_t x = start; x < int_min(start + PIXELS_AT_ONCE, count); x++)

@@ -300,4 +300,72 @@ static void shape_of_places(uint32_t *out, const ShapeSlide *slide) {
     }
 }
 
-const SlidingLoops SIMD_TABLE(sliding_loops) = {box_of_bytes, box_of_places, shape_of_places};
+/* A bit for each of SCANNED_AT_ONCE places: whether its sample is in the disk. */
+INLINE uint64_t in_disk(const Disk *disk, int place, Shorts centre) {
+    uint64_t bits = 0;
+    UNROLLED
+    for (int i = 0; i < SCANNED_AT_ONCE; i += LANES) {
+        Shorts offsets = (Shorts)load_bytes(disk->where + place + i) - centre;
+        bits |= (uint64_t)lane_bits(pair_sums(offsets, offsets) <= disk->squared_distance) << i;
+    }
+    return bits;
+}
+
+/* Moves a window's pivot to just before its result, and returns that. */
+INLINE uint32_t settle(const Disk *disk, int x, int y, int rank) {
+    int32_t pair;
+    memcpy(&pair, (int16_t[]){(int16_t)(x + disk->radius), (int16_t)(y + disk->radius)}, sizeof pair);
+    Shorts centre = (Shorts)(pair + (Ints){0});
+    int pivot = disk->pivots[x], count = disk->counts[x];
+    while (count > rank)
+        count -= __builtin_popcountll(in_disk(disk, pivot -= SCANNED_AT_ONCE, centre));
+    uint64_t bits;
+    for (; count + __builtin_popcountll(bits = in_disk(disk, pivot, centre)) <= rank;
+         pivot += SCANNED_AT_ONCE)
+        count += __builtin_popcountll(bits);
+    disk->pivots[x] = pivot;
+    disk->counts[x] = count;
+    return (uint32_t)(pivot + nth_set_bit(bits, rank - count));
+}
+
+INLINE void move_counts_down(const Disk *disk, const ShapeSlide *slide, const uint32_t *row) {
+    enum { VECTORS = ROW_BLOCK / 16 };
+    for (int x = 0; x < slide->width; x += VECTORS * LANES) {
+        Ints pivots[VECTORS], counts[VECTORS];
+        memcpy(pivots, disk->pivots + x, sizeof pivots);
+        memcpy(counts, disk->counts + x, sizeof counts);
+        for (const CellRun *run = slide->down; run < slide->down + slide->down_count; run++) {
+            UNROLLED
+            for (int v = 0; v < VECTORS; v++) /* the signs of the differences */
+                counts[v] +=
+                    (Ints)(((Unsigneds)load_bytes(row + run->past + x + v * LANES) - (Unsigneds)pivots[v]) >>
+                           31) -
+                    (Ints)(((Unsigneds)load_bytes(row + run->first + x + v * LANES) - (Unsigneds)pivots[v]) >>
+                           31);
+        }
+        memcpy(disk->counts + x, counts, sizeof counts);
+    }
+}
+
+/* Each window keeps only how many of its places lie before a pivot, which a vector of them can update at
+ * once. */
+static void disk_of_places(uint32_t *out, const ShapeSlide *slide, const Disk *shared) {
+    const Disk disk = *shared;
+    memset(disk.pivots, 0, sizeof *disk.pivots * (slide->width + ROW_BLOCK));
+    memset(disk.counts, 0, sizeof *disk.counts * (slide->width + ROW_BLOCK));
+    for (int x = 0; x < slide->width; x++) {
+        out[x] = settle(&disk, x, 0, slide->rank);
+        uint32_t pivot = (uint32_t)(disk.pivots[x + 1] = disk.pivots[x]);
+        int count = disk.counts[x];
+        for (const CellRun *run = slide->across; run < slide->across + slide->across_count; run++)
+            count += (slide->places[x + run->past] < pivot) - (slide->places[x + run->first] < pivot);
+        disk.counts[x + 1] = count;
+    }
+    for (int y = 1; y < slide->height; y++) {
+        move_counts_down(&disk, slide, slide->places + (ptrdiff_t)(y - 1) * slide->pitch);
+        for (int x = 0; x < slide->width; x++)
+            out[y * slide->width + x] = settle(&disk, x, y, slide->rank);
+    }
+}
+
+const SlidingLoops SIMD_TABLE(sliding_loops) = {box_of_bytes, box_of_places, shape_of_places, disk_of_places};

@@ -2,9 +2,9 @@
 
 #include "simd/loops/columns.h"
 
-#if VECTOR_BYTES == 64
+#if VECTOR_BYTES >= 32
 
-enum { BLOCK = 8 };
+enum { BLOCK = VECTOR_REGISTERS / 4 };
 
 /* Inputs are either rows, at column `x`, or consecutive vectors. */
 typedef struct {

@@ -49,7 +49,9 @@ enum { LANES = VECTOR_BYTES / 4 };
 
 typedef float Floats __attribute__((vector_size(VECTOR_BYTES)));
 typedef int32_t Ints __attribute__((vector_size(VECTOR_BYTES)));
+typedef uint32_t Unsigneds __attribute__((vector_size(VECTOR_BYTES)));
 typedef uint16_t Words __attribute__((vector_size(VECTOR_BYTES)));
+typedef int16_t Shorts __attribute__((vector_size(VECTOR_BYTES)));
 typedef uint8_t Bytes __attribute__((vector_size(VECTOR_BYTES)));
 
 INLINE Floats load(const float *from) {
@@ -138,14 +140,31 @@ INLINE Ints is_nan(Floats x) {
     return ((Ints)x & INT32_MAX) > (Ints)splat(__builtin_inff());
 }
 
-/* `mask` is a comparison's result. */
-INLINE bool any_lane(Ints mask) {
+/* A bit a lane, from the lowest. `mask` is a comparison's result. */
+INLINE unsigned lane_bits(Ints mask) {
 #if VECTOR_BYTES == 64
-    return _mm512_movepi32_mask((__m512i)mask) != 0;
+    return _mm512_movepi32_mask((__m512i)mask);
 #elif defined(X86)
-    return X86(movemask_ps)((Floats)mask) != 0;
+    return (unsigned)X86(movemask_ps)((Floats)mask);
 #else
-    return (mask[0] | mask[1] | mask[2] | mask[3]) != 0;
+    mask &= (Ints){1, 2, 4, 8};
+    return (unsigned)(mask[0] | mask[1] | mask[2] | mask[3]);
+#endif
+}
+
+INLINE bool any_lane(Ints mask) {
+    return lane_bits(mask) != 0;
+}
+
+/* The products of neighbours, summed in pairs. */
+INLINE Ints pair_sums(Shorts a, Shorts b) {
+#ifdef X86
+    return (Ints)X86(madd_epi16)((X86Integers)a, (X86Integers)b);
+#else
+    Ints sums = {0};
+    for (int i = 0; i < LANES; i++)
+        sums[i] = (int32_t)((int64_t)a[2 * i] * b[2 * i] + (int64_t)a[2 * i + 1] * b[2 * i + 1]);
+    return sums;
 #endif
 }
 

@@ -1,0 +1,264 @@
+#include "formats/jpeg/serial.h"
+
+#include "base/bytes.h"
+#include "base/sizes.h"
+#include "formats/jpeg/segments.h"
+
+/* Real files have about ten. Each costs a pass over the image, however few its bytes. */
+enum { MAX_SCANS = 500, MOST_SHRINK = 8, TABLES_MEMORY = 64 << 10 };
+
+/* Goes on only under --salvage, and then warns once. */
+static void note_damage(Serial *serial, const char *cause) {
+    if (!serial->reader->runs)
+        fail(serial->errors.error, "%s: %s", serial->errors.name, cause);
+    if (!serial->reader->runs ||
+        (!serial->damaged && !reader_salvage(serial->reader, cause, serial->errors.error)))
+        jpeg_errors_escape((j_common_ptr)&serial->codec);
+    serial->damaged = true;
+}
+
+static void on_message(j_common_ptr codec, int level) {
+    int code = codec->err->msg_code;
+    bool harmless = code == JWRN_EXTRANEOUS_DATA || code == JWRN_JFIF_MAJOR || code == JWRN_ADOBE_XFORM ||
+                    code == JWRN_NOT_SEQUENTIAL || code == JWRN_BOGUS_ICC;
+    if (level >= 0 || harmless)
+        return;
+    char message[JMSG_LENGTH_MAX];
+    codec->err->format_message(codec, message);
+    note_damage((Serial *)codec, ((Serial *)codec)->ran_out ? CAUSE_TRUNCATED : message);
+}
+
+/* Whether the scans so far, with the current one, cover every bit of every coefficient. */
+static bool is_in_last_scan(j_decompress_ptr codec) {
+    if (!jpeg_has_multiple_scans(codec))
+        return true;
+    for (int component = 0; component < codec->num_components; component++) {
+        if (!codec->comp_info[component].quant_table)
+            return false;
+        for (int i = 0; codec->coef_bits && i < DCTSIZE2; i++)
+            if (codec->coef_bits[component][i] != 0)
+                return false;
+    }
+    return true;
+}
+
+/* An unfinished download ends in zeros, which pass for Huffman codes. */
+static bool follows_zeros(const Serial *serial) {
+    static const unsigned char zeros[16];
+    const unsigned char *next = serial->bytes.next_input_byte;
+    return next && !serial->ran_out && next - serial->reader->input.buffer >= (ptrdiff_t)sizeof zeros &&
+           memcmp(next - sizeof zeros, zeros, sizeof zeros) == 0;
+}
+
+static boolean refill(j_decompress_ptr codec) {
+    static const JOCTET end_of_image[] = {0xff, JPEG_EOI};
+    Serial *serial = (Serial *)codec;
+    InputFile *input = &serial->reader->input;
+    serial->saw_zeros = serial->ran_out ? serial->saw_zeros : follows_zeros(serial);
+    if (!input_fill(input, 1, serial->errors.error))
+        jpeg_errors_escape((j_common_ptr)codec);
+    serial->ran_out = input->available == 0;
+    /* The Huffman decoder reads ahead, and complains if it really lacks bits. The arithmetic one does not. */
+    if (serial->ran_out && (!serial->started || codec->arith_code || !is_in_last_scan(codec)))
+        note_damage(serial, CAUSE_TRUNCATED);
+    serial->bytes.next_input_byte = input->available ? input->next : end_of_image;
+    serial->bytes.bytes_in_buffer = input->available ? input->available : sizeof end_of_image;
+    input_consume(input, input->available);
+    return TRUE;
+}
+
+static void skip(j_decompress_ptr codec, long count) {
+    for (size_t left = count > 0 ? (size_t)count : 0; left > 0;) {
+        if (codec->src->bytes_in_buffer == 0)
+            refill(codec);
+        size_t step = size_min(left, codec->src->bytes_in_buffer);
+        codec->src->next_input_byte += step;
+        codec->src->bytes_in_buffer -= step;
+        left -= step;
+    }
+}
+
+static int next_byte(j_decompress_ptr codec) {
+    if (codec->src->bytes_in_buffer == 0)
+        refill(codec);
+    codec->src->bytes_in_buffer--;
+    return *codec->src->next_input_byte++;
+}
+
+static int next_marker(j_decompress_ptr codec) {
+    for (int previous = 0, byte;; previous = byte)
+        if (byte = next_byte(codec), previous == 0xff && byte != 0 && byte != 0xff)
+            return byte;
+}
+
+static bool reaches_end_marker(Serial *serial) {
+    j_decompress_ptr codec = &serial->codec;
+    for (int marker = codec->unread_marker ? codec->unread_marker : next_marker(codec);;
+         marker = next_marker(codec)) {
+        if (marker == JPEG_COM || (marker >= JPEG_APP0 && marker < JPEG_APP0 + 16)) {
+            int high = next_byte(codec);
+            skip(codec, (high << 8 | next_byte(codec)) - 2);
+        } else if (marker < JPEG_RST0 || marker >= JPEG_RST0 + 8) {
+            return marker == JPEG_EOI && !serial->ran_out;
+        }
+    }
+}
+
+/* After the last coefficient. Phones put other data where the end marker belongs, and libjpeg would fail on
+ * it, so the rest is read here and libjpeg is shown the marker. */
+static void finish(Serial *serial) {
+    j_decompress_ptr codec = &serial->codec;
+    bool ended_in_zeros = serial->ran_out ? serial->saw_zeros : follows_zeros(serial);
+    serial->finished = true;
+    if (!reaches_end_marker(serial)) {
+        if (ended_in_zeros || codec->arith_code)
+            note_damage(serial, CAUSE_TRUNCATED);
+        else
+            warning(&serial->reader->options.warnings,
+                    "%s: the end marker is missing, but the image is complete", serial->errors.name);
+    } else if (!jpeg_tell_of_trailer(codec, serial->reader,
+                                     (Blob){codec->src->next_input_byte, codec->src->bytes_in_buffer},
+                                     serial->errors.error)) {
+        jpeg_errors_escape((j_common_ptr)codec);
+    }
+    codec->unread_marker = JPEG_EOI;
+}
+
+static void finish_if_complete(Serial *serial) {
+    j_decompress_ptr codec = &serial->codec;
+    if (!serial->finished && !serial->damaged && codec->input_iMCU_row == codec->total_iMCU_rows &&
+        is_in_last_scan(codec) && !jpeg_input_complete(codec))
+        finish(serial);
+}
+
+static void on_progress(j_common_ptr codec) {
+    Serial *serial = (Serial *)codec;
+    finish_if_complete(serial);
+    if (serial->codec.input_scan_number <= MAX_SCANS)
+        return;
+    fail(serial->errors.error, "%s: the JPEG is over the limit of %d scans", serial->errors.name, MAX_SCANS);
+    jpeg_errors_escape(codec);
+}
+
+static void do_nothing(j_decompress_ptr codec) {
+    (void)codec;
+}
+
+/* A file of several scans is held whole, as coefficients; otherwise a few rows of blocks are. */
+static size_t decoding_memory(j_decompress_ptr codec) {
+    size_t memory = TABLES_MEMORY;
+    for (int i = 0; i < codec->num_components; i++) {
+        const jpeg_component_info *component = &codec->comp_info[i];
+        size_t block_rows =
+            2 * (size_t)MAX_SAMP_FACTOR + (jpeg_has_multiple_scans(codec) ? component->height_in_blocks : 0);
+        memory = size_add(memory, size_mul(component->width_in_blocks * sizeof(JBLOCK), block_rows));
+    }
+    return memory;
+}
+
+static bool describe(Serial *serial, Error *error) {
+    j_decompress_ptr codec = &serial->codec;
+    int channels = codec->num_components;
+    if (codec->data_precision != 8)
+        ERREXIT1(codec, JERR_BAD_PRECISION, codec->data_precision);
+    if (channels != 1 && channels != 3 && channels != 4)
+        return fail(error, "%s: JPEG with %d components is not supported", serial->errors.name, channels);
+    ImageInfo info = image_info((int)codec->image_width, (int)codec->image_height, channels, SAMPLE_U8,
+                                channels == 1   ? COLOUR_GRAY
+                                : channels == 3 ? COLOUR_RGB
+                                                : COLOUR_CMYK,
+                                false);
+    PageRun *run = reader_single_page(serial->reader, info, &serial->metadata, error);
+    if (!run)
+        return false;
+    run->shared_memory =
+        size_add(decoding_memory(codec), serial->is_ordinary ? raw_rows_memory(&serial->frame) : 0);
+    return true;
+}
+
+bool serial_open(Serial *serial, Reader *reader, Error *error) {
+    serial->reader = reader;
+    serial->codec.err = jpeg_errors_init(&serial->errors, reader->input.name, error);
+    serial->errors.manager.emit_message = on_message;
+    if (setjmp(serial->errors.escape))
+        return false;
+    jpeg_create_decompress(&serial->codec);
+    serial->bytes =
+        (struct jpeg_source_mgr){NULL, 0, do_nothing, refill, skip, jpeg_resync_to_restart, do_nothing};
+    serial->codec.src = &serial->bytes;
+    serial->progress.progress_monitor = on_progress;
+    serial->codec.progress = &serial->progress;
+    jpeg_keep_metadata(&serial->codec);
+    jpeg_read_header(&serial->codec, TRUE);
+    serial->is_ordinary =
+        !reader->options.prefers_libraries && frame_is_ordinary(&serial->codec, &serial->frame);
+    return jpeg_collect_metadata(&serial->codec, reader, &serial->metadata, error) && describe(serial, error);
+}
+
+int serial_shrink(Serial *serial, int most) {
+    j_decompress_ptr codec = &serial->codec;
+    ImageInfo *info = &serial->reader->runs->info;
+    if (setjmp(serial->errors.escape))
+        return 1;
+    codec->scale_num = codec->scale_denom = 1;
+    while (2 * (int)codec->scale_denom <= int_min(most, MOST_SHRINK))
+        codec->scale_denom *= 2;
+    jpeg_calc_output_dimensions(codec);
+    /* A lossless file cannot be scaled, and libjpeg says so only by the size. */
+    if (codec->output_width == codec->image_width && codec->output_height == codec->image_height)
+        return 1;
+    info->shape.width = (int)codec->output_width;
+    info->shape.height = (int)codec->output_height;
+    for (Axis axis = AXIS_X; axis <= AXIS_Y; axis++)
+        placement_move(&info->traits.placement, axis, 0, codec->scale_denom);
+    return (int)codec->scale_denom;
+}
+
+static void read_scanlines(j_decompress_ptr codec, int rows, const Planes *to) {
+    for (int done = 0; done < rows;) {
+        JSAMPROW lines[SCANLINE_BATCH];
+        JDIMENSION count =
+            jpeg_point_at_rows(lines, to->first + done * to->row_stride, to->row_stride, rows - done);
+        count = jpeg_read_scanlines(codec, lines, count);
+        if (count == 0)
+            ERREXIT(codec, JERR_TOO_LITTLE_DATA);
+        done += (int)count;
+    }
+    /* Adobe stores the light that is left, not the ink. */
+    if (codec->num_components == 4 && codec->saw_Adobe_marker)
+        invert_bytes(to->first, to->row_stride * (size_t)rows);
+}
+
+bool serial_read(Serial *serial, int rows, const Planes *to, Error *error) {
+    j_decompress_ptr codec = &serial->codec;
+    serial->errors.error = error;
+    if (setjmp(serial->errors.escape))
+        return false;
+    if (!serial->started) {
+        serial->started = true;
+        if (serial->is_ordinary && codec->scale_denom == codec->scale_num)
+            raw_rows_ask(codec);
+        jpeg_start_decompress(codec);
+    }
+    if (codec->raw_data_out)
+        raw_rows_read(&serial->raw, codec, &serial->frame, serial->next_row, rows, to);
+    else
+        read_scanlines(codec, rows, to);
+    serial->next_row += rows;
+    finish_if_complete(serial);
+    return true;
+}
+
+bool serial_share_input(Serial *serial, uint64_t *offset, Error *error) {
+    InputFile *input = &serial->reader->input;
+    input_take_back(input, serial->bytes.bytes_in_buffer);
+    serial->bytes.bytes_in_buffer = 0;
+    serial->bytes.next_input_byte = NULL;
+    *offset = input->offset;
+    return input_make_seekable(input, error);
+}
+
+void serial_close(Serial *serial) {
+    jpeg_destroy_decompress(&serial->codec);
+    free(serial->raw.memory.data);
+}

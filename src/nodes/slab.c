@@ -1,0 +1,28 @@
+#include "nodes/slab.h"
+
+#include "nodes/costs.h"
+
+Shape slab_shape(Shape volume, int depth) {
+    volume.channels *= depth;
+    volume.slices = ceil_div(volume.slices, depth);
+    return volume;
+}
+
+static void run_slices(const Node *node, const Tile *in, const Tile *out, void *scratch) {
+    (void)node, (void)scratch;
+    Tile slice = slab_slice(in, out->z % (in->channels / out->channels), out->channels);
+    for (int i = 0; i < tile_row_count(out); i++)
+        memcpy(out->rows[i], slice.rows[i], out->width * sample_size(out->type));
+}
+
+Node *slab_slices(Graph *graph, Node *slabs, Shape volume, int depth) {
+    if (depth == 1)
+        return slabs;
+    slabs->stored = true;
+    Input input = input_of(slabs, volume.type);
+    input.reach[AXIS_Z] = reach_repeating(graph, volume.slices, depth);
+    Node *slices = graph_node(graph, "take slices", volume, run_slices, NULL, 1, &input);
+    slices->cost = COST_OF_A_COPIED_BYTE * (float)sample_size(volume.type);
+    node_set_bounds(slices, slabs->bounds);
+    return slices;
+}
