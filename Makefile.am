@@ -14,6 +14,23 @@ imfilt_LDADD = $(product_libraries) $(CODECS_LIBS) $(ISAL_LIBS)
 noinst_LIBRARIES = libimfilt.a libgeneric.a
 libimfilt_a_SOURCES = $(product_sources)
 
+# The texts of the device's programs become arrays, each named after its file.
+device_texts = $(device_programs) src/device/header.h src/simd/steps.h src/simd/operations.h
+if HAVE_OPENCL
+libimfilt_a_SOURCES += $(device_sources)
+nodist_libimfilt_a_SOURCES = device_texts.c
+else
+libimfilt_a_SOURCES += src/device/absent.c
+endif
+MOSTLYCLEANFILES = device_texts.c
+
+device_texts.c: $(device_texts)
+	$(AM_V_GEN)for file in $(device_texts); do \
+		echo "const char `basename $$file | sed 's/\..*//'`_text[] = {"; \
+		od -An -v -tu1 $(srcdir)/$$file | sed 's/[0-9][0-9]*/&,/g'; \
+		echo '0};'; \
+	done >$@.new && mv $@.new $@
+
 # The vector loops are compiled once for each instruction set.
 LOOP_CFLAGS = $(AM_CFLAGS) -ffp-contract=$(FP_CONTRACT)
 libgeneric_a_SOURCES = $(loop_sources)
@@ -75,7 +92,7 @@ bench: imfilt$(EXEEXT)
 .PHONY: bench update-man
 
 # The folder bench/ cannot be listed whole, since its name is a target.
-EXTRA_DIST = LICENSE README.md bootstrap docs samples man/imfilt.1.in tests/cli tests/fuzz/seeds tests/run \
+EXTRA_DIST = $(device_programs) LICENSE README.md bootstrap docs samples man/imfilt.1.in tests/cli tests/fuzz/seeds tests/run \
 	bench/Makefile bench/compare.py bench/costs.py bench/objects.py bench/peers.py bench/plot.py bench/sweep.py bench/timing.py
 
 # Lists
@@ -153,6 +170,7 @@ product_sources = \
 	src/cli/report.h \
 	src/cli/table_text.c \
 	src/cli/table_text.h \
+	src/device/device.h \
 	src/engine/buffers.c \
 	src/engine/buffers.h \
 	src/engine/compute.c \
@@ -479,12 +497,14 @@ product_sources = \
 	src/simd/layer.h \
 	src/simd/level.c \
 	src/simd/level.h \
+	src/simd/operations.h \
 	src/simd/png.h \
 	src/simd/pointwise.h \
 	src/simd/regions.h \
 	src/simd/samples.h \
 	src/simd/selection.h \
 	src/simd/sliding.h \
+	src/simd/steps.h \
 	src/simd/summaries.h \
 	src/simd/symmetric.h \
 	src/simd/warp.h \
@@ -514,6 +534,46 @@ product_sources = \
 	src/stage/result.h \
 	src/stage/window.c \
 	src/stage/window.h
+
+device_sources = \
+	src/device/boxes.c \
+	src/device/cache.c \
+	src/device/cache.h \
+	src/device/control.c \
+	src/device/control.h \
+	src/device/driver.h \
+	src/device/formulas.c \
+	src/device/header.h \
+	src/device/island.c \
+	src/device/island.h \
+	src/device/launch.c \
+	src/device/launch.h \
+	src/device/memory.c \
+	src/device/memory.h \
+	src/device/opencl/devices.c \
+	src/device/opencl/lanes.c \
+	src/device/opencl/opencl.h \
+	src/device/opencl/programs.c \
+	src/device/pieces.c \
+	src/device/pieces.h \
+	src/device/steps.c \
+	src/device/take_over.c \
+	src/device/task.c \
+	src/device/texts.h \
+	src/device/transform.c \
+	src/device/transform.h \
+	src/device/windows.c
+
+device_programs = \
+	src/device/programs/bilateral.cl \
+	src/device/programs/common.cl \
+	src/device/programs/extreme.cl \
+	src/device/programs/means.cl \
+	src/device/programs/pack.cl \
+	src/device/programs/points.cl \
+	src/device/programs/sum.cl \
+	src/device/programs/transform.cl \
+	src/device/programs/window.cl
 
 loop_sources = \
 	src/simd/loops/columns.h \

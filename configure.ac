@@ -1,5 +1,5 @@
 AC_PREREQ([2.69])
-AC_INIT([imfilt], [0.1.0])
+AC_INIT([imfilt], [0.2.0])
 AC_CONFIG_SRCDIR([src/cli/main.c])
 AC_CONFIG_AUX_DIR([build-aux])
 AM_INIT_AUTOMAKE([foreign subdir-objects tar-ustar -Wall -Werror])
@@ -44,26 +44,34 @@ AC_DEFUN([LOAD_AT_FIRST_NEED], [
           [CODECS_LIBS="$$1_LIBS $CODECS_LIBS"])])
 LOAD_AT_FIRST_NEED([TIFF], [libtiff], [TIFFGetVersion])
 
-dnl OPTIONAL_FORMAT(name, formats, a test that sets `found`)
-AC_DEFUN([OPTIONAL_FORMAT], [
+dnl OPTIONAL_LIBRARY(name, what it is for, a test that sets `found`)
+AC_DEFUN([OPTIONAL_LIBRARY], [
     AC_ARG_WITH([$1], [AS_HELP_STRING([--without-$1], [leave out $2])], [], [with_$1=check])
     found=no
     AS_IF([test "x$with_$1" != xno], [$3])
     AS_CASE([$found/$with_$1], [no/yes], [AC_MSG_ERROR([the library for $2 is missing])],
             [no/check], [AC_MSG_WARN([the library for $2 is missing])])])
-OPTIONAL_FORMAT([webp], [WebP], [PKG_CHECK_MODULES([WEBP], [libwebp libwebpmux libwebpdemux], [
+OPTIONAL_LIBRARY([webp], [WebP], [PKG_CHECK_MODULES([WEBP], [libwebp libwebpmux libwebpdemux], [
     found=yes
     AC_DEFINE([HAVE_WEBP])
     CODECS_CFLAGS="$CODECS_CFLAGS $WEBP_CFLAGS" CODECS_LIBS="$CODECS_LIBS $WEBP_LIBS"], [:])])
-OPTIONAL_FORMAT([heif], [AVIF and HEIC], [PKG_CHECK_MODULES([HEIF], [libheif >= 1.14], [
+OPTIONAL_LIBRARY([heif], [AVIF and HEIC], [PKG_CHECK_MODULES([HEIF], [libheif >= 1.14], [
     found=yes
     AC_DEFINE([HAVE_HEIF])
     CODECS_CFLAGS="$CODECS_CFLAGS $HEIF_CFLAGS"
     LOAD_AT_FIRST_NEED([HEIF], [libheif], [heif_init])], [:])])
-OPTIONAL_FORMAT([gif], [GIF], [AC_CHECK_HEADER([gif_lib.h], [AC_CHECK_LIB([gif], [DGifGetImageHeader], [
+OPTIONAL_LIBRARY([gif], [GIF], [AC_CHECK_HEADER([gif_lib.h], [AC_CHECK_LIB([gif], [DGifGetImageHeader], [
     found=yes
     AC_DEFINE([HAVE_GIF])
     CODECS_LIBS="$CODECS_LIBS -lgif"])])])
+
+OPTIONAL_LIBRARY([opencl], [OpenCL devices], [AS_CASE([$host_os],
+    [darwin*], [found=yes CODECS_LIBS="$CODECS_LIBS -framework OpenCL"],
+    [PKG_CHECK_MODULES([OPENCL], [OpenCL], [
+        found=yes
+        CODECS_CFLAGS="$CODECS_CFLAGS $OPENCL_CFLAGS"
+        LOAD_AT_FIRST_NEED([OPENCL], [libOpenCL], [clGetPlatformIDs])], [:])])])
+AM_CONDITIONAL([HAVE_OPENCL], [test "x$found" = xyes])
 
 dnl mozjpeg stands in for libjpeg-turbo on some systems, and must be asked for libjpeg's defaults.
 plain_cppflags=$CPPFLAGS

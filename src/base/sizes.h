@@ -57,3 +57,7 @@ static inline int ceil_div(int value, int unit) {
 static inline int round_up(int value, int unit) {
     return ceil_div(value, unit) * unit;
 }
+
+static inline int common_divisor(int a, int b) {
+    return b ? common_divisor(b, a % b) : a;
+}

@@ -1,6 +1,7 @@
 #include "cli/explain.h"
 
 #include <ctype.h>
+#include <inttypes.h>
 #include <math.h>
 #include <string.h>
 
@@ -49,7 +50,7 @@ static void put_label(FILE *out, const Pipeline *pipeline, const Stage *stage, i
 }
 
 static bool computes_for(const Plan *plan, const Node *node, int stage) {
-    return node->stage == stage && node->run && plan_computes(plan, node);
+    return node->stage == stage && node->run && (node->device || plan_computes(plan, node));
 }
 
 /* Each name once, with how many nodes have it. */
@@ -130,6 +131,17 @@ static void put_cost(const Listing *listing, const Stage *stage) {
     printf("      estimated work: %.3g\n", work);
 }
 
+static void put_device(const Graph *graph, int stage) {
+    for (int i = 0; i < graph->node_count; i++) {
+        if (graph->nodes[i]->stage == stage && graph->nodes[i]->device) {
+            fputs("      device: ", stdout);
+            put_safely(stdout, graph->nodes[i]->device);
+            putchar('\n');
+            return;
+        }
+    }
+}
+
 static void explain_stage(const Listing *listing, const Stage *stage, int depth) {
     const StageShape *result = listing->build->shapes;
     while (result && result->stage != stage)
@@ -144,6 +156,7 @@ static void explain_stage(const Listing *listing, const Stage *stage, int depth)
         else if (arg->array)
             put_array(arg);
     put_algorithms(listing->build, listing->plan, stage->index, "      algorithm: ");
+    put_device(&listing->build->graph, stage->index);
     if (listing->with_costs)
         put_cost(listing, stage);
 }
@@ -214,4 +227,18 @@ void explain_timings(const Pipeline *pipeline, const Timings *timings, double el
             1000 * activities_total(timings->chain), 1000 * chain[PREPARING], 1000 * chain[DECODING],
             1000 * chain[FILTERING], 1000 * chain[ENCODING]);
     fflush(stderr);
+}
+
+void explain_traffic(Traffic traffic) {
+    fprintf(stderr, "imfilt: to device: %" PRIu64 " bytes, from device: %" PRIu64 " bytes\n",
+            traffic.to_device, traffic.from_device);
+    fflush(stderr);
+}
+
+void explain_device(int number, const DeviceInfo *info) {
+    printf("%d: ", number);
+    put_safely(stdout, info->name);
+    printf(" (%s, %" PRIu64 " MB, ", info->type, info->memory >> 20);
+    put_safely(stdout, info->platform);
+    puts(")");
 }

@@ -12,3 +12,6 @@ void explain_memory(const Plan *plan);
 
 /* On standard error. */
 void explain_timings(const Pipeline *pipeline, const Timings *timings, double elapsed, int threads);
+void explain_traffic(Traffic traffic); /* likewise */
+/* A line of --devices. */
+void explain_device(int number, const DeviceInfo *info);

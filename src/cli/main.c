@@ -8,6 +8,7 @@
 #include "base/sizes.h"
 #include "cli/batch/batch.h"
 #include "cli/batch/stream.h"
+#include "cli/explain.h"
 #include "cli/help/help.h"
 #include "cli/info.h"
 #include "cli/make/jobserver.h"
@@ -15,7 +16,6 @@
 #include "os/system.h"
 
 static void clean_up_and_die(int number) {
-
     output_remove_temporaries();
     jobserver_abandon();
     signal(number, SIG_DFL);
@@ -74,22 +74,29 @@ static bool read_pipeline(Pipeline *pipeline, const Options *options) {
     return false;
 }
 
-static Status filter_inputs(const Options *options, const Pipeline *pipeline) {
+static bool open_device(Options *options, Error *error) {
+    return !options->uses_device || (options->build.device = device_open(options->device, error));
+}
+
+static Status filter_inputs(Options *options, const Pipeline *pipeline) {
     Error error = {0};
     Inputs inputs = {0};
     Jobs jobs = {0};
     bool ready = options_agree(options, pipeline_last_filter(pipeline), &error) &&
                  inputs_gather(&inputs, options, !options->given[OPTION_FILE], &error) &&
-                 jobs_init(&jobs, options, pipeline, &inputs, &error);
+                 jobs_init(&jobs, options, pipeline, &inputs, &error) && open_device(options, &error);
     Status status = !ready                          ? refuse(&error)
                     : options->given[OPTION_FRAMES] ? stream_run(&jobs)
                                                     : batch_run(&jobs);
+    if (options->build.device && options->given[OPTION_VERBOSE] && !options->given[OPTION_EXPLAIN])
+        explain_traffic(device_traffic(options->build.device));
+    device_close(options->build.device);
     jobs_free(&jobs);
     inputs_free(&inputs);
     return status;
 }
 
-static Status filter(const Options *options) {
+static Status filter(Options *options) {
     if (!options->given[OPTION_FILE] && options->operand_count == 0) {
         report("no pipeline; try imfilt 'gaussian 2' in.jpg -o out.png, or see imfilt --help");
         return STATUS_BAD_COMMAND;
@@ -115,11 +122,13 @@ static Status describe_inputs(const Options *options) {
     return status;
 }
 
-static Status dispatch(const Options *options) {
+static Status dispatch(Options *options) {
     const bool *given = options->given;
     Error error = {0};
     if (given[OPTION_HELP] || given[OPTION_LIST] || given[OPTION_VERSION] || given[OPTION_GENERATE])
         return help_print(options, &error) ? STATUS_DONE : refuse(&error);
+    if (given[OPTION_DEVICES])
+        return device_list(explain_device, &error) ? STATUS_DONE : refuse(&error);
     return given[OPTION_INFO] ? describe_inputs(options) : filter(options);
 }
 

@@ -84,6 +84,8 @@ const OptionSpec option_table[OPTION_COUNT] = {
                         "allow. The output's bytes do not depend on it.",
                         .heading = "Resources"},
     [OPTION_CPU] = {"cpu", 0, "LEVEL", "the highest instruction set", NULL, "generic|avx2|avx512"},
+    [OPTION_DEVICE] = {"device", 0, "D", "compute on cpu, gpu, or OpenCL device number D",
+                       "The default, cpu, loads no OpenCL; gpu is the first OpenCL GPU. See DEVICES."},
     [OPTION_MAX_PIXELS] = {"max-pixels", 0, "N", "refuse a page of more pixels (default 16G)",
                            "K, M and G are powers of 1024."},
     [OPTION_MAX_MEMORY] = {"max-memory", 0, "SIZE", "refuse a plan that needs more bytes",
@@ -112,6 +114,7 @@ const OptionSpec option_table[OPTION_COUNT] = {
                      "Sizes are of "
                      "the first page, upright unless --no-orient is given; uniform says whether all pages "
                      "are alike. In a name, bytes that are not UTF-8 become U+FFFD."},
+    [OPTION_DEVICES] = {"devices", 0, NULL, "list the OpenCL devices, with their numbers"},
     [OPTION_HELP] = {"help", 'h', "FILTER", "describe the options, or one filter", .offer = OFFER_FILTERS,
                      .optional = true},
     [OPTION_LIST] = {"list", 0, NULL, "list the filters"},

@@ -80,6 +80,15 @@ static bool apply_choice(Options *options, OptionId id, const char *text, Error 
     return true;
 }
 
+static bool parse_device(Options *options, const char *text, Error *error) {
+    options->uses_device = strcmp(text, "cpu") != 0;
+    options->device = FIRST_GPU;
+    return !options->uses_device || strcmp(text, "gpu") == 0 ||
+           parse_count(OPTION_DEVICE, text, 0, INT_MAX, &options->device, &(Error){0}) ||
+           refuse_value(OPTION_DEVICE, text, "cpu, gpu or the number of an OpenCL device in --devices",
+                        error);
+}
+
 static bool parse_no_data(BuildOptions *build, const char *text, Error *error) {
     double value = NAN;
     build->uses_no_data_tags = strcmp(text, "auto") == 0;
@@ -126,6 +135,8 @@ static bool apply_value(Options *options, OptionId id, const char *text, Error *
         return parse_shard(options, text, error);
     case OPTION_THREADS:
         return parse_count(id, text, 1, MAX_THREADS, &options->threads, error);
+    case OPTION_DEVICE:
+        return parse_device(options, text, error);
     case OPTION_MAX_PIXELS:
         return parse_amount(id, text, &build->limits.pixels, error);
     case OPTION_MAX_MEMORY:

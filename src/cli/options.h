@@ -27,6 +27,8 @@ typedef struct {
     BuildOptions build; /* `format` is -t's; it and the lanes are settled for each file */
     WriteOptions write;
     int threads;
+    bool uses_device;
+    int device; /* its number, or FIRST_GPU */
     int shard, shard_count;
     ProgressMode progress;
     Generated generate;

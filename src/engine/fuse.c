@@ -35,7 +35,7 @@ static bool can_fuse(const Node *consumer, const Input *input) {
     const Node *node = input->node;
     bool wraps = input->edge.mode == EDGE_WRAP && !stays_in_place(consumer, input);
     return !node->reader && !node->stored && !node->whole && !node->in_one_band && node->shape.channels > 0 &&
-           !consumer->writer && !consumer->whole && !input->transposed && !wraps &&
+           !consumer->writer && !consumer->whole && !input->transposed && !input->region && !wraps &&
            stays_on_page(consumer, input);
 }
 

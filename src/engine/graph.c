@@ -224,6 +224,17 @@ Node *graph_node(Graph *graph, const char *name, Shape shape, TileFunction *run,
     return node;
 }
 
+void graph_substitute(Graph *graph, Node *old, int first) {
+    int at = old->index, count = --graph->node_count - first;
+    *old = *graph->nodes[graph->node_count];
+    Node **moved = graph_copy(graph, graph->nodes + first, count * sizeof *moved);
+    memmove(graph->nodes + at + count, graph->nodes + at, (first - at) * sizeof *moved);
+    memcpy(graph->nodes + at, moved, count * sizeof *moved);
+    for (int i = at; i < graph->node_count; i++)
+        graph->nodes[i]->index = i;
+    graph->first_sink += at < graph->first_sink ? count : 0;
+}
+
 bool graph_has_kind(const Graph *graph, int first_node, NodeKind kind) {
     for (int i = first_node; i < graph->node_count; i++)
         if (graph->nodes[i]->kind == kind)

@@ -71,7 +71,7 @@ typedef struct {
     Edge edge;
     bool transposed; /* reach[AXIS_X] follows the output's y, and reach[AXIS_Y] its x */
     /* If set, it stands for the reach along x and y. It gives a rectangle within the image, never an empty
-     * one, and never a smaller one for larger `outputs`. The node must be stored. */
+     * one, and never a smaller one for larger `outputs`. */
     Region (*region)(const void *context, Region outputs);
     const void *context;
     /* If set, each page reads that much further right and down, within the image. The node must be stored. */
@@ -90,13 +90,20 @@ typedef void MergeFunction(const Node *node, int page, Range rows, const Buffer 
 typedef enum {
     NODE_OTHER,
     NODE_MOVE,
+    NODE_CHANNELS,
     NODE_POINTWISE,
+    NODE_BY_ALPHA,
+    NODE_ROUNDING,
+    NODE_CHANNEL_SUM,
     NODE_DIRECT_SUM,
     NODE_FOURIER_SUM,
     NODE_RESAMPLE,
     NODE_EXTREME,
     NODE_FORMULA,
     NODE_LAYER,
+    NODE_BIAS,
+    NODE_BILATERAL,
+    NODE_MEANS,
 } NodeKind;
 
 /* What is certain of a node's samples. */
@@ -125,6 +132,8 @@ struct Node {
     size_t held_bytes;             /* without channels: what a band is planned to hold */
     MergeFunction *merge;
     const Node *plainly; /* if set, it gives the same samples by their definition, for another back end */
+    const char *device;  /* the name of the one that has taken its work over, or NULL */
+    size_t device_bytes; /* that a device holds while it runs */
 
     /* The rest is the engine's. */
     Graph *graph;
@@ -142,11 +151,18 @@ typedef struct {
     void *context;
 } MemoryMeter;
 
+/* May put nodes of its own in the place of others, before each plan is made. `take_over` may be NULL. */
+typedef struct {
+    void (*take_over)(Graph *graph, const void *context);
+    const void *context;
+} BackEnd;
+
 /* Building fails by a jump to `escape`, so that filters need not check every step. */
 struct Graph {
     Arena arena;
     Limits limits;
     MemoryMeter meter;
+    BackEnd back_end;
     Crew *crew; /* that plans run in, or NULL */
     Error *error;
     const char *file;       /* what failures are blamed on */
@@ -226,6 +242,9 @@ static inline bool node_is_finite(const Node *node) {
 /* Copies `inputs`. Nodes that no sink needs never run. */
 Node *graph_node(Graph *graph, const char *name, Shape shape, TileFunction *run, void *params,
                  int input_count, const Input *inputs);
+/* The last node takes the place of `old`, for all that read it. The others from `first` on move to before it.
+ */
+void graph_substitute(Graph *graph, Node *old, int first);
 bool graph_has_kind(const Graph *graph, int first_node, NodeKind kind); /* from that index on */
 Node *graph_source(Graph *graph, Reader *reader, const PageRun *page_run);
 /* Sends `node`, of the type that the file stores, to a writer whose run has begun. */

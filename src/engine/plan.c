@@ -100,14 +100,16 @@ static int bands_for_streams(Group *group, int threads) {
 
 static void budget(Plan *plan, int threads) {
     int fewest_tasks = plan->task_count;
-    for (int i = 0; i < plan->group_count; i++)
+    plan->memory = 0;
+    for (int i = 0; i < plan->group_count; i++) {
         if (plan->groups[i]->task_count > 1)
             fewest_tasks = int_min(fewest_tasks, plan->groups[i]->task_count);
+        plan->memory = size_max(plan->memory, plan->groups[i]->root->device_bytes);
+    }
     for (int i = 0; i < plan->pool_count; i++)
         plan->pools[i].spare = 0;
 
     plan->threads = threads;
-    plan->memory = 0;
     for (int i = 0; i < plan->group_count; i++) {
         Group *group = plan->groups[i];
         size_t bytes = size_add(group->band_bytes, group->root->held_bytes);
@@ -140,6 +142,8 @@ static int useful_threads(const Plan *plan, int threads) {
 static void make(void *context) {
     Plan *plan = context;
     Graph *graph = plan->graph;
+    if (graph->back_end.take_over)
+        graph->back_end.take_over(graph, graph->back_end.context);
     plan_fuse(plan);
     for (int i = 0; i < plan->group_count; i++) {
         Group *group = plan->groups[i];

@@ -1,6 +1,6 @@
 #include "engine/range.h"
 
-static Range range_union(Range a, Range b) {
+Range range_union(Range a, Range b) {
     return (Range){int_min(a.start, b.start), int_max(a.end, b.end)};
 }
 
@@ -43,7 +43,7 @@ int edge_fold(EdgeMode mode, int index, int length) {
     }
 }
 
-static Range edge_hull(EdgeMode mode, Range need, int length) {
+Range edge_hull(EdgeMode mode, Range need, int length) {
     if (mode == EDGE_CONSTANT || (need.start >= 0 && need.end <= length))
         return (Range){int_clamp(need.start, 0, length), int_clamp(need.end, 0, length)};
     Range hull = {length, 0};

@@ -6,6 +6,7 @@
 
 enum { OUTSIDE = -1 };
 
+Range range_union(Range a, Range b);
 Region region_union(Region a, Region b);
 Range reach_range(const Reach *reach, Range outputs);
 bool reach_is_identity(const Reach *reach);
@@ -17,10 +18,12 @@ static inline int edge_index(EdgeMode mode, int index, int length) {
     return index >= 0 && index < length ? index : edge_fold(mode, index, length);
 }
 
+/* The real samples behind `need`; empty if it sees only a constant. */
+Range edge_hull(EdgeMode mode, Range need, int length);
+
 /* What `outputs` reads, which may lie outside the input. */
 Region input_need(const Input *input, Region outputs);
 Region input_need_on_page(const Input *input, Region outputs, int page);
-/* The real samples behind `need`; empty if it sees only a constant. */
 Region input_hull(const Input *input, Region need);
 /* The slices that a page of `consumer` reads, and the input page that stands at one of them, or OUTSIDE. */
 Range input_slices(const Input *input, const Node *consumer, int page);

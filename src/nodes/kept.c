@@ -57,14 +57,15 @@ static void add_source_keepers(Graph *graph, const Node *node) {
 Kept kept_evaluate(Graph *graph, Node *node, bool keeps_sources, int threads) {
     if (node->run == run_recalling)
         return *(const Kept *)node->params;
-    int first_sink = graph->first_sink, first = graph->first_sink = graph->node_count;
+    int first_sink = graph->first_sink;
+    graph->first_sink = graph->node_count;
     add_keeper(graph, node);
     if (keeps_sources)
         add_source_keepers(graph, node);
     const Plan *plan = plan_make(graph, threads);
     if (!plan || !plan_run(plan, &(RunOptions){.crew = graph->crew}, graph->error))
         graph_abort(graph);
-    for (int i = first; i < graph->node_count; i++) {
+    for (int i = graph->first_sink; i < graph->node_count; i++) {
         Node *keeper = graph->nodes[i], *made = keeper->inputs->node;
         *made = (Node){made->reader ? "read whole" : made->name,
                        .shape = made->shape,
@@ -76,10 +77,12 @@ Kept kept_evaluate(Graph *graph, Node *node, bool keeps_sources, int threads) {
                        .inputs = keeper->inputs,
                        /* none, but not NULL */ .graph = graph,
                        .index = made->index,
-                       .stage = made->stage};
+                       .stage = made->stage,
+                       .device = made->device};
         keeper->merge = NULL;
     }
-    graph->first_sink = keeps_sources ? first_sink : first;
+    if (keeps_sources)
+        graph->first_sink = first_sink;
     return *(const Kept *)node->params;
 }
 

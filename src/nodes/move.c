@@ -145,11 +145,11 @@ Node *move_transposed(Graph *graph, Node *node) {
 
 static void run_channels(const Node *node, const Tile *in, const Tile *out, void *scratch) {
     (void)scratch;
-    const int(*sources)[2] = node->params;
+    const ChannelPlace *places = node->params;
     for (int channel = 0; channel < out->channels; channel++)
         for (int y = 0; y < out->height; y++)
             memcpy(tile_rows(out, 0, channel)[y],
-                   tile_rows(&in[sources[channel][0]], 0, sources[channel][1])[y],
+                   tile_rows(&in[places[channel].input], 0, places[channel].channel)[y],
                    out->width * sample_size(out->type));
 }
 
@@ -159,7 +159,7 @@ Node *move_channels(Graph *graph, const ChannelSource *sources, int count) {
     for (int i = 0; i < count; i++)
         shape.type = sources[i].node->shape.type == shape.type ? shape.type : SAMPLE_F32;
     Input *inputs = graph_alloc(graph, (size_t)count, sizeof *inputs);
-    int(*places)[2] = graph_alloc(graph, (size_t)count, sizeof *places);
+    ChannelPlace *places = graph_alloc(graph, (size_t)count, sizeof *places);
     int input_count = 0;
     for (int i = 0; i < count; i++) {
         int k = 0;
@@ -167,10 +167,10 @@ Node *move_channels(Graph *graph, const ChannelSource *sources, int count) {
             k++;
         if (k == input_count)
             inputs[input_count++] = input_of(sources[i].node, shape.type);
-        places[i][0] = k;
-        places[i][1] = sources[i].channel;
+        places[i] = (ChannelPlace){k, sources[i].channel};
     }
     Node *node = graph_node(graph, "pick channels", shape, run_channels, places, input_count, inputs);
+    node->kind = NODE_CHANNELS;
     node_set_gain(node, 1);
     return node;
 }

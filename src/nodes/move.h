@@ -25,6 +25,11 @@ typedef struct {
     int channel;
 } ChannelSource;
 
+/* The parameters of NODE_CHANNELS: one for each of its own. */
+typedef struct {
+    int input, channel;
+} ChannelPlace;
+
 /* A channel from each source, as floats if their types differ. */
 Node *move_channels(Graph *graph, const ChannelSource *sources, int count);
 Node *move_channel_range(Graph *graph, Node *node, int first, int count);

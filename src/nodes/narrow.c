@@ -63,7 +63,11 @@ Node *narrow_counting(Graph *graph, Node *node, const Narrowing *narrowing) {
 }
 
 Node *narrow_plainly(Graph *graph, Node *node, SampleType type) {
-    return node->shape.type == type ? node : narrow_counting(graph, node, &(Narrowing){type, 1});
+    if (node->shape.type == type)
+        return node;
+    Node *rounded = narrow_counting(graph, node, &(Narrowing){type, 1});
+    rounded->kind = NODE_ROUNDING;
+    return rounded;
 }
 
 typedef struct {

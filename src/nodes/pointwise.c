@@ -80,6 +80,7 @@ Node *pointwise_by_alpha(Graph *graph, const char *name, PointStep step, Node *n
         result,
         (Bounds){isnan(colours.magnitude) ? INFINITY : fmax(colours.magnitude, node->bounds.magnitude),
                  colours.may_be_nan});
+    result->kind = NODE_BY_ALPHA;
     result->cost = costs[step];
     return result;
 }
@@ -118,17 +119,21 @@ Node *pointwise_moderate(Graph *graph, Node *node) {
 
 static void run_to_bytes(const Node *node, const Tile *in, const Tile *out, void *scratch) {
     (void)scratch;
-    float least_above = nextafterf(*(const float *)node->params, INFINITY);
+    float least_above = nextafterf(((const Pointwise *)node->params)->constants.k[0], INFINITY);
     for (int i = 0; i < tile_row_count(out); i++)
         sample_loops()->binarise(out->rows[i], in->rows[i], out->width, least_above);
 }
 
 Node *pointwise_above(Graph *graph, Node *node, double level, Traits traits) {
-    if (node->shape.type == SAMPLE_F32 && traits.file_type == SAMPLE_U8 && traits.white == UINT8_MAX)
-        return pointwise_retyped(graph, "threshold", node, SAMPLE_U8, run_to_bytes,
-                                 graph_copy(graph, &(float){(float)level}, sizeof(float)));
-    return pointwise_typed(graph, "threshold", POINT_ABOVE, node, is_unsigned(node) ? floor(level) : level,
-                           traits.white, traits.file_type == node->shape.type);
+    if (node->shape.type != SAMPLE_F32 || traits.file_type != SAMPLE_U8 || traits.white != UINT8_MAX)
+        return pointwise_typed(graph, "threshold", POINT_ABOVE, node,
+                               is_unsigned(node) ? floor(level) : level, traits.white,
+                               traits.file_type == node->shape.type);
+    Pointwise above = {POINT_ABOVE, {{(float)level, UINT8_MAX}}};
+    Node *bytes = pointwise_retyped(graph, "threshold", node, SAMPLE_U8, run_to_bytes,
+                                    graph_copy(graph, &above, sizeof above));
+    bytes->kind = NODE_POINTWISE;
+    return bytes;
 }
 
 Node *pointwise_retyped(Graph *graph, const char *name, Node *node, SampleType type, TileFunction *run,

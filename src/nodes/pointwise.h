@@ -5,7 +5,7 @@
 #include "engine/graph.h"
 #include "simd/pointwise.h"
 
-/* The parameters of NODE_POINTWISE. */
+/* The parameters of NODE_POINTWISE and NODE_BY_ALPHA. */
 typedef struct {
     PointStep step;
     PointConstants constants;

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "base/table.h"
+#include "device/device.h"
 #include "nodes/kept.h"
 #include "stage/filter.h"
 
@@ -22,6 +23,7 @@ typedef struct {
     Limits limits;
     MemoryMeter meter;
     Crew *crew;
+    Device *device;        /* or NULL */
     ReadOptions read;      /* for operand images */
     const char *input;     /* the name that placeholders take */
     int first_page;        /* what a table counts from */

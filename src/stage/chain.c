@@ -188,6 +188,11 @@ static void build_all(void *context) {
         build_result(build, NULL, NULL, build->options->format, build->options->depth, image);
 }
 
+static void give_to_device(Graph *graph, const void *context) {
+    const BuildOptions *options = context;
+    device_take_over(options->device, graph, &options->read.warnings);
+}
+
 bool build_graph(Build *build, const Chain *chain, Reader *reader, int run, const char *file,
                  const BuildOptions *options, Error *error) {
     *build = (Build){.options = options,
@@ -198,6 +203,7 @@ bool build_graph(Build *build, const Chain *chain, Reader *reader, int run, cons
     graph_init(&build->graph, file, &options->limits, error);
     build->graph.meter = options->meter;
     build->graph.crew = options->crew;
+    build->graph.back_end = (BackEnd){options->device ? give_to_device : NULL, options};
     bool built = graph_try(&build->graph, build_all, &(Origin){build, chain, reader, run});
     build->graph.stage = 0;
     build->graph.stage_name = NULL;

@@ -4,17 +4,6 @@
 #include "nodes/costs.h"
 #include "nodes/detail/detail.h"
 
-typedef struct {
-    int at[AXIS_COUNT];
-    float power;
-} Cell;
-
-typedef struct {
-    Cell *cells; /* the centre comes first */
-    size_t count;
-    Likeness likeness;
-} Bilateral;
-
 Likeness likeness_of(const Input *input, double divisor) {
     Bounds bounds = input_bounds(input);
     return (Likeness){(float)fmin(M_LOG2E / divisor, FLT_MAX), bounds.magnitude < 1e18};
@@ -48,11 +37,12 @@ Node *detail_bilateral(Graph *graph, Node *node, const Footprint *footprint, con
     const int *size = footprint->size, *radius = footprint->anchor;
     size_t all = (size_t)size[AXIS_X] * size[AXIS_Y] * size[AXIS_Z];
     Input input = footprint_input(footprint, node, SAMPLE_F32);
-    Bilateral bilateral = {graph_alloc(graph, all, sizeof(Cell)), 0, likeness_of(&input, 2 * range * range)};
+    Bilateral bilateral = {graph_alloc(graph, all, sizeof(Neighbour)), 0,
+                           likeness_of(&input, 2 * range * range)};
     for (size_t n = 0; n < all; n++) {
         size_t i = (n + all / 2) % all;
-        Cell cell = {{(int)(i % size[AXIS_X]), (int)(i / size[AXIS_X] % size[AXIS_Y]),
-                      (int)(i / size[AXIS_X] / size[AXIS_Y])}};
+        Neighbour cell = {{(int)(i % size[AXIS_X]), (int)(i / size[AXIS_X] % size[AXIS_Y]),
+                           (int)(i / size[AXIS_X] / size[AXIS_Y])}};
         double reach = 0, exponent = 0;
         for (Axis axis = AXIS_X; axis < AXIS_COUNT; axis++) {
             double offset = cell.at[axis] - radius[axis];
@@ -65,6 +55,7 @@ Node *detail_bilateral(Graph *graph, Node *node, const Footprint *footprint, con
     }
     Node *result = graph_node(graph, "bilateral", footprint_shape(footprint, node, SAMPLE_F32), run_bilateral,
                               graph_copy(graph, &bilateral, sizeof bilateral), 1, &input);
+    result->kind = NODE_BILATERAL;
     result->scratch_size = cells_scratch;
     result->cost = COST_OF_A_BILATERAL_TERM * (float)bilateral.count;
     if (bilateral.likeness.is_tame)

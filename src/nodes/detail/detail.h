@@ -4,6 +4,24 @@
 #include "nodes/footprint.h"
 #include "simd/detail.h"
 
+typedef struct {
+    int at[AXIS_COUNT];
+    float power; /* of 2, for its distance */
+} Neighbour;
+
+/* The parameters of NODE_BILATERAL. */
+typedef struct {
+    Neighbour *cells; /* the centre comes first */
+    size_t count;
+    Likeness likeness;
+} Bilateral;
+
+/* The parameters of NODE_MEANS. */
+typedef struct {
+    int patch[AXIS_COUNT], radius[AXIS_COUNT]; /* the second is the search's */
+    Likeness likeness;
+} Means;
+
 /* Over the ellipse that fills the footprint. An axis of one cell needs no sigma. */
 Node *detail_bilateral(Graph *graph, Node *node, const Footprint *footprint, const double sigma[AXIS_COUNT],
                        double range);

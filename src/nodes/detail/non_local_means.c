@@ -6,11 +6,6 @@
 
 enum { TILE_WIDTH = 512, TILE_HEIGHT = 64, PITCH_UNIT = 16 };
 
-typedef struct {
-    int patch[AXIS_COUNT], radius[AXIS_COUNT]; /* the second is the search's */
-    Likeness likeness;
-} Means;
-
 /* The weights of a rectangle of pixels against those at an offset, a row at a time. */
 typedef struct {
     PatchRow row;
@@ -151,6 +146,7 @@ Node *detail_non_local_means(Graph *graph, Node *node, const Footprint *footprin
     means->likeness = likeness_of(&input, samples * strength * strength);
     Node *result = graph_node(graph, "non-local means", footprint_shape(footprint, node, SAMPLE_F32),
                               run_means, means, 1, &input);
+    result->kind = NODE_MEANS;
     result->scratch_size = means_scratch;
     result->block_width = TILE_WIDTH;
     result->block_height = TILE_HEIGHT;

@@ -10,38 +10,56 @@ enum {
     LONGEST_CHUNK = 512,
 };
 
-static bool belongs(const Kernel *window, size_t index) {
+bool window_holds(const Kernel *window, size_t index) {
     return !window->cells || window->keeps_zeros || window->cells[index] != 0;
 }
 
 size_t window_cell_count(const Kernel *window) {
     size_t count = 0, all = kernel_cell_count(window);
     for (size_t i = 0; i < all; i++)
-        count += belongs(window, i);
+        count += window_holds(window, i);
     return count;
 }
 
-/* `variables` is indexed from VARIABLE_K. */
-static void tabulate(const FormulaParams *params, const double *variables, double *values, float *entry) {
-    const Terms *terms = &params->formula.terms;
-    for (int t = 0; t < terms->count; t++) {
-        const Term *term = &terms->terms[t];
+void formula_cell_values(const Formula *formula, size_t index, size_t number, double *values) {
+    const Kernel *window = formula->window;
+    const int *size = window->size, *anchor = formula->footprint->anchor;
+    int x = (int)(index % size[AXIS_X]), row = (int)(index / size[AXIS_X]);
+    int y = row % size[AXIS_Y], z = row / size[AXIS_Y];
+    const double from_k_on[] = {window->cells ? window->cells[index] : 1, x - anchor[AXIS_X],
+                                y - anchor[AXIS_Y], z - anchor[AXIS_Z], (double)number};
+    for (int t = 0; t < formula->terms.count; t++) {
+        const Term *term = &formula->terms.terms[t];
         if (term_phase(term) != PHASE_TABLE)
             values[t] = term->value;
         else if (term->kind == TERM_VARIABLE)
-            values[t] = variables[term->index - VARIABLE_K];
+            values[t] = from_k_on[term->index - VARIABLE_K];
         else
             values[t] = operation_value(term->index, values[term->args[0]], values[term->args[1]],
                                         values[term->args[2]]);
     }
+}
+
+static void tabulate(const FormulaParams *params, size_t index, size_t number, double *values) {
     const Program *program = &params->program;
+    formula_cell_values(&params->formula, index, number, values);
     for (int i = 0; i < program->tabled_count; i++)
-        entry[i] = (float)values[program->rows[program->tabled[i]].term - terms->terms];
+        params->table[number * program->tabled_count + i] =
+            (float)values[program->rows[program->tabled[i]].term - params->formula.terms.terms];
+}
+
+/* A copy that points at nothing of the caller's. */
+static Formula lasting_copy(Graph *graph, Formula formula) {
+    formula.terms.terms = graph_copy(graph, formula.terms.terms, formula.terms.count * sizeof(Term));
+    formula.footprint = graph_copy(graph, formula.footprint, sizeof(Footprint));
+    formula.window = formula.window ? graph_copy(graph, formula.window, sizeof(Kernel)) : NULL;
+    formula.inputs = NULL;
+    return formula;
 }
 
 static void list_cells(Graph *graph, FormulaParams *params) {
     const Kernel *window = params->formula.window;
-    const int *size = window->size, *anchor = params->formula.footprint->anchor;
+    const int *size = window->size;
     int stride = params->stride[AXIS_X], tabled_count = params->program.tabled_count;
     size_t count = params->cell_count = window_cell_count(window);
     size_t bytes =
@@ -55,15 +73,13 @@ static void list_cells(Graph *graph, FormulaParams *params) {
     params->line_pitch = round_up(params->chunk + size[AXIS_X] / stride, ROW_BLOCK);
     double *values = graph_alloc(graph, params->formula.terms.count, sizeof *values);
     for (size_t index = 0, n = 0; n < count; index++) {
-        if (!belongs(window, index))
+        if (!window_holds(window, index))
             continue;
         int x = (int)(index % size[AXIS_X]), row = (int)(index / size[AXIS_X]);
         int y = row % size[AXIS_Y], z = row / size[AXIS_Y];
         params->cells[n] = (WindowCell){y, z, x % stride * params->line_pitch + x / stride};
-        const double variables[] = {window->cells ? window->cells[index] : 1, x - anchor[AXIS_X],
-                                    y - anchor[AXIS_Y], z - anchor[AXIS_Z], (double)n};
         if (tabled_count > 0)
-            tabulate(params, variables, values, params->table + n * tabled_count);
+            tabulate(params, index, n, values);
         n++;
     }
 }
@@ -72,8 +88,7 @@ Node *formula_node(Graph *graph, const char *name, Shape shape, Formula *formula
     if (formula->terms.overflowed)
         graph_fail(graph, "the expression has too many terms");
     FormulaParams *params = graph_alloc(graph, 1, sizeof *params);
-    params->written = formula->terms;
-    params->written.terms = graph_copy(graph, formula->terms.terms, formula->terms.count * sizeof(Term));
+    params->written = lasting_copy(graph, *formula);
     params->program = program_compile(graph, formula);
     params->formula = *formula;
     params->loops = formula_loops();

@@ -43,7 +43,10 @@ typedef int Substitute(void *context, const Term *term);
 int formula_import(Graph *graph, Formula *formula, const Terms *parsed, Substitute *substitute,
                    void *context);
 
-/* Uses the formula up. */
+/* Uses the formula up. The parameters of this NODE_FORMULA begin with a copy of it. */
 Node *formula_node(Graph *graph, const char *name, Shape shape, Formula *formula);
 
 size_t window_cell_count(const Kernel *window); /* of those that belong to it */
+bool window_holds(const Kernel *window, size_t index);
+/* Of every term that depends on the cell alone. `number` counts the window's cells before this one. */
+void formula_cell_values(const Formula *formula, size_t index, size_t number, double *values);

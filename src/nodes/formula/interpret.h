@@ -9,8 +9,8 @@ typedef struct {
 } WindowCell;
 
 typedef struct {
+    Formula written; /* before the compiler changed any term */
     Formula formula;
-    Terms written; /* before the compiler changed any, for another back end */
     Program program;
     const FormulaLoops *loops;
     int chunk;                                  /* samples that each instruction takes at a time */

@@ -4,14 +4,8 @@
 
 #include "base/sizes.h"
 #include "nodes/costs.h"
-#include "simd/convolve.h"
 #include "simd/samples.h"
 #include "simd/symmetric.h"
-
-typedef struct {
-    Taps taps;
-    int stride, dilation, slice_dilation; /* the first two along x */
-} Direct;
 
 static void run_along_rows(const Node *node, const Tile *in, const Tile *out, void *scratch) {
     (void)scratch;
@@ -197,6 +191,7 @@ Node *direct_channel_sum(Graph *graph, Node *node, const float *weights) {
     size_t bytes = node->shape.channels * sizeof *weights;
     Node *sum =
         graph_node(graph, "gray", shape, run_channel_sum, graph_copy(graph, weights, bytes), 1, &input);
+    sum->kind = NODE_CHANNEL_SUM;
     sum->cost = COST_OF_A_CHANNEL_TERM * (float)node->shape.channels;
     double gain = 0;
     for (int channel = 0; channel < node->shape.channels; channel++)

@@ -10,15 +10,6 @@
 
 enum { LINE_FLOATS = CACHE_LINE / sizeof(float) };
 
-/* Along x, outputs `period` apart meet real samples with the same cells, and read inputs `step` apart. So
- * each input row is dealt into `step` phases, each of the `period` phases of an output row is computed from
- * neighbouring samples, and no zero of a dilation is ever multiplied. */
-typedef struct {
-    MixAxis axes[AXIS_COUNT];
-    LayerWeights weights;
-    int period, step;
-} Mix;
-
 /* A cell along one axis, and the sample that it reads within the input tile. */
 typedef struct {
     int cell, at;
@@ -169,10 +160,6 @@ static Reach reach_of(Graph *graph, const MixAxis *axis) {
     return (Reach){.first = first, .last = last};
 }
 
-static int common_divisor(int a, int b) {
-    return b ? common_divisor(b, a % b) : a;
-}
-
 Node *layer_mix(Graph *graph, Node *node, const MixAxis axes[AXIS_COUNT], const LayerWeights *weights) {
     int common = common_divisor(axes[AXIS_X].stride, axes[AXIS_X].spread);
     Mix mix = {{axes[AXIS_X], axes[AXIS_Y], axes[AXIS_Z]},
@@ -209,6 +196,8 @@ static void run_bias(const Node *node, const Tile *in, const Tile *out, void *sc
 
 Node *layer_bias(Graph *graph, Node *node, const LayerWeights *weights) {
     Input input = input_of(node, SAMPLE_F32);
-    return graph_node(graph, "add bias", node->shape, run_bias, graph_copy(graph, weights, sizeof *weights),
-                      1, &input);
+    Node *biased = graph_node(graph, "add bias", node->shape, run_bias,
+                              graph_copy(graph, weights, sizeof *weights), 1, &input);
+    biased->kind = NODE_BIAS;
+    return biased;
 }

@@ -19,4 +19,5 @@ AxisWeights axis_weights_transposed(Graph *graph, const AxisWeights *table, int 
 
 /* In Node.cost's units, for each output. */
 double resample_cost(const AxisWeights *table, Axis axis, int inputs);
+/* A NODE_RESAMPLE, whose parameters are a Resampling. */
 Node *resample(Graph *graph, Node *node, Axis axis, const AxisWeights *table, Edge edge);

@@ -23,6 +23,7 @@ typedef struct {
 } Column;
 
 typedef struct {
+    ExtremeWindow window;
     ExtremeLoop *loop;
     int size[AXIS_COUNT];
     Column *columns;
@@ -189,7 +190,8 @@ static Node *extremes_node(Graph *graph, Node *node, const Footprint *footprint,
     const int *size = footprint->size;
     SampleType type = loop_type(node, footprint->edge);
     Extremes *extremes = graph_alloc(graph, 1, sizeof *extremes);
-    *extremes = (Extremes){least ? extreme_loops()->least[type] : extreme_loops()->greatest[type],
+    *extremes = (Extremes){{cells, least},
+                           least ? extreme_loops()->least[type] : extreme_loops()->greatest[type],
                            {size[AXIS_X], size[AXIS_Y], size[AXIS_Z]},
                            .column_count = 1};
     Input input = footprint_input(footprint, node, type);

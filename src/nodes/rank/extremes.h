@@ -3,6 +3,12 @@
 
 #include "nodes/footprint.h"
 
-/* `cells`, in [z][y][x] order, tells which belong to the window; NULL is the full box. The result has the
- * type that loop_type() gives. */
+/* What the parameters of NODE_EXTREME begin with. */
+typedef struct {
+    const bool *cells;
+    bool least;
+} ExtremeWindow;
+
+/* `cells`, in [z][y][x] order, tells which belong to the window; NULL is the full box. It must outlive the
+ * run. The result has the type that loop_type() gives. */
 Node *extreme_in_window(Graph *graph, Node *node, const Footprint *footprint, const bool *cells, bool least);

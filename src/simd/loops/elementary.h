@@ -122,6 +122,14 @@ INLINE Floats logarithm_in_base(Floats x, double logarithm_of_two) {
     return choose(x < 0, splat(NAN), NARROW(twos * logarithm_of_two));
 }
 
+INLINE Floats vector_log2(Floats x) {
+    return logarithm_in_base(x, 1);
+}
+
+INLINE Floats vector_log10(Floats x) {
+    return logarithm_in_base(x, M_LN2 / M_LN10);
+}
+
 INLINE Floats positive_power(Floats x, Floats y) {
     const float farthest = 160;
     Doubles twos, series;

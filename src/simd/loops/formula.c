@@ -19,92 +19,14 @@ INLINE Floats look_up(const float *table, Floats index, Floats last) {
 
 INLINE Floats operate(Operation operation, Floats a, Floats b, Floats c, const float *table) {
     switch (operation) {
-    case OP_COPY:
-        break;
-    case OP_NEGATE:
-        return -a;
-    case OP_ADD:
-        return a + b;
-    case OP_SUBTRACT:
-        return a - b;
-    case OP_MULTIPLY:
-        return a * b;
-    case OP_MULTIPLY_ADD:
-        return a * b + c;
-    case OP_DIVIDE:
-        return a / b;
-    case OP_REMAINDER:
-        return vector_fmod(a, b);
-    case OP_POWER:
-        return power(a, b);
-    case OP_LESS:
-        return truth(a < b);
-    case OP_LESS_EQUAL:
-        return truth(a <= b);
-    case OP_EQUAL:
-        return truth(a == b);
-    case OP_UNEQUAL:
-        return truth(a != b);
-    case OP_AND:
-        return truth((a != 0) & (b != 0));
-    case OP_OR:
-        return truth((a != 0) | (b != 0));
-    case OP_SELECT:
-        return choose(a != 0, b, c);
-    case OP_ABS:
-        return absolute(a);
-    case OP_MIN:
-        return choose(is_nan(b), a, smaller(a, b));
-    case OP_MAX:
-        return choose(is_nan(b), a, larger(a, b));
-    case OP_CLAMP:
-        return smaller(c, larger(b, a));
-    case OP_FLOOR:
-        return vector_floor(a);
-    case OP_ROUND:
-        return vector_round(a);
-    case OP_SQRT:
-        return square_root(a);
-    case OP_EXP:
-        return exponential(a);
-    case OP_LOG:
-        return logarithm(a);
-    case OP_SIN:
-        return vector_sine(a, 0);
-    case OP_COS:
-        return vector_sine(a, 1);
-    case OP_ATAN2:
-        return vector_atan2(a, b);
-    case OP_HYPOT:
-        return vector_hypot(a, b);
-    case OP_TAN:
-        return vector_sine(a, 0) / vector_sine(a, 1);
-    case OP_ASIN:
-        return vector_atan2(a, square_root((1 - a) * (1 + a)));
-    case OP_ACOS:
-        return vector_atan2(square_root((1 - a) * (1 + a)), a);
-    case OP_ATAN:
-        return vector_atan2(a, splat(1));
-    case OP_TANH:
-        return vector_tanh(a);
-    case OP_ASINH:
-        return vector_asinh(a);
-    case OP_LOG2:
-        return logarithm_in_base(a, 1);
-    case OP_LOG10:
-        return logarithm_in_base(a, M_LN2 / M_LN10);
-    case OP_CEIL:
-        return -vector_floor(-a);
-    case OP_IS_NAN:
-        return truth(is_nan(a));
-    case OP_SQUARED_DIFFERENCE:
-        return (a - b) * (a - b);
-    case OP_EXP_OF_MULTIPLY_ADD:
-        return exponential(a * b + c);
+#define OPERATION(name, expression)                                                                          \
+    case OP_##name:                                                                                          \
+        return expression;
+#include "simd/operations.h"
     case OP_LOOK_UP:
-        return look_up(table, a - b, c);
+        break;
     }
-    return a;
+    return look_up(table, a - b, c);
 }
 
 /* Only cheap operations gain from unrolling. */
