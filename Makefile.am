@@ -48,7 +48,7 @@ product_libraries = $(noinst_LIBRARIES) libimfilt.a
 
 dist_man_MANS = man/imfilt.1
 doc_DATA = docs/cookbook.md docs/cookbook-science.md docs/translations.md \
-	docs/tables.md docs/batch.md docs/formats.md docs/tiff.md docs/kernels.md
+	docs/tables.md docs/batch.md docs/formats.md docs/tiff.md docs/kernels.md docs/devices.md
 
 update-man: imfilt$(EXEEXT)
 	./imfilt --generate=man <$(srcdir)/man/imfilt.1.in >imfilt.1.new
@@ -83,6 +83,9 @@ check-local:
 	@echo "the tests need cmocka: install it and run configure again" >&2; exit 1
 endif
 
+clean-local:
+	rm -rf tests/cache
+
 installcheck-local:
 	$(DESTDIR)$(bindir)/imfilt$(EXEEXT) 'gaussian 2 | resize 50%' $(srcdir)/samples/photo.jpg -t png -o /dev/null
 
@@ -93,7 +96,8 @@ bench: imfilt$(EXEEXT)
 
 # The folder bench/ cannot be listed whole, since its name is a target.
 EXTRA_DIST = $(device_programs) LICENSE README.md bootstrap docs samples man/imfilt.1.in tests/cli tests/fuzz/seeds tests/run \
-	bench/Makefile bench/compare.py bench/costs.py bench/objects.py bench/peers.py bench/plot.py bench/sweep.py bench/timing.py
+	bench/Makefile bench/compare.py bench/costs.py bench/device.py bench/heavy.py bench/objects.py bench/peers.py \
+	bench/plot.py bench/sweep.py bench/threads.py bench/timing.py
 
 # Lists
 
@@ -630,6 +634,7 @@ unit_tests = \
 	tests/unit/test_convlayer \
 	tests/unit/test_deflate \
 	tests/unit/test_detail \
+	tests/unit/test_device \
 	tests/unit/test_engine \
 	tests/unit/test_expr \
 	tests/unit/test_formats \

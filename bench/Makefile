@@ -3,13 +3,17 @@
 IMFILT ?= ../build/imfilt
 PYTHON ?= python3
 JOBS ?=
+DEVICE ?=
 RUNS ?= 7
 PLOT ?= kernel-size.svg
 
 run = $(PYTHON) -B $(1) --imfilt '$(IMFILT)' --photo '$(or $(PHOTO),$(error give PHOTO=/path/to/photo.jpg))' --runs $(RUNS)
 
 bench:
-	$(call run,compare.py) $(JOBS)
+	$(if $(DEVICE),$(call run,device.py) --device '$(DEVICE)',$(call run,compare.py)) $(JOBS)
+
+threads:
+	$(call run,threads.py)
 
 sweep:
 	$(call run,sweep.py) $(JOBS)
@@ -23,4 +27,4 @@ costs:
 plot:
 	$(call run,plot.py) '$(PLOT)'
 
-.PHONY: bench sweep objects costs plot
+.PHONY: bench threads sweep objects costs plot

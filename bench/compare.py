@@ -9,12 +9,13 @@ from timing import Contender, command, imfilt, median_seconds, option_parser, sc
 
 # isort: split
 import cv2
+import heavy
 import numpy as np
 import peers
 import pyvips
 import tifffile
 from peers import opencv, vips
-from scipy import ndimage
+from scipy import fft, ndimage
 
 
 class Job(NamedTuple):
@@ -28,8 +29,8 @@ def make_inputs(photo: str) -> tuple[int, int]:
     gray, bgr = tifffile.imread("gray.tif"), rgb[..., ::-1]
     shutil.copy(photo, "rgb.jpg")
     tifffile.imwrite("zip.tif", rgb, rowsperstrip=16, compression="zlib", predictor=True)
-    slices = [gray[1000 + 4 * z :, 1500:][:512, :512] for z in range(64)]
-    tifffile.imwrite("stack.tif", np.stack(slices).astype("u2") * 257)
+    heavy.make_inputs(gray)
+    cv2.imwrite("progressive.jpg", bgr, [cv2.IMWRITE_JPEG_PROGRESSIVE, 1, cv2.IMWRITE_JPEG_QUALITY, 90])
     pyvips.Image.new_from_file("rgb.tif").pngsave("rgb.png", compression=2, filter="all")
     cv2.imwrite("tiny.png", bgr[1000:1064, 1500:1564])
     tifffile.imwrite("part.tif", gray[:1500, :2000], rowsperstrip=16)
@@ -81,6 +82,11 @@ def crop_shrink_sharpen(width: int, height: int) -> Job:
     return Job([pipeline, "rgb.tif"], rivals)
 
 
+def scipy_deconvolution(output: str) -> None:
+    with fft.set_workers(-1):
+        heavy.with_arrays(heavy.arrays_of("numpy", "scipy"), "stack.tif", heavy.deconvolution(3))(output)
+
+
 def all_jobs(width: int, height: int) -> dict[str, Job]:
     k5, k51 = peers.save_kernel(5), peers.save_kernel(51)
     small = width * 37 // 100, height * 37 // 100
@@ -109,11 +115,18 @@ def all_jobs(width: int, height: int) -> dict[str, Job]:
         "median-15": on_gray("median 15", lambda a: cv2.medianBlur(a, 15)),
         "expr": on_gray('expr "hypot(p(1,0) - p(-1,0), p(0,1) - p(0,-1))"', peers.gradient),
         "bilateral": on_gray("bilateral 3 20 radius=4", lambda a: cv2.bilateralFilter(a, 9, 20, 3)),
+        "stencil-bilateral": on_gray(
+            'stencil disk:4 reduce=mean weight="exp(-(dx^2 + dy^2) / 18 - (v - c)^2 / 800)"',
+            lambda a: cv2.bilateralFilter(a, 9, 20, 3),
+        ),
+        "otsu": on_gray("threshold otsu", lambda a: cv2.threshold(a, 0, 255, cv2.THRESH_OTSU)[1]),
         "nlmeans": Job(
             ["nlmeans 10", "part.tif"], {"OpenCV": opencv("part.tif", lambda a: cv2.fastNlMeansDenoising(a, None, 10))}
         ),
         "clahe": on_gray("clahe", cv2.createCLAHE(2, (8, 8)).apply),
         "distance": Job(["distance", "mask.tif"], {"OpenCV": opencv("mask.tif", peers.distances)}),
+        "regions": Job(["measure (label)", "mask.tif"], {"OpenCV": peers.measure_regions}, ".csv"),
+        "rotate-7": Job(["rotate 7 fit=same", "rgb.tif"], {"OpenCV": opencv("rgb.tif", peers.turned)}),
         "bilinear": Job([f"resize {small[0]}x{small[1]}", "rgb.tif"], resizes(small, cv2.INTER_AREA, "linear")),
         "nearest": Job(
             [f"resize {small[0]}x{small[1]} nearest", "rgb.tif"], resizes(small, cv2.INTER_NEAREST_EXACT, "nearest")
@@ -126,22 +139,34 @@ def all_jobs(width: int, height: int) -> dict[str, Job]:
             blurs(2, "zip.tif", [cv2.IMWRITE_TIFF_COMPRESSION, 8], compression="deflate", level=1),
         ),
         "thumbnail": Job(["thumbnail 400x400", "rgb.jpg"], {"libvips": peers.vips_thumbnail("rgb.jpg")}, ".jpg"),
+        "progressive-thumbnail": Job(
+            ["thumbnail 400x400", "progressive.jpg"], {"libvips": peers.vips_thumbnail("progressive.jpg")}, ".jpg"
+        ),
         "album": Job(["thumbnail 400x400", *album], {"libvips": peers.vips_album}, "/"),
         "gaussian-3d": Job(["gaussian 2x2x2", "stack.tif"], {"OpenCV": peers.on_stack(peers.gaussian_3d)}),
         "dilate-ball-3": Job(
             ["dilate ball:3", "stack.tif"],
             {"SciPy": peers.on_stack(lambda stack: ndimage.grey_dilation(stack, footprint=ball))},
         ),
+        "deconvolve-3d": Job(["deconvolve psf.npy iterations=3", "stack.tif"], {"SciPy": scipy_deconvolution}),
         "startup": Job(["gaussian 2", "tiny.png"], commands_that_start(), ".png"),
+        "trilinear": Job(["resize 150%x150%x150%", "stack.tif"], heavy.with_torch("stack.tif", heavy.torch_trilinear)),
+        "convlayer": Job(
+            ["convlayer layer.npy pad=1", "features.tif"], heavy.with_torch("features.tif", heavy.torch_layers(1))
+        ),
     }
 
 
 def agreement(job: Job) -> str:
     """The peak signal-to-noise ratio between imfilt's picture and the first rival's."""
     paths = [name + job.suffix + ("0.jpg" if job.suffix == "/" else "") for name in ("imfilt", next(iter(job.rivals)))]
+    if job.suffix == ".csv":
+        areas = [np.sort(np.genfromtxt(path, delimiter=",", names=True)["area"]) for path in paths]
+        return "equal areas" if np.array_equal(*areas) else "unequal areas"
     ours, theirs = (tifffile.imread(path) if path.endswith(".tif") else cv2.imread(path) for path in paths)
     error = np.mean((ours.astype("f4") - theirs) ** 2)
-    return f"{10 * np.log10(np.iinfo(ours.dtype).max ** 2 / error):.0f} dB" if error else "identical"
+    white = np.abs(theirs).max() if ours.dtype.kind == "f" else np.iinfo(ours.dtype).max
+    return f"{10 * np.log10(white**2 / error):.0f} dB" if error else "identical"
 
 
 def main() -> None:

@@ -58,6 +58,17 @@ def distances(mask: Array) -> Array:
     return cv2.convertScaleAbs(cv2.distanceTransform(mask, cv2.DIST_L2, cv2.DIST_MASK_PRECISE))
 
 
+def measure_regions(output: str) -> None:
+    boxes, centres = cv2.connectedComponentsWithStats(cv2.imread("mask.tif", cv2.IMREAD_GRAYSCALE))[2:]
+    rows = np.hstack([centres, boxes])[1:]
+    np.savetxt(output, rows, fmt="%.7g", delimiter=",", header="x,y,left,top,width,height,area", comments="")
+
+
+def turned(image: Array) -> Array:
+    size = np.array(image.shape[1::-1])
+    return cv2.warpAffine(image, cv2.getRotationMatrix2D((size - 1) / 2, -7, 1), size)
+
+
 def vips_thumbnail(source: str) -> Contender:
     return lambda output: pyvips.Image.thumbnail(source, 400).write_to_file(output, **JPEG)
 

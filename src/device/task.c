@@ -116,8 +116,16 @@ static void mark_members(const Island *island) {
             island->values[sweep->head].node->name = "FFT";
 }
 
+/* Boxes read these while they run, and a later plan of the graph may put other nodes in their place. */
+static void copy_viewed_moves(Graph *graph, const Island *island) {
+    for (Value *value = island->values; value < island->values + island->value_count; value++)
+        if (value->is_viewed)
+            value->node = graph_copy(graph, value->node, sizeof(Node));
+}
+
 void island_install(Graph *graph, const Island *island) {
     mark_members(island);
+    copy_viewed_moves(graph, island);
     Value *last = &island->values[island->value_count - 1];
     Node *old = last->node;
     const Node *heaviest = heaviest_node(island);
@@ -126,6 +134,7 @@ void island_install(Graph *graph, const Island *island) {
     graph->stage = heaviest->stage;
     graph->stage_name = heaviest->stage_name;
 
+    /* A copy that nothing reads stays in the graph, for --explain. */
     last->node = graph_node(graph, NULL, old->shape, NULL, NULL, 0, NULL);
     *last->node = *old;
     Input *inputs = graph_alloc(graph, (size_t)island->upload_count, sizeof *inputs);

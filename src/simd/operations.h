@@ -41,5 +41,5 @@ OPERATION(LOG10, vector_log10(a))
 OPERATION(CEIL, -vector_floor(-a))
 OPERATION(IS_NAN, truth(is_nan(a)))
 OPERATION(SQUARED_DIFFERENCE, (a - b) * (a - b))
-OPERATION(EXP_OF_MULTIPLY_ADD, exponential(a * b + c))
+OPERATION(EXP_OF_MULTIPLY_ADD, quick_exponential(a * b + c))
 // clang-format on

@@ -8,6 +8,12 @@
 
 #include "simd/level.h"
 
+/* LLVM's OpenMP runtime loses a block of its own whenever a team grows, and PoCL never frees its compiler. */
+const char *__lsan_default_suppressions(void); // NOLINT(bugprone-reserved-identifier)
+const char *__lsan_default_suppressions(void) {
+    return "leak:libomp.so\nleak:libpocl\nleak:libLLVM\nleak:libclang\nleak:libOpenCL";
+}
+
 static struct {
     char algorithms[4096], warnings[4096];
     ImageInfo info;
@@ -86,7 +92,7 @@ static void note_plan(void *context, const Planned *planned) {
         last.info = result->info;
     for (int i = 0; i < graph->node_count; i++) {
         size_t used = strlen(last.algorithms);
-        if (plan_computes(planned->plan, graph->nodes[i]))
+        if (graph->nodes[i]->device || plan_computes(planned->plan, graph->nodes[i]))
             snprintf(last.algorithms + used, sizeof last.algorithms - used, "%s\n", graph->nodes[i]->name);
     }
     if (how->inspect)
@@ -106,7 +112,8 @@ static bool run_files(const char *text, const char *input, const char *output, E
                        (const char *[]){input, how.stacked_with},
                        how.stacked_with ? 2 : 1,
                        output,
-                       .build = {.limits = {DEFAULT_MAX_PIXELS, (size_t)4 << 30},
+                       .build = {.limits = {DEFAULT_MAX_PIXELS, how.memory ? how.memory : (size_t)4 << 30},
+                                 .device = how.device,
                                  .read = raster_read_options(),
                                  .format = format_of_extension(output),
                                  .depth = how.depth,
@@ -176,7 +183,30 @@ const char *evaluate_failure(const char *pipeline, Picture picture) {
     return filter_file_failure(pipeline, "picture.tif", "evaluated.tif", (Evaluation){DEPTH_FLOAT});
 }
 
+Device *test_device(void) {
+    static Device *device;
+    const char *number = getenv("IMFILT_DEVICE");
+    if (!device)
+        device = device_open(number ? (int)strtol(number, NULL, 10) : 0, &(Error){0});
+    return device;
+}
+
+static int cases_so_far, next_on_device = 1;
+
+int end_picture_test(void **state) {
+    cases_so_far = 0;
+    next_on_device = 1;
+    return pictures_release(state);
+}
+
 void assert_gives(const char *pipeline, Picture picture, Picture wanted, double tolerance) {
+    if (getenv("IMFILT_DEVICE") && ++cases_so_far == next_on_device) {
+        next_on_device = getenv("IMFILT_EVERY_CASE") ? next_on_device + 1 : 5 * next_on_device;
+        assert_non_null(test_device());
+        assert_pictures_close(
+            evaluate_with(pipeline, picture, (Evaluation){DEPTH_FLOAT, .device = test_device()}), wanted,
+            tolerance, text_of("%s, on %s on the device", pipeline, sample_name(picture.shape.type)));
+    }
     for (SimdLevel level = SIMD_GENERIC; level <= simd_best_level(); level++) {
         simd_limit(level);
         const char *what =

@@ -9,8 +9,10 @@
 
 #include <cmocka.h>
 
-#define PICTURE_TEST(test) cmocka_unit_test_teardown(test, pictures_release)
+#define PICTURE_TEST(test) cmocka_unit_test_teardown(test, end_picture_test)
 #define RUN_PICTURE_TESTS(tests) cmocka_run_group_tests(tests, enter_scratch_folder, leave_scratch_folder)
+
+int end_picture_test(void **state);
 
 typedef struct {
     Depth depth;
@@ -24,6 +26,8 @@ typedef struct {
     NoData no_data;
     Compression compression;
     const char *stacked_with; /* a second input */
+    Device *device;
+    size_t memory; /* 0 is 4 GB */
 } Evaluation;
 
 /* From file to file, in place if they are one. Returns the warnings, a line each. */
@@ -43,7 +47,12 @@ const char *last_warnings(void);
 ImageInfo last_info(void);
 size_t last_memory(void);
 
-/* evaluate() and assert_pictures_close() at each instruction set that the CPU has. */
+/* The one that IMFILT_DEVICE numbers, or else the first; NULL if there is none. */
+Device *test_device(void);
+
+/* evaluate() and assert_pictures_close() at each instruction set that the CPU has. With IMFILT_DEVICE, on
+ * that device too: since compiling is slow, only in a test's 1st, 5th, 25th... call, unless IMFILT_EVERY_CASE
+ * is set. */
 void assert_gives(const char *pipeline, Picture picture, Picture wanted, double tolerance);
 
 /* Writes a TIFF, as an operand or a kernel. */

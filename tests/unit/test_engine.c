@@ -7,12 +7,6 @@
 #include "simd/level.h"
 #include "support/contract.h"
 
-/* LLVM's OpenMP runtime loses a block of its own whenever a team grows, as teams here do. */
-const char *__lsan_default_suppressions(void); // NOLINT(bugprone-reserved-identifier)
-const char *__lsan_default_suppressions(void) {
-    return "leak:libomp.so";
-}
-
 typedef struct {
     Picture source, wanted;
 } Expectation;

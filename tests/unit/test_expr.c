@@ -149,6 +149,22 @@ static void random_expressions(void **state) {
     }
 }
 
+/* Costly functions of a byte, or of a sum or difference of bytes, become tables. */
+static void functions_of_bytes(void **state) {
+    (void)state;
+    Picture picture = picture_noise(picture_shape(301, 9, 1, 2, SAMPLE_U8)),
+            wanted = picture_new(picture.shape);
+    *picture_at(picture, 0, 0, 0, 0) = *picture_at(picture, 2, 0, 0, 0) = 0;
+    *picture_at(picture, 1, 0, 0, 0) = 255;
+    FOR_EACH_SAMPLE (wanted) {
+        double v = *picture_at(picture, x, y, z, c),
+               next = picture_extended(picture, x + 1, y, z, c, "reflect");
+        *picture_at(wanted, x, y, z, c) = pow(v, 0.3) + tanh((v - next) / 90) * atan(v + next - 200);
+    }
+    assert_gives("expr \"v ^ 0.3 + tanh((v - p(1,0)) / 90) * atan(v + p(1,0) - 200)\"", picture, wanted,
+                 1e-5);
+}
+
 int main(void) {
     const struct CMUnitTest tests[] = {
         PICTURE_TEST(names_and_functions),
@@ -158,6 +174,7 @@ int main(void) {
         PICTURE_TEST(alpha_is_kept_and_readable),
         PICTURE_TEST(what_the_image_cannot_give),
         PICTURE_TEST(random_expressions),
+        PICTURE_TEST(functions_of_bytes),
     };
     return RUN_PICTURE_TESTS(tests);
 }

@@ -11,6 +11,7 @@
 #include "nodes/formula/terms.h"
 
 #include <cmocka.h> /* last, since it makes fail() a macro */
+#include <string.h>
 
 enum { LENGTH = 64 * 64, ROUNDS = 12 };
 
@@ -119,6 +120,24 @@ static void whole_powers_are_exact(void **state) {
     }
 }
 
+static void a_fused_exponential_is_as_good_as_its_argument(void **state) {
+    choose_level(state);
+    for (int round = 0; round < ROUNDS; round++) {
+        fill_operands(round);
+        formula_loops()->fill(b, 1);
+        memset(c, 0, sizeof c);
+        run(OP_EXP_OF_MULTIPLY_ADD, 0);
+        for (int i = 0; i < LENGTH; i++) {
+            double exact = exp((double)a[i]),
+                   allowed = (2 + fminf(fabsf(a[i]), 90)) * FLT_EPSILON * exact + 1.01 * FLT_MIN;
+            if (exact <= FLT_MAX ? !(fabs(out[i] - exact) <= allowed)
+                : isnan(exact)   ? !isnan(out[i])
+                                 : out[i] != INFINITY)
+                fail_msg("exp(%.9g) gave %.9g", a[i], out[i]);
+        }
+    }
+}
+
 #define AT_LEVEL(test, level)                                                                                \
     {                                                                                                        \
 #test " " #level, test, .initial_state = &(SimdLevel) {                                              \
@@ -130,6 +149,7 @@ static void whole_powers_are_exact(void **state) {
 
 int main(void) {
     const struct CMUnitTest tests[] = {AT_EVERY_LEVEL(operations_agree),
-                                       AT_EVERY_LEVEL(whole_powers_are_exact)};
+                                       AT_EVERY_LEVEL(whole_powers_are_exact),
+                                       AT_EVERY_LEVEL(a_fused_exponential_is_as_good_as_its_argument)};
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

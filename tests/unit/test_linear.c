@@ -124,6 +124,15 @@ static void nan_and_infinity_stay_in_their_windows(void **state) {
     assert_ran("resample");
 }
 
+static void nan_stays_in_its_windows_through_slices(void **state) {
+    (void)state;
+    Picture picture = picture_noise(picture_shape(150, 56, 14, 1, SAMPLE_F32)),
+            kernel = random_kernel(15, 13, 7);
+    *picture_at(picture, 20, 30, 2, 0) = *picture_at(picture, 149, 0, 13, 0) = NAN;
+    check_kernel(picture, kernel, plain_geometry(kernel, "mirror"));
+    assert_ran("FFT");
+}
+
 static void kernel_options(void **state) {
     (void)state;
     Picture picture = picture_noise(picture_shape(33, 21, 1, 1, SAMPLE_U8)),
@@ -288,6 +297,7 @@ int main(void) {
         PICTURE_TEST(the_transform_bears_stride_and_dilation),
         PICTURE_TEST(low_rank_kernels_are_found),
         PICTURE_TEST(nan_and_infinity_stay_in_their_windows),
+        PICTURE_TEST(nan_stays_in_its_windows_through_slices),
         PICTURE_TEST(kernel_options),
         PICTURE_TEST(boxes_count_exactly),
         PICTURE_TEST(small_gaussians),

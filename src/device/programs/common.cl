@@ -1,5 +1,8 @@
 /* What every program begins with. An int4 is x, y, z and the channel, within the box. */
 
+/* Some drivers print their warnings, whatever the options say. */
+#pragma clang diagnostic ignored "-Weverything"
+
 #define INLINE static inline __attribute__((always_inline))
 #define UNROLLED _Pragma("unroll")
 
@@ -116,6 +119,7 @@ typedef int Ints;
 #define absolute fabs
 #define square_root sqrt
 #define exponential exp
+#define quick_exponential exp
 #define logarithm log
 #define power pow
 #define positive_power pow

@@ -34,7 +34,7 @@ static int plan_basis(BlockBasis *basis, const JQUANT_TBL *steps, int width, int
 }
 
 bool reduction_plan(Reduction *reduction, j_decompress_ptr codec, const Frame *frame, int factor) {
-    int side = DCTSIZE / factor, kept[3];
+    int side = DCTSIZE / factor, kept[3] = {0};
     *reduction = (Reduction){*frame, side};
     for (int c = 0; c < frame->components; c++) {
         const JQUANT_TBL *steps = frame_steps(codec, c);
