@@ -17,7 +17,7 @@ typedef struct {
     bool is_needed, is_stored;
     int island, readers_island;
     int first_member, next_member;
-    int measuring_stage; /* of a reader that makes no samples, or 0 */
+    int cpu_stage; /* of a reader on the CPU, or 0 */
 } Membership;
 
 typedef struct {
@@ -53,7 +53,7 @@ static void join_islands(Survey *survey) {
             read->is_stored |=
                 own->island == ON_CPU || (read->is_needed && read->readers_island != own->island);
             read->readers_island = own->island;
-            read->measuring_stage = node->shape.channels == 0 ? node->stage : read->measuring_stage;
+            read->cpu_stage = own->island == ON_CPU ? node->stage : read->cpu_stage;
             read->is_needed = true;
         }
     }
@@ -66,13 +66,15 @@ static bool only_moves(const Node *node) {
     return node->kind == NODE_CHANNELS || (node->kind == NODE_MOVE && !resamples);
 }
 
-/* Moves, conversions and the light steps by which a stage prepares to measure cost less than their journey.
+/* Moves, conversions and the light steps by which a stage prepares its work on the CPU cost less than their
+ * journey.
  */
 static bool is_worth_the_journey(const Survey *survey, int count) {
-    int measuring_stage = survey->found[survey->members[count - 1]->index].measuring_stage;
+    int cpu_stage = survey->found[survey->members[count - 1]->index].cpu_stage;
     for (int i = 0; i < count; i++) {
         const Node *node = definition_of(survey->members[i]);
-        if (node_has_window(node) || (node->stage > 0 && node->stage != measuring_stage && !only_moves(node)))
+        if (node_has_window(node) || node->kind == NODE_RESAMPLE || node->kind == NODE_FORMULA ||
+            (node->stage > 0 && node->stage != cpu_stage && !only_moves(node)))
             return true;
     }
     return false;

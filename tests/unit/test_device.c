@@ -108,6 +108,17 @@ static void stages_on_the_cpu_lie_between_islands(void **state) {
     assert_pictures_close(on_device(pipeline, picture, 0), evaluate(pipeline, picture), 1e-5, pipeline);
 }
 
+static void iterations_are_one_island(void **state) {
+    (void)state;
+    Picture picture = picture_noise(picture_shape(45, 31, 1, 1, SAMPLE_F32));
+    for (size_t i = 0; i < picture_count(picture); i++)
+        picture.values[i] = fabs(picture.values[i]);
+    const char *pipeline = "deconvolve [1 2 1; 2 4 3] iterations=4";
+    Picture wanted = evaluate(pipeline, picture);
+    assert_pictures_close(on_device(pipeline, picture, 0), wanted, promised_accuracy(wanted, 1), pipeline);
+    assert_int_equal(count_of("in boxes"), 1);
+}
+
 static void what_cannot_fit_is_named(void **state) {
     (void)state;
     Picture kernel = saved_kernel(3, 3, 1);
@@ -129,6 +140,7 @@ int main(void) {
         PICTURE_TEST(the_transform_keeps_extremes_in_their_windows),
         PICTURE_TEST(long_chains_are_split_where_halos_pile_up),
         PICTURE_TEST(stages_on_the_cpu_lie_between_islands),
+        PICTURE_TEST(iterations_are_one_island),
         PICTURE_TEST(what_cannot_fit_is_named),
         PICTURE_TEST(moves_alone_stay_on_the_cpu),
     };
