@@ -52,7 +52,7 @@ INLINE void window_block(void *const *out, ptrdiff_t x, void *const *in, const T
 
 INLINE void add_taps(Floats sums[WIDE], void *const *in, ptrdiff_t step, ptrdiff_t x, const float *weights,
                      int taps, bool prefetches, SampleType type) {
-    const ptrdiff_t size = type == SAMPLE_U8 ? 1 : type == SAMPLE_U16 ? 2 : 4;
+    const ptrdiff_t size = bytes_of(type);
     for (int tap = 0; tap < taps; tap++, in += step) {
         for (ptrdiff_t line = 0; prefetches && line < WIDE * LANES * size; line += CACHE_LINE)
             __builtin_prefetch((const char *)*in + x * size + line + PREFETCH_BYTES);

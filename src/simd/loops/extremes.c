@@ -39,7 +39,7 @@ INLINE void reduce_vectors(char *out, const void *const *in, int count, ptrdiff_
 }
 
 INLINE void reduce(void *out, const void *const *in, int count, int width, bool least, SampleType type) {
-    ptrdiff_t bytes = (ptrdiff_t)width * (type == SAMPLE_U8 ? 1 : type == SAMPLE_U16 ? 2 : 4), at = 0;
+    ptrdiff_t bytes = (ptrdiff_t)width * bytes_of(type), at = 0;
     for (; at + 3 * VECTOR_BYTES < bytes; at += 4 * VECTOR_BYTES)
         reduce_vectors(out, in, count, at, 4, least, type);
     for (; at < bytes; at += VECTOR_BYTES)

@@ -43,8 +43,15 @@ INLINE void sum_block(Floats *sums, int count, Line line, const float *weights, 
 
 INLINE void down_block(void *const *out, int width, int count, void *const *centre, const float *weights,
                        int radius, SampleType type) {
+    const ptrdiff_t size = bytes_of(type);
     for (ptrdiff_t x = 0; x < width; x += LANES) {
         Floats sums[BLOCK];
+        /* The newest rows come from memory, and are more than the CPU follows by itself. */
+        if (x * size % CACHE_LINE == 0) {
+            UNROLLED
+            for (int i = 0; i < count; i++)
+                __builtin_prefetch((const char *)centre[radius + i] + x * size + 3 * CACHE_LINE);
+        }
         sum_block(sums, count, (Line){centre, x}, weights, radius, true, type);
         UNROLLED
         for (int i = 0; i < count; i++)

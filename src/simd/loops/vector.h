@@ -198,6 +198,11 @@ INLINE Floats absolute(Floats value) {
     return (Floats)((Ints)value & INT32_MAX);
 }
 
+/* sample_size(), but one that folds to a constant. */
+INLINE ptrdiff_t bytes_of(SampleType type) {
+    return type == SAMPLE_U8 ? 1 : type == SAMPLE_F32 ? 4 : 2;
+}
+
 /* LANES samples of `row` from `x` on, as floats. GCC splits the portable widening into many steps. */
 INLINE Floats load_samples(const void *row, ptrdiff_t x, SampleType type) {
     if (type == SAMPLE_F32)

@@ -2,7 +2,11 @@
  * gather. */
 #include "simd/warp.h"
 
+#include "base/sizes.h"
 #include "simd/loops/elementary.h"
+
+/* A slanted line meets too many rows for the CPU to foresee, so those of later lines are asked for early. */
+enum { ROWS_AHEAD = 2 };
 
 /* Sample `index` of the two vectors, which lie side by side. */
 INLINE Floats picked(Floats low, Floats high, Ints index) {
@@ -63,7 +67,7 @@ INLINE Floats interpolated(void *const *rows, const Taps *across, const Taps *do
         __m512i pairs = (__m512i)(across->index + ((across->index + 1) << 16)), found[2] = {0};
         __mmask16 is_above = 0;
         for (int row = 0; row < down->span; row++) {
-            const void *from = (const char *)rows[row] + (size_t)across->first * (type == SAMPLE_U8 ? 1 : 2);
+            const void *from = (const char *)rows[row] + (size_t)across->first * bytes_of(type);
             __m512i both = _mm512_permutexvar_epi16(
                 pairs, type == SAMPLE_U8 ? _mm512_cvtepu8_epi16(_mm256_loadu_si256(from))
                                          : _mm512_loadu_si512(from));
@@ -116,9 +120,12 @@ INLINE int interpolate_with(float *const *out, const WarpSource *source, const W
         if (!find_taps(&across, u, u_offsets, source->width, taps) ||
             !find_taps(&down, v, v_offsets, source->height, taps))
             break;
-        for (int channel = 0; channel < source->channels; channel++)
-            store(out[channel] + x, interpolated(source->rows + (size_t)channel * source->height + down.first,
-                                                 &across, &down, taps, type));
+        int later_row = int_min(down.first + down.span + ROWS_AHEAD, source->height - 1);
+        for (int channel = 0; channel < source->channels; channel++) {
+            void *const *rows = source->rows + (size_t)channel * source->height;
+            __builtin_prefetch((const char *)rows[later_row] + (across.first + LANES) * bytes_of(type));
+            store(out[channel] + x, interpolated(rows + down.first, &across, &down, taps, type));
+        }
     }
     return x;
 }
