@@ -41,7 +41,7 @@ examples() {
 }
 
 run_examples() {
-    examples "$1" >examples.txt
+    examples "$1" | sed '/--devices/d; s/--device gpu//' >examples.txt # the tests need no GPU
     while IFS= read -r example; do
         expect 0 sh -c "$(printf '%s' "$example" | tr '\001' '\n')" </dev/null
         equal "$(cat "$stderr")" ""
