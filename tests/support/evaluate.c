@@ -8,10 +8,11 @@
 
 #include "simd/level.h"
 
-/* LLVM's OpenMP runtime loses a block of its own whenever a team grows, and PoCL never frees its compiler. */
+/* LLVM's OpenMP runtime loses a block of its own whenever a team grows, and PoCL never frees its compiler.
+ * Stack traces of the compiler's blocks end in libstdc++. */
 const char *__lsan_default_suppressions(void); // NOLINT(bugprone-reserved-identifier)
 const char *__lsan_default_suppressions(void) {
-    return "leak:libomp.so\nleak:libpocl\nleak:libLLVM\nleak:libclang\nleak:libOpenCL";
+    return "leak:libomp.so\nleak:libpocl\nleak:libLLVM\nleak:libclang\nleak:libstdc++\nleak:libOpenCL";
 }
 
 static struct {
