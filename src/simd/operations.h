@@ -1,5 +1,5 @@
-/* What each Operation but LOOK_UP computes, from a, b and c. This text is both C, on vectors, and OpenCL C,
- * on floats: its reader defines OPERATION(name, expression) first. */
+/* What each Operation without a table computes, from a, b and c. This text is both C, on vectors, and OpenCL
+ * C, on floats: its reader defines OPERATION(name, expression) first. */
 // clang-format off
 OPERATION(COPY, a)
 OPERATION(NEGATE, -a)

@@ -32,6 +32,8 @@ FOLD(length, 3, hypot(a, cell->v))
 FOLD(fading, cells->v, cell == cells ? a : a / 2 + cell->v)
 FOLD(last_offset, 0, cell->dx + 10 * cell->dy + 100 * cell->dz)
 FOLD(centres, 0, a + cell->c)
+FOLD(bells, 0, a + cell->v * exp(cell->dx / 4 - pow(cell->v - cell->c, 2) / 9000))
+FOLD(plain_bells, 0, a + cell->v * exp(-pow(cell->v - cell->c, 2) / 9000))
 
 static double bilateral(const Cell *cells, int count) {
     double sum = 0, total = 0;
@@ -103,6 +105,8 @@ static void every_reduction_on_any_geometry(void **state) {
         {"map='dx + 10*dy + 100*dz' reduce=b", last_offset, 0},
         {"map=c", centres, 10},
         {"reduce=mean weight='exp(-(dx^2 + dy^2)/8 - abs(v - c)/9000)'", bilateral, 1},
+        {"weight='exp(dx/4 - (v - c)^2/9000)'", bells, 10},
+        {"weight='exp(-(v - c)^2/9000)'", plain_bells, 10},
         {"reduce=std weight=k", weighted_deviation, 1},
     };
     for (int round = 0; round < 5 * (int)COUNT_OF(cases); round++) {

@@ -5,10 +5,10 @@ typedef struct {
     Graph *graph;
     const Formula *formula;
     Term *terms;
-    const float *const *tables; /* by term */
-    int *uses;                  /* by term: readers that are not yet emitted */
-    int *row_of;                /* by term, or -1 */
-    int *spare;                 /* registers that nothing reads any more */
+    const float **tables; /* by term */
+    int *uses;            /* by term: readers that are not yet emitted */
+    int *row_of;          /* by term, or -1 */
+    int *spare;           /* registers that nothing reads any more */
     int spare_count;
     int length;
     Program program;
@@ -48,6 +48,22 @@ static void absorb(Compiler *compiler, Term *reader, int position, Operation fus
     compiler->uses[position] = 0;
 }
 
+/* The Gaussian of a difference is the usual weight of a neighbour. */
+static void fuse_bell(Compiler *compiler, Term *term) {
+    int exponent = term->args[0];
+    if (!term_is(term, OP_EXP) || !(can_absorb(compiler, term, exponent, OP_MULTIPLY, 1) ||
+                                    can_absorb(compiler, term, exponent, OP_MULTIPLY_ADD, 1)))
+        return;
+    const int *args = compiler->terms[exponent].args;
+    const Term *factor = &compiler->terms[args[1]];
+    if (factor->kind != TERM_CONSTANT || !can_absorb(compiler, term, args[0], OP_SQUARED_DIFFERENCE, 1))
+        return;
+    compiler->tables[term - compiler->terms] =
+        graph_copy(compiler->graph, &(float){(float)factor->value}, sizeof(float));
+    compiler->uses[exponent] = 0;
+    absorb(compiler, term, args[0], OP_BELL, args[2]);
+}
+
 static void fuse(Compiler *compiler, Term *term) {
     const int *args = term->args;
     for (int side = 0; side < 2; side++)
@@ -56,6 +72,7 @@ static void fuse(Compiler *compiler, Term *term) {
     if (term_is(term, OP_MULTIPLY) && args[0] == args[1] &&
         can_absorb(compiler, term, args[0], OP_SUBTRACT, 2))
         absorb(compiler, term, args[0], OP_SQUARED_DIFFERENCE, 0);
+    fuse_bell(compiler, term);
     if (term_is(term, OP_EXP) && can_absorb(compiler, term, args[0], OP_MULTIPLY_ADD, 1))
         absorb(compiler, term, args[0], OP_EXP_OF_MULTIPLY_ADD, compiler->terms[args[0]].args[2]);
 }
@@ -150,7 +167,7 @@ static void emit_phase(Compiler *compiler, Phase phase) {
 }
 
 Program program_compile(Graph *graph, Formula *formula) {
-    const float *const *tables = tabulate_functions(graph, formula);
+    const float **tables = tabulate_functions(graph, formula);
     int count = formula->terms.count;
     Compiler compiler = {
         graph,

@@ -5,7 +5,7 @@
 #include "base/sizes.h"
 
 /* How many terms a sum takes in floats before it moves on to doubles. */
-enum { CELLS_PER_CARRY = 32 };
+enum { CELLS_PER_CARRY = 64 };
 
 /* One tile's work. */
 typedef struct {

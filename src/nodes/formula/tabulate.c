@@ -65,7 +65,7 @@ static const float *table_of(Graph *graph, const Terms *terms, const Dependence 
     return table;
 }
 
-const float *const *tabulate_functions(Graph *graph, Formula *formula) {
+const float **tabulate_functions(Graph *graph, Formula *formula) {
     Terms *terms = &formula->terms;
     int count = terms->count, room = int_min(MOST_TABLES, (terms->capacity - count) / 2);
     const float **tables = graph_alloc(graph, (size_t)terms->capacity, sizeof *tables);

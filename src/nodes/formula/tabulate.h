@@ -4,4 +4,4 @@
 #include "nodes/formula/formula.h"
 
 /* Makes such terms OP_LOOK_UP, and returns the tables by term. */
-const float *const *tabulate_functions(Graph *graph, Formula *formula);
+const float **tabulate_functions(Graph *graph, Formula *formula);

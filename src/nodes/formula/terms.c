@@ -10,6 +10,7 @@ enum { HIGHEST_MULTIPLIED_POWER = 16 };
 double operation_value(Operation operation, double a, double b, double c) {
     switch (operation) {
     case OP_COPY:
+    case OP_BELL:
     case OP_LOOK_UP:
         break;
     case OP_NEGATE:

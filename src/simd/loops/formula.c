@@ -23,6 +23,8 @@ INLINE Floats operate(Operation operation, Floats a, Floats b, Floats c, const f
     case OP_##name:                                                                                          \
         return expression;
 #include "simd/operations.h"
+    case OP_BELL:
+        return quick_exponential((a - b) * (a - b) * table[0] + c);
     case OP_LOOK_UP:
         break;
     }
