@@ -396,6 +396,8 @@ product_sources = \
 	src/nodes/ledger.h \
 	src/nodes/linear/direct.c \
 	src/nodes/linear/direct.h \
+	src/nodes/linear/fixed.c \
+	src/nodes/linear/fixed.h \
 	src/nodes/linear/fourier.c \
 	src/nodes/linear/fourier.h \
 	src/nodes/linear/gaussian.c \
@@ -495,6 +497,7 @@ product_sources = \
 	src/simd/crests.h \
 	src/simd/detail.h \
 	src/simd/extremes.h \
+	src/simd/fixed.h \
 	src/simd/formula.h \
 	src/simd/fourier.h \
 	src/simd/jpeg.h \
@@ -586,6 +589,7 @@ loop_sources = \
 	src/simd/loops/detail.c \
 	src/simd/loops/elementary.h \
 	src/simd/loops/extremes.c \
+	src/simd/loops/fixed.c \
 	src/simd/loops/formula.c \
 	src/simd/loops/fourier.c \
 	src/simd/loops/jpeg.c \

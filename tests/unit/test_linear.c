@@ -50,6 +50,42 @@ static void any_geometry(void **state) {
     }
 }
 
+/* Weights may be rounded for bytes. The worst picture for that is white just where they were rounded up,
+ * which an impulse shows. */
+static void rounded_weights_keep_the_promise(void **state) {
+    (void)state;
+    for (int round = 0; round < 20; round++) {
+        Picture kernel = random_kernel(random_int(2, 7), 2 * random_int(1, 3) + 1, 1);
+        int width = kernel.shape.width, height = kernel.shape.height;
+        Geometry geometry = plain_geometry(kernel, "valid");
+        Picture impulse = picture_new(picture_shape(2 * width - 1, 2 * height - 1, 1, 1, SAMPLE_U8));
+        *picture_at(impulse, width - 1, height - 1, 0, 0) = 1;
+        picture_save("k.tif", kernel);
+        for (SimdLevel level = SIMD_GENERIC; level <= simd_best_level(); level++) {
+            simd_limit(level);
+            Picture used = evaluate("kernel k.tif edge=valid", impulse);
+            double up = 0, down = 0;
+            for (int i = 0, last = width * height - 1; i <= last; i++) {
+                up += fmax(used.values[last - i] - kernel.values[i], 0);
+                down += fmax(kernel.values[i] - used.values[last - i], 0);
+            }
+            assert_true(fmax(up, down) < 1e-5 * picture_magnitude(kernel));
+        }
+        Shape shape = picture_shape(random_int(width, 150), height + random_int(0, 9), 1, 2, SAMPLE_U8);
+        check_kernel(picture_noise(shape), kernel, geometry);
+    }
+}
+
+static void whole_weights_give_whole_sums(void **state) {
+    (void)state;
+    Picture picture = picture_noise(picture_shape(131, 14, 1, 1, SAMPLE_U8)), kernel = random_kernel(5, 5, 1);
+    for (size_t i = 0; i < picture_count(kernel); i++)
+        kernel.values[i] = round(1000 * kernel.values[i]);
+    picture_save("k.tif", kernel);
+    assert_gives("kernel k.tif", picture,
+                 plain_correlation(picture, kernel, plain_geometry(kernel, "reflect")), 0);
+}
+
 static void every_row_length(void **state) {
     (void)state;
     for (int taps = 1; taps < 140; taps += taps < 36 ? 1 : 13) {
@@ -291,6 +327,8 @@ static void gabor_banks(void **state) {
 int main(void) {
     const struct CMUnitTest tests[] = {
         PICTURE_TEST(any_geometry),
+        PICTURE_TEST(rounded_weights_keep_the_promise),
+        PICTURE_TEST(whole_weights_give_whole_sums),
         PICTURE_TEST(every_row_length),
         PICTURE_TEST(wide_strides),
         PICTURE_TEST(large_kernels_take_the_transform),

@@ -4,6 +4,7 @@
 
 #include "base/sizes.h"
 #include "nodes/costs.h"
+#include "nodes/linear/fixed.h"
 #include "simd/samples.h"
 #include "simd/symmetric.h"
 
@@ -22,6 +23,13 @@ static void run_window(const Node *node, const Tile *in, const Tile *out, void *
     for (int channel = 0; channel < out->channels; channel++)
         convolve_loops()->window(tile_rows(out, 0, channel), out->width, out->height,
                                  tile_rows(in, 0, channel), in->type, &taps);
+}
+
+static void run_fixed(const Node *node, const Tile *in, const Tile *out, void *scratch) {
+    (void)scratch;
+    for (int channel = 0; channel < out->channels; channel++)
+        fixed_loops()->window(tile_rows(out, 0, channel), out->width, out->height, tile_rows(in, 0, channel),
+                              &((const Direct *)node->params)->fixed);
 }
 
 static void run_through_slices(const Node *node, const Tile *in, const Tile *out, void *scratch) {
@@ -139,17 +147,19 @@ static bool suits_symmetry(const Node *node, const Footprint *footprint, const d
     return suits;
 }
 
-Node *direct_sum(Graph *graph, Node *node, const Footprint *footprint, const double *weights) {
+Node *direct_sum_within(Graph *graph, Node *node, const Footprint *footprint, const double *weights,
+                        double tolerance) {
     const int *size = footprint->size;
     Direct direct = {taps_of(graph, footprint, weights), footprint->stride[AXIS_X],
                      footprint->dilation[AXIS_X], footprint->dilation[AXIS_Z]};
     bool one_row =
         size[AXIS_Y] == 1 && size[AXIS_Z] == 1 && footprint->stride[AXIS_Y] == 1 && direct.dilation == 1;
     TileFunction *run = direct.stride > 1 ? run_strided : one_row ? run_along_rows : run_window;
-    bool symmetric = suits_symmetry(node, footprint, weights);
+    bool fixed = fixed_taps(graph, node, footprint, weights, tolerance, &direct.fixed);
+    bool symmetric = !fixed && suits_symmetry(node, footprint, weights);
     bool one_line = size[AXIS_X] * size[AXIS_Y] == 1 && size[AXIS_Z] > 1 && direct.stride == 1 &&
                     footprint->stride[AXIS_Y] == 1;
-    run = symmetric ? run_symmetric : one_line ? run_through_slices : run;
+    run = fixed ? run_fixed : symmetric ? run_symmetric : one_line ? run_through_slices : run;
     /* A sample that several columns read is better widened once. */
     bool widens_late = run != run_along_rows && (size[AXIS_X] == 1 || run != run_window);
     Input input =
@@ -161,13 +171,18 @@ Node *direct_sum(Graph *graph, Node *node, const Footprint *footprint, const dou
     sum->scratch_size = run == run_strided     ? strided_scratch
                         : symmetric && one_row ? symmetric_scratch
                                                : NULL;
-    sum->cost = (float)direct_cost(footprint) * (symmetric  ? SHARE_LEFT_BY_SYMMETRY
-                                                 : one_line ? SHARE_LEFT_THROUGH_SLICES
-                                                            : 1);
+    sum->cost = (float)direct_cost(footprint) * (fixed       ? SHARE_LEFT_BY_INTEGERS
+                                                 : symmetric ? SHARE_LEFT_BY_SYMMETRY
+                                                 : one_line  ? SHARE_LEFT_THROUGH_SLICES
+                                                             : 1);
     sum->rows_at_once = !symmetric ? 1 : one_row ? 16 : 8 * node->shape.channels;
     sum->kind = NODE_DIRECT_SUM;
     node_set_gain(sum, weights_magnitude(weights, (size_t)size[0] * size[1] * size[2]));
     return sum;
+}
+
+Node *direct_sum(Graph *graph, Node *node, const Footprint *footprint, const double *weights) {
+    return direct_sum_within(graph, node, footprint, weights, 0);
 }
 
 bool direct_weighs_alike(const Node *sum, const Node *other) {

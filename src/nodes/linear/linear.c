@@ -13,6 +13,8 @@ enum { MOST_RANK = 6 }; /* beyond it, the Fourier transform always wins */
 /* The share of the weights' magnitude that a factorisation may leave out: a fifth of the promised accuracy,
  * and too little to move a flat 16-bit image. */
 static const double factor_tolerance = 4e-6;
+/* And the share that rounding them may cost at worst, where that sums bytes faster. */
+static const double rounding_tolerance = 8e-6;
 
 /* A matrix as a sum of `rank` outer products. */
 typedef struct {
@@ -155,7 +157,7 @@ Node *linear_kernel(Graph *graph, Node *node, const Footprint *footprint, const 
             return in_terms(graph, node, footprint, &factors);
     }
     return transform < direct ? by_transform(graph, node, footprint, weights)
-                              : direct_sum(graph, node, footprint, weights);
+                              : direct_sum_within(graph, node, footprint, weights, rounding_tolerance);
 }
 
 Node *linear_separable(Graph *graph, Node *node, const Footprint *footprint,
