@@ -1,32 +1,34 @@
 #include "nodes/narrow.h"
 
+#include <float.h>
 #include <math.h>
+#include <string.h>
 
 #include "base/samples.h"
 #include "base/sizes.h"
 #include "nodes/pointwise.h"
 #include "simd/samples.h"
 
-static int count_outside(const float *row, int width, float low, float high) {
-    int count = 0;
-    for (int x = 0; x < width; x++)
-        count += !(row[x] >= low && row[x] <= high);
-    return count;
-}
-
 static int limit_row(uint16_t *row, int width, uint16_t highest) {
     int count = 0;
     for (int x = 0; x < width; x++) {
-        count += row[x] > highest && row[x] < UINT16_MAX;
+        count += (row[x] > highest) & (row[x] < UINT16_MAX);
         row[x] = row[x] < highest ? row[x] : highest;
     }
     return count;
 }
 
+static bool has_signal(const void *row, int width, SampleType type) {
+    const uint8_t *bytes = row;
+    if (type != SAMPLE_F32)
+        return bytes[0] != 0 || memcmp(bytes, bytes + 1, width * sample_size(type) - 1) != 0;
+    return sample_loops()->count_within(row, width, FLT_TRUE_MIN, INFINITY) > 0 ||
+           sample_loops()->count_within(row, width, -INFINITY, -FLT_TRUE_MIN) > 0;
+}
+
 static void look_for_signal(atomic_bool *found, const void *row, int width, SampleType type) {
-    for (int x = 0; x < width && !atomic_load_explicit(found, memory_order_relaxed); x++)
-        if (fabsf(sample_at(row, (size_t)x, type)) > 0)
-            atomic_store_explicit(found, true, memory_order_relaxed);
+    if (!atomic_load_explicit(found, memory_order_relaxed) && has_signal(row, width, type))
+        atomic_store_explicit(found, true, memory_order_relaxed);
 }
 
 static int narrow_row(const Narrowing *narrowing, void *out, const float *in, int width) {
@@ -38,7 +40,8 @@ static int narrow_row(const Narrowing *narrowing, void *out, const float *in, in
     if (narrowing->highest > 0)
         clipped += limit_row(out, width, (uint16_t)narrowing->highest);
     if (clipped > 0 && narrowing->excuses)
-        clipped = int_min(clipped, count_outside(in, width, narrowing->excused[0], narrowing->excused[1]));
+        clipped = int_min(clipped, width - sample_loops()->count_within(in, width, narrowing->excused[0],
+                                                                        narrowing->excused[1]));
     return clipped;
 }
 

@@ -11,6 +11,7 @@ typedef struct {
     void (*widen)(float *out, const void *in, int count, SampleType type);
     /* Rounds in * scale to an integer type. Returns how many samples were out of its range or NaN. */
     int (*narrow)(void *out, const float *in, int count, float scale, SampleType type);
+    int (*count_within)(const float *in, int count, float low, float high);
     /* 255 where in >= level, else 0. */
     void (*binarise)(uint8_t *out, const float *in, int count, float level);
 

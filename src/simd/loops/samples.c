@@ -107,6 +107,16 @@ static int narrow(void *out, const float *in, int count, float scale, SampleType
                                 : narrow_as(out, in, count, scale, SAMPLE_S16);
 }
 
+static int count_within(const float *in, int count, float low, float high) {
+    Ints counts = {0};
+    for (int x = 0; x < count; x += LANES)
+        counts -= (load(in + x) >= low) & (load(in + x) <= high) & (lane_numbers() < count - x);
+    int total = 0;
+    for (int i = 0; i < LANES; i++)
+        total += counts[i];
+    return total;
+}
+
 static void binarise(uint8_t *out, const float *in, int count, float level) {
     for (int x = 0; x < count; x += 4 * LANES) {
         Ints four[4];
@@ -393,5 +403,5 @@ static void widen_range(float range[2], const void *in, int count, SampleType ty
         WITH_TYPE(type, range_of, range, in, count);
 }
 
-const SampleLoops SIMD_TABLE(sample_loops) = {widen, narrow, binarise, split,     merge,
-                                              pick,  stride, deal,     transpose, widen_range};
+const SampleLoops SIMD_TABLE(sample_loops) = {widen, narrow, count_within, binarise,  split,      merge,
+                                              pick,  stride, deal,         transpose, widen_range};
