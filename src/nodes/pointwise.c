@@ -43,8 +43,46 @@ Node *pointwise_inputs(Graph *graph, const char *name, PointStep step, Shape sha
     return step_node(graph, name, shape, run_floats, (Pointwise){step, constants}, inputs, count);
 }
 
+typedef struct {
+    Pointwise pointwise; /* first, for whoever reads the parameters of a NODE_POINTWISE */
+    float *values;
+} Tabulated;
+
+static void run_tabulated(const Node *node, const Tile *in, const Tile *out, void *scratch) {
+    (void)scratch;
+    const float *values = ((const Tabulated *)node->params)->values;
+    for (int i = 0, width = out->width; i < tile_row_count(out); i++) {
+        const uint8_t *bytes = in->rows[i];
+        const uint16_t *words = in->rows[i];
+        float *to = out->rows[i];
+        for (int x = 0; in->type == SAMPLE_U8 && x < width; x++)
+            to[x] = values[bytes[x]];
+        for (int x = 0; in->type == SAMPLE_U16 && x < width; x++)
+            to[x] = values[words[x]];
+    }
+}
+
+/* The step's own loop fills the table, so the results are the same. */
+static Node *tabulated(Graph *graph, const char *name, Pointwise pointwise, Node *node) {
+    int length = (int)sample_white(node->shape.type) + 1;
+    Tabulated table = {pointwise, graph_alloc(graph, (size_t)length, sizeof(float))};
+    for (int i = 0; i < length; i++)
+        table.values[i] = (float)i;
+    point_loops()->floats[pointwise.step](table.values, (const float *[]){table.values}, length,
+                                          pointwise.constants.k);
+    Shape shape = node->shape;
+    shape.type = SAMPLE_F32;
+    Input input = input_of(node, node->shape.type);
+    Node *result = step_node(graph, name, shape, run_tabulated, pointwise, &input, 1);
+    result->params = graph_copy(graph, &table, sizeof table);
+    result->cost = COST_OF_A_PICKED_SAMPLE;
+    return result;
+}
+
 Node *pointwise_nodes(Graph *graph, const char *name, PointStep step, Node *const *nodes, int count,
                       PointConstants constants) {
+    if (count == 1 && is_unsigned(nodes[0]) && costs[step] > 2 * COST_OF_A_PICKED_SAMPLE)
+        return tabulated(graph, name, (Pointwise){step, constants}, nodes[0]);
     Input inputs[MAX_POINT_INPUTS];
     inputs[0] = input_of(nodes[0], SAMPLE_F32);
     for (int k = 1; k < count; k++)
