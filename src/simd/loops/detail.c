@@ -100,6 +100,8 @@ static void bilateral(float *const *out, void *const *in, int plane, int channel
         bilateral_of(out, in, plane, cells, cell_count, likeness.falloff, count, false, 1);
     else if (channels == 3 && likeness.is_tame)
         bilateral_of(out, in, plane, cells, cell_count, likeness.falloff, count, true, 3);
+    else if (channels == 3)
+        bilateral_of(out, in, plane, cells, cell_count, likeness.falloff, count, false, 3);
     else
         bilateral_plainly(out, in, plane, channels, cells, cell_count, likeness.falloff, count);
 }
