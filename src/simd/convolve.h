@@ -34,6 +34,8 @@ typedef struct {
     /* out[x] = the sum of weights[tap] * in[tap * step][x] */
     void (*across_rows)(float *out, int width, void *const *in, ptrdiff_t step, SampleType type,
                         const float *weights, int taps);
+    /* Given out[0], makes each later row the sum of `taps` rows of `in` from its own on. */
+    void (*slide_down)(void *const *out, int width, int height, void *const *in, SampleType type, int taps);
     /* Makes outputs `start` to `start + width` of each row. The rows of `in` start at first[start]. */
     void (*resample_rows)(void *const *out, int start, int width, int height, void *const *in,
                           SampleType type, const Resampling *table, void *scratch);

@@ -203,6 +203,20 @@ static void boxes_count_exactly(void **state) {
     }
 }
 
+static void tall_boxes_count_exactly(void **state) {
+    (void)state;
+    for (int taps = 8; taps < 600; taps += taps / 2) {
+        SampleType type = taps > 256 || taps % 2 ? SAMPLE_U8 : SAMPLE_U16;
+        Picture picture = picture_noise(picture_shape(random_int(1, 70), random_int(1, 300), 1, 2, type));
+        Picture ones = picture_new(picture_shape(1, taps, 1, 1, SAMPLE_F32));
+        FOR_EACH_SAMPLE (ones)
+            *picture_at(ones, x, y, z, c) = 1;
+        Geometry geometry = plain_geometry(ones, random_edge());
+        assert_gives(text_of("box 1x%d normalize=no edge=%s", taps, geometry.edge), picture,
+                     plain_correlation(picture, ones, geometry), 0);
+    }
+}
+
 static void small_gaussians(void **state) {
     (void)state;
     for (int round = 0; round < 30; round++) {
@@ -338,6 +352,7 @@ int main(void) {
         PICTURE_TEST(nan_stays_in_its_windows_through_slices),
         PICTURE_TEST(kernel_options),
         PICTURE_TEST(boxes_count_exactly),
+        PICTURE_TEST(tall_boxes_count_exactly),
         PICTURE_TEST(small_gaussians),
         PICTURE_TEST(large_gaussians),
         PICTURE_TEST(flat_stays_flat),

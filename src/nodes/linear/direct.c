@@ -1,5 +1,6 @@
 #include "nodes/linear/direct.h"
 
+#include <float.h>
 #include <math.h>
 
 #include "base/sizes.h"
@@ -147,35 +148,74 @@ static bool suits_symmetry(const Node *node, const Footprint *footprint, const d
     return suits;
 }
 
+static void run_sliding(const Node *node, const Tile *in, const Tile *out, void *scratch) {
+    (void)scratch;
+    const Taps *taps = &((const Direct *)node->params)->taps;
+    for (int channel = 0; channel < out->channels; channel++) {
+        void *const *from = tile_rows(in, 0, channel), *const *to = tile_rows(out, 0, channel);
+        convolve_loops()->across_rows(to[0], out->width, from, 1, in->type, taps->weights, taps->taps);
+        convolve_loops()->slide_down(to, out->width, out->height, from, in->type, taps->taps);
+    }
+}
+
+bool direct_can_slide(const Node *node, const Footprint *footprint) {
+    enum { LEAST_TAPS = 9 };
+    const int *size = footprint->size, *stride = footprint->stride;
+    SampleType type = loop_type(node, footprint->edge);
+    return type != SAMPLE_F32 && size[AXIS_Y] >= LEAST_TAPS &&
+           size[AXIS_Y] * sample_white(type) < 1 << FLT_MANT_DIG && size[AXIS_X] == 1 && size[AXIS_Z] == 1 &&
+           stride[AXIS_X] == 1 && stride[AXIS_Y] == 1 && footprint->dilation[AXIS_Y] == 1;
+}
+
+static bool are_ones(const double *weights, int count) {
+    while (count > 0 && weights[count - 1] == 1)
+        count--;
+    return count == 0;
+}
+
+typedef struct {
+    TileFunction *run;
+    float share; /* of direct_cost() */
+    bool widens_first;
+    size_t (*scratch_size)(const Node *node, int width, int height);
+    int rows_at_once;
+} Method;
+
+static Method method_for(const Node *node, const Footprint *footprint, const double *weights) {
+    const int *size = footprint->size, *stride = footprint->stride;
+    bool one_row =
+        size[AXIS_Y] * size[AXIS_Z] == 1 && stride[AXIS_Y] == 1 && footprint->dilation[AXIS_X] == 1;
+    if (stride[AXIS_X] > 1)
+        return (Method){run_strided, 1, .scratch_size = strided_scratch};
+    if (direct_can_slide(node, footprint) && are_ones(weights, size[AXIS_Y]))
+        return (Method){run_sliding, SHARE_LEFT_BY_SLIDING};
+    if (suits_symmetry(node, footprint, weights))
+        return (Method){run_symmetric, SHARE_LEFT_BY_SYMMETRY,
+                        .scratch_size = one_row ? symmetric_scratch : NULL,
+                        .rows_at_once = one_row ? 16 : 8 * node->shape.channels};
+    if (size[AXIS_X] * size[AXIS_Y] == 1 && size[AXIS_Z] > 1 && stride[AXIS_Y] == 1)
+        return (Method){run_through_slices, SHARE_LEFT_THROUGH_SLICES};
+    /* A sample that several columns read is better widened once. */
+    return (Method){one_row ? run_along_rows : run_window, 1, .widens_first = one_row || size[AXIS_X] > 1};
+}
+
 Node *direct_sum_within(Graph *graph, Node *node, const Footprint *footprint, const double *weights,
                         double tolerance) {
     const int *size = footprint->size;
     Direct direct = {taps_of(graph, footprint, weights), footprint->stride[AXIS_X],
                      footprint->dilation[AXIS_X], footprint->dilation[AXIS_Z]};
-    bool one_row =
-        size[AXIS_Y] == 1 && size[AXIS_Z] == 1 && footprint->stride[AXIS_Y] == 1 && direct.dilation == 1;
-    TileFunction *run = direct.stride > 1 ? run_strided : one_row ? run_along_rows : run_window;
-    bool fixed = fixed_taps(graph, node, footprint, weights, tolerance, &direct.fixed);
-    bool symmetric = !fixed && suits_symmetry(node, footprint, weights);
-    bool one_line = size[AXIS_X] * size[AXIS_Y] == 1 && size[AXIS_Z] > 1 && direct.stride == 1 &&
-                    footprint->stride[AXIS_Y] == 1;
-    run = fixed ? run_fixed : symmetric ? run_symmetric : one_line ? run_through_slices : run;
-    /* A sample that several columns read is better widened once. */
-    bool widens_late = run != run_along_rows && (size[AXIS_X] == 1 || run != run_window);
+    Method method = fixed_taps(graph, node, footprint, weights, tolerance, &direct.fixed)
+                        ? (Method){run_fixed, SHARE_LEFT_BY_INTEGERS}
+                        : method_for(node, footprint, weights);
     Input input =
-        footprint_input(footprint, node, widens_late ? loop_type(node, footprint->edge) : SAMPLE_F32);
+        footprint_input(footprint, node, method.widens_first ? SAMPLE_F32 : loop_type(node, footprint->edge));
     const char *name = size[AXIS_Z] > 1 ? graph_text(graph, "direct %dx%dx%d", size[0], size[1], size[2])
                                         : graph_text(graph, "direct %dx%d", size[0], size[1]);
-    Node *sum = graph_node(graph, name, footprint_shape(footprint, node, SAMPLE_F32), run,
+    Node *sum = graph_node(graph, name, footprint_shape(footprint, node, SAMPLE_F32), method.run,
                            graph_copy(graph, &direct, sizeof direct), 1, &input);
-    sum->scratch_size = run == run_strided     ? strided_scratch
-                        : symmetric && one_row ? symmetric_scratch
-                                               : NULL;
-    sum->cost = (float)direct_cost(footprint) * (fixed       ? SHARE_LEFT_BY_INTEGERS
-                                                 : symmetric ? SHARE_LEFT_BY_SYMMETRY
-                                                 : one_line  ? SHARE_LEFT_THROUGH_SLICES
-                                                             : 1);
-    sum->rows_at_once = !symmetric ? 1 : one_row ? 16 : 8 * node->shape.channels;
+    sum->scratch_size = method.scratch_size;
+    sum->cost = (float)direct_cost(footprint) * method.share;
+    sum->rows_at_once = int_max(method.rows_at_once, 1);
     sum->kind = NODE_DIRECT_SUM;
     node_set_gain(sum, weights_magnitude(weights, (size_t)size[0] * size[1] * size[2]));
     return sum;

@@ -19,6 +19,8 @@ Node *direct_sum(Graph *graph, Node *node, const Footprint *footprint, const dou
 /* The same, but free to round the weights, by `tolerance` of their magnitude: see fixed_taps(). */
 Node *direct_sum_within(Graph *graph, Node *node, const Footprint *footprint, const double *weights,
                         double tolerance);
+/* Whether a column of ones would be a running sum, which is exact for so few whole numbers. */
+bool direct_can_slide(const Node *node, const Footprint *footprint);
 /* One channel from all, by a weight each, which are the parameters of NODE_CHANNEL_SUM. */
 Node *direct_channel_sum(Graph *graph, Node *node, const float *weights);
 bool direct_weighs_alike(const Node *sum, const Node *other); /* of two direct sums */

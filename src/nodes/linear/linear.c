@@ -187,7 +187,7 @@ static const double *repeated(Graph *graph, double weight, int count) {
 static Node *run_sum(Graph *graph, Node *node, const Footprint *pass, Axis axis, double weight) {
     enum { LONGEST_PLAIN = 110 };
     int size = pass->size[axis], piece = (int)sqrt(size);
-    if (size <= LONGEST_PLAIN * pass->stride[axis]) {
+    if (size <= LONGEST_PLAIN * pass->stride[axis] || (weight == 1 && direct_can_slide(node, pass))) {
         const double *weights[AXIS_COUNT] = {0};
         weights[axis] = repeated(graph, weight, size);
         return in_passes(graph, node, *pass, weights);

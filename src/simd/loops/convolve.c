@@ -165,6 +165,22 @@ static void across_rows(float *out, int width, void *const *in, ptrdiff_t step, 
         WITH_TYPE(type, across_rows_as, out, width, in, step, weights, taps);
 }
 
+INLINE void slide_down_as(void *const *out, int width, int height, void *const *in, int taps,
+                          SampleType type) {
+    for (int y = 1; y < height; y++) {
+        const void *leaving = in[y - 1], *entering = in[y - 1 + taps];
+        const float *above = out[y - 1];
+        float *row = out[y];
+        for (ptrdiff_t x = 0; x < width; x += LANES)
+            store(row + x,
+                  load(above + x) + (load_samples(entering, x, type) - load_samples(leaving, x, type)));
+    }
+}
+
+static void slide_down(void *const *out, int width, int height, void *const *in, SampleType type, int taps) {
+    WITH_TYPE(type, slide_down_as, out, width, height, in, taps);
+}
+
 enum { RUN_VECTORS = 8, MOST_SHARED = 4 };
 
 /* Taps a whole vector apart read the same unaligned vectors, so `shared` of them are added together. */
@@ -292,5 +308,5 @@ static void resample_pair(void *const *out, int index, int width, void *const *i
     WITH_TYPE(type, resample_pair_as, out, index, width, in, table);
 }
 
-const ConvolveLoops SIMD_TABLE(convolve_loops) = {window, along_rows, across_rows, resample_rows,
-                                                  resample_pair};
+const ConvolveLoops SIMD_TABLE(convolve_loops) = {window,     along_rows,    across_rows,
+                                                  slide_down, resample_rows, resample_pair};
