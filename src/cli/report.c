@@ -1,12 +1,15 @@
 #include "cli/report.h"
 
+#include <pthread.h>
 #include <string.h>
 
 #include "cli/escape.h"
 
 enum { COLUMNS_BEFORE_CARET = 48, EXCERPT_COLUMNS = 72 };
 
-static int transient_length; /* guarded by the lock on stderr */
+/* Not flockfile(), which ThreadSanitizer cannot see. */
+static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
+static int transient_length; /* guarded by `lock` */
 
 /* With a buffer, each message is one write, so that those of several processes do not mix. */
 void report_init(void) {
@@ -21,14 +24,14 @@ static void erase_transient(void) {
 }
 
 static void begin_message(void) {
-    flockfile(stderr);
+    pthread_mutex_lock(&lock);
     erase_transient();
     fputs("imfilt: ", stderr);
 }
 
 static void flush_and_unlock(void) {
     fflush(stderr);
-    funlockfile(stderr);
+    pthread_mutex_unlock(&lock);
 }
 
 void report(const char *format, ...) {
@@ -51,7 +54,7 @@ void report_warning(void *unused, const char *message) {
 }
 
 void report_transient(const char *line) {
-    flockfile(stderr);
+    pthread_mutex_lock(&lock);
     if (*line) {
         fprintf(stderr, "\r%-*s", transient_length, line);
         transient_length = (int)strlen(line);
@@ -62,7 +65,7 @@ void report_transient(const char *line) {
 }
 
 void report_keep_transient(void) {
-    flockfile(stderr);
+    pthread_mutex_lock(&lock);
     if (transient_length)
         fputc('\n', stderr);
     transient_length = 0;
