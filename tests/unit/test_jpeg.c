@@ -297,7 +297,7 @@ static void shrinking_rounds_sizes_up(void **state) {
     (void)state;
     Raster image = ramps(83, 61, 1);
     write_with_libjpeg("a.jpg", &image, (Kind){1, 1, JCS_GRAYSCALE});
-    static const int cases[][4] = {{1, 1, 83, 61}, {2, 2, 42, 31}, {3, 4, 21, 16}, {100, 8, 11, 8}};
+    static const int cases[][4] = {{1, 1, 83, 61}, {3, 2, 42, 31}, {4, 4, 21, 16}, {100, 8, 11, 8}};
     for (int i = 0; i < 4; i++) {
         Reader *reader = assert_opens("a.jpg");
         int factor = reader_shrink(reader, cases[i][0]);
@@ -311,6 +311,16 @@ static void shrinking_rounds_sizes_up(void **state) {
         raster_free(&got);
         reader_close(reader);
     }
+    raster_free(&image);
+}
+
+static void large_pictures_shrink_a_little_further(void **state) {
+    (void)state;
+    Raster image = ramps(900, 700, 1);
+    write_with_libjpeg("a.jpg", &image, (Kind){1, 1, JCS_GRAYSCALE});
+    Reader *reader = assert_opens("a.jpg");
+    assert_int_equal(reader_shrink(reader, 3), 4);
+    reader_close(reader);
     raster_free(&image);
 }
 
@@ -371,6 +381,7 @@ int main(void) {
         FOLDER_TEST(pieces_join_into_the_serial_file),
         FOLDER_TEST(gray_cmyk_and_extreme_shapes_round_trip),
         FOLDER_TEST(shrinking_rounds_sizes_up),
+        FOLDER_TEST(large_pictures_shrink_a_little_further),
         FOLDER_TEST(truncation_fails_unless_salvaged),
         FOLDER_TEST(damage_and_rare_kinds_are_named),
     };

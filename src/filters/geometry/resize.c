@@ -243,7 +243,7 @@ static Image build_thumbnail(Build *build, const Stage *stage, Image image) {
     return apply_resize(build, stage, image, &resize);
 }
 
-/* Leaves at least a factor of two for the Lanczos filter, which hides the decoder's cruder one. */
+/* Leaves a factor of two for the Lanczos filter, which hides the decoder's cruder one. */
 static double thumbnail_shrink(const Stage *stage, int width, int height) {
     double to[AXIS_COUNT], kept[AXIS_COUNT];
     target_size(stage_arg(stage, "size"), (Fit)stage_arg(stage, "fit")->choice, false,

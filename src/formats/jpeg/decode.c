@@ -85,9 +85,11 @@ static int shrink_jpeg(Reader *reader, double most) {
     const Frame *frame = &serial->frame;
     PageRun *run = reader->runs;
     bool reduces = can_reduce(serial, reader);
-    /* libjpeg may yet have to take over, and it only repeats 4:2:2's chroma. */
-    bool filters_well = reduces && frame->across == frame->down;
-    if ((jpeg->factor = serial_shrink(serial, (int)(filters_well ? most * 4 / 3 : most))) == 1)
+    /* Our reduction is sharp enough to go a little further, where that saves time worth the accuracy. But
+     * libjpeg may yet have to take over, and it only repeats 4:2:2's chroma. */
+    bool goes_further = reduces && frame->across == frame->down &&
+                        (int64_t)run->info.shape.width * run->info.shape.height > REDUCED_PIECE_PIXELS;
+    if ((jpeg->factor = serial_shrink(serial, (int)(goes_further ? most * 4 / 3 : most))) == 1)
         return 1;
     run->sharing = SHARED_BY_NONE;
     run->gives_planes = false;
