@@ -1,4 +1,4 @@
-/* Parses the text in each role that an expression has, compiles it, and runs one tile of it. */
+/* Parses the text in each role that an expression has, compiles it, and runs one tile of each formula. */
 #include <stdlib.h>
 #include <string.h>
 
@@ -30,12 +30,7 @@ static Tile make_tile(Graph *graph, Tile tile) {
     return tile;
 }
 
-static void build_and_run(void *context) {
-    Trial *trial = context;
-    Graph *graph = &trial->build.graph;
-    ImageInfo info = image_info(2 * WIDTH, 9, CHANNELS, SAMPLE_F32, COLOUR_BANDS, false);
-    Image image = {graph_node(graph, "source", info.shape, NULL, NULL, 0, &(Input){0}), info.traits};
-    const Node *node = build_chain(&trial->build, trial->chain, image).node;
+static void run_tile(Graph *graph, const Node *node) {
     Tile *in = graph_alloc(graph, node->input_count, sizeof *in);
     for (int i = 0; i < node->input_count; i++) {
         const Reach *reach = node->inputs[i].reach;
@@ -46,6 +41,17 @@ static void build_and_run(void *context) {
     }
     Tile out = make_tile(graph, (Tile){.width = WIDTH, .height = HEIGHT, .depth = 1, .channels = CHANNELS});
     node->run(node, in, &out, graph_alloc(graph, node->scratch_size(node, WIDTH, HEIGHT), 1));
+}
+
+static void build_and_run(void *context) {
+    Trial *trial = context;
+    Graph *graph = &trial->build.graph;
+    ImageInfo info = image_info(2 * WIDTH, 9, CHANNELS, SAMPLE_F32, COLOUR_BANDS, false);
+    Image image = {graph_node(graph, "source", info.shape, NULL, NULL, 0, &(Input){0}), info.traits};
+    build_chain(&trial->build, trial->chain, image);
+    for (int i = 0; i < graph->node_count; i++)
+        if (graph->nodes[i]->kind == NODE_FORMULA)
+            run_tile(graph, graph->nodes[i]);
 }
 
 static void try_pipeline(const char *text) {

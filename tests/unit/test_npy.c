@@ -76,12 +76,19 @@ static void both_memory_orders(void **state) {
 static void what_is_refused_says_why(void **state) {
     (void)state;
     static const char *const cases[][3] = {
-        {"'|O'", "(1,)", "plain numbers"},      {"[('a', '<f4')]", "(1,)", "plain numbers"},
-        {"'<U3'", "(1,)", "plain numbers"},     {"'<f3'", "(1,)", "3 bytes"},
-        {"'>c8'", "(1,)", "complex"},           {"'>f4'", "(2,)", "index 1 is inf"},
-        {"'|u1'", "(0, 3)", "empty"},           {"'|u1'", "(-1,)", "corrupt"},
-        {"'|u1'", "(9,)", "truncated"},         {"'|u1'", "(1,1,1,1,1,1)", "limit of 5 axes"},
-        {"'|u1'", "(4097, 4096)", "4096x4096"}, {"'|u1'", "(4096, 4096)", "--max-memory"},
+        {"'|O'", "(1,)", "plain numbers"},
+        {"[('a', '<f4')]", "(1,)", "plain numbers"},
+        {"'<U3'", "(1,)", "plain numbers"},
+        {"'<f3'", "(1,)", "3 bytes"},
+        {"'<b4'", "(1,)", "4 bytes"},
+        {"'>c8'", "(1,)", "complex"},
+        {"'>f4'", "(2,)", "index 1 is inf"},
+        {"'|u1'", "(0, 3)", "empty"},
+        {"'|u1'", "(-1,)", "corrupt"},
+        {"'|u1'", "(9,)", "truncated"},
+        {"'|u1'", "(1,1,1,1,1,1)", "limit of 5 axes"},
+        {"'|u1'", "(4097, 4096)", "4096x4096"},
+        {"'|u1'", "(4096, 4096)", "--max-memory"},
     };
     for (size_t i = 0; i < COUNT_OF(cases); i++) {
         assert_false(load(1, cases[i][0], "False", cases[i][1], BYTES("\0\0\0\0\x7f\x80\0\0")));

@@ -119,8 +119,8 @@ static Scan first_scan(j_decompress_ptr codec) {
                  codec->Ah,
                  codec->Al,
                  .interval = (int)codec->restart_interval};
-    for (int c = 0; c < codec->num_components; c++)
-        scan.tables[c] = codec->comp_info[c].dc_tbl_no << 4;
+    for (int i = 0; i < codec->comps_in_scan; i++)
+        scan.tables[codec->cur_comp_info[i]->component_index] = codec->cur_comp_info[i]->dc_tbl_no << 4;
     return scan;
 }
 
