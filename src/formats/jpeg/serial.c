@@ -46,8 +46,10 @@ static bool is_in_last_scan(j_decompress_ptr codec) {
 static bool follows_zeros(const Serial *serial) {
     static const unsigned char zeros[16];
     const unsigned char *next = serial->bytes.next_input_byte;
-    return next && !serial->ran_out && next - serial->reader->input.buffer >= (ptrdiff_t)sizeof zeros &&
-           memcmp(next - sizeof zeros, zeros, sizeof zeros) == 0;
+    if (!next || serial->ran_out)
+        return false;
+    size_t count = size_min((size_t)(next - serial->reader->input.buffer), sizeof zeros);
+    return memcmp(next - count, zeros, count) == 0 && (count == sizeof zeros || serial->saw_zeros);
 }
 
 static boolean refill(j_decompress_ptr codec) {
@@ -236,6 +238,9 @@ bool serial_read(Serial *serial, int rows, const Planes *to, Error *error) {
         return false;
     if (!serial->started) {
         serial->started = true;
+        /* How far libjpeg reads ahead depends on what it is offered, and the verdict on zeros with it. */
+        if (serial->bytes.bytes_in_buffer == 0)
+            refill(codec);
         if (serial->is_ordinary && codec->scale_denom == codec->scale_num)
             raw_rows_ask(codec);
         jpeg_start_decompress(codec);

@@ -12,7 +12,7 @@ typedef struct {
     Metadata metadata;
     bool started, damaged;
     bool ran_out;     /* the file has ended, and an end marker stands in for the rest */
-    bool saw_zeros;   /* just before that */
+    bool saw_zeros;   /* at the end of the last full buffer */
     bool finished;    /* all that follows the last coefficient has been looked at */
     bool is_ordinary; /* then it has a `frame` */
     Frame frame;
