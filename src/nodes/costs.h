@@ -17,8 +17,8 @@
 #define COST_OF_AN_UNSHARED_TERM 1.3 /* whose load serves one row, not four */
 #define COST_OF_DEALING 8.0          /* a sample into its phase, for a stride */
 #define SHARE_LEFT_BY_SYMMETRY 0.7F
-#define SHARE_LEFT_BY_INTEGERS 0.6F
-#define SHARE_LEFT_BY_SLIDING 0.2F
+#define SHARE_LEFT_BY_INTEGERS 0.6F /* an estimate, not timed */
+#define SHARE_LEFT_BY_SLIDING 0.2F  /* likewise */
 #define SHARE_LEFT_THROUGH_SLICES 0.8F
 #define COST_OF_A_MIXED_SUM 4.0 /* beyond its terms, in a layer */
 

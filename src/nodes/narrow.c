@@ -4,7 +4,6 @@
 #include <math.h>
 #include <string.h>
 
-#include "base/samples.h"
 #include "base/sizes.h"
 #include "nodes/pointwise.h"
 #include "simd/samples.h"

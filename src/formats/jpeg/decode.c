@@ -14,6 +14,7 @@ enum {
     LEAST_LANES_FOR_BANDS = 3, /* with two, the other is busy with what follows the decoder */
     BAND_ROWS_AN_OVERLAP = 8,
     REDUCED_PIECE_PIXELS = 1 << 19, /* at full size */
+    QUICKLY_DECODED_PIXELS = 1 << 19,
 };
 
 typedef struct {
@@ -88,7 +89,7 @@ static int shrink_jpeg(Reader *reader, double most) {
     /* Our reduction is sharp enough to go a little further, where that saves time worth the accuracy. But
      * libjpeg may yet have to take over, and it only repeats 4:2:2's chroma. */
     bool goes_further = reduces && frame->across == frame->down &&
-                        (int64_t)run->info.shape.width * run->info.shape.height > REDUCED_PIECE_PIXELS;
+                        (int64_t)run->info.shape.width * run->info.shape.height > QUICKLY_DECODED_PIXELS;
     if ((jpeg->factor = serial_shrink(serial, (int)(goes_further ? most * 4 / 3 : most))) == 1)
         return 1;
     run->sharing = SHARED_BY_NONE;
