@@ -363,6 +363,8 @@ product_sources = \
 	src/formats/png/encode.c \
 	src/formats/png/header.c \
 	src/formats/png/hints.c \
+	src/formats/png/library.c \
+	src/formats/png/library.h \
 	src/formats/png/png.c \
 	src/formats/png/stream.c \
 	src/formats/png/stream.h \
@@ -403,6 +405,8 @@ product_sources = \
 	src/formats/tiff/labels.h \
 	src/formats/tiff/library.c \
 	src/formats/tiff/library.h \
+	src/formats/tiff/lzw.c \
+	src/formats/tiff/lzw.h \
 	src/formats/tiff/page.c \
 	src/formats/tiff/page.h \
 	src/formats/tiff/predictor.c \
@@ -642,6 +646,7 @@ product_sources = \
 	src/simd/level.c \
 	src/simd/level.h \
 	src/simd/missing.h \
+	src/simd/nearby.h \
 	src/simd/operations.h \
 	src/simd/png.h \
 	src/simd/pointwise.h \
@@ -753,6 +758,8 @@ device_programs = \
 
 loop_sources = \
 	src/simd/loops/bytes.c \
+	src/simd/loops/codecs/jpeg.c \
+	src/simd/loops/codecs/png.c \
 	src/simd/loops/columns.h \
 	src/simd/loops/convolve.c \
 	src/simd/loops/crests.c \
@@ -762,12 +769,11 @@ loop_sources = \
 	src/simd/loops/fixed.c \
 	src/simd/loops/formula.c \
 	src/simd/loops/fourier.c \
-	src/simd/loops/jpeg.c \
 	src/simd/loops/lanes.h \
 	src/simd/loops/layer.c \
 	src/simd/loops/light.h \
 	src/simd/loops/missing.c \
-	src/simd/loops/png.c \
+	src/simd/loops/nearby.c \
 	src/simd/loops/pointwise.c \
 	src/simd/loops/regions.c \
 	src/simd/loops/running.c \

@@ -31,7 +31,7 @@ AS_CASE([$host_os/$cross_compiling], [darwin*/no], [
     AS_IF([test -d "$homebrew/include"],
           [CPPFLAGS="$CPPFLAGS -idirafter $homebrew/include" LDFLAGS="$LDFLAGS -L$homebrew/lib"])])
 
-PKG_CHECK_MODULES([CODECS], [libpng >= 1.6.32 libjpeg zlib lcms2])
+PKG_CHECK_MODULES([CODECS], [libjpeg zlib])
 
 dnl With its file name known, a library is loaded only by the runs that need it. Otherwise it is linked.
 dnl The tests call these libraries themselves, so they always link them.
@@ -52,6 +52,10 @@ AC_DEFUN([LOAD_AT_FIRST_NEED], [
           [AC_DEFINE_UNQUOTED([LIB$1_SONAME], ["$imfilt_cv_$2_soname"])],
           [CODECS_LIBS="$$1_LIBS $CODECS_LIBS"])])
 
+PKG_CHECK_MODULES([PNG], [libpng >= 1.6.32])
+LOAD_AT_FIRST_NEED([PNG], [libpng16], [png_access_version_number])
+PKG_CHECK_MODULES([LCMS], [lcms2])
+LOAD_AT_FIRST_NEED([LCMS], [liblcms2], [cmsCloseProfile])
 PKG_CHECK_MODULES([TIFF], [libtiff-4 >= 4.5])
 LOAD_AT_FIRST_NEED([TIFF], [libtiff], [TIFFGetVersion])
 PKG_CHECK_MODULES([ZSTD], [libzstd >= 1.4])

@@ -8,6 +8,7 @@
 #include "formats/losses.h"
 #include "formats/value_scale.h"
 #include "metadata/colour_label.h"
+#include "metadata/profile.h"
 
 static bool complete_section(const Reader *reader, Section *section, Error *error) {
     const ReadOptions *options = &reader->options;
@@ -23,6 +24,8 @@ static bool complete_section(const Reader *reader, Section *section, Error *erro
         info->shape.frames = info->shape.slices;
         info->shape.slices = 1;
     }
+    if (section->metadata->icc.size > 0 && !profile_load_library(reader->input.name, error))
+        return false;
     return loss_tell_from_metadata(options, reader->input.name, section->metadata, error) &&
            limits_allow_page(&options->limits, reader->input.name, info->shape.width, info->shape.height,
                              error);

@@ -5,14 +5,42 @@
 #include <string.h>
 
 #include "base/matrix.h"
+#include "os/library.h"
+
+// clang-format off
+#define EACH_LCMS_FUNCTION(X) \
+    X(cmsBuildParametricToneCurve) X(cmsCloseProfile) X(cmsCreateGrayProfile) X(cmsCreateRGBProfile) \
+    X(cmsCreateTransform) X(cmsCreateXYZProfile) X(cmsCreate_sRGBProfile) X(cmsD50_xyY) \
+    X(cmsDeleteTransform) X(cmsDoTransform) X(cmsFreeToneCurve) X(cmsGetColorSpace) \
+    X(cmsGetProfileInfoASCII) X(cmsIsMatrixShaper) X(cmsIsTag) X(cmsMLUalloc) X(cmsMLUfree) \
+    X(cmsMLUsetASCII) X(cmsOpenProfileFromMem) X(cmsSaveProfileToMem) X(cmsWriteTag)
+// clang-format on
+
+typedef struct {
+    EACH_LCMS_FUNCTION(LIBRARY_MEMBER)
+} Lcms;
+
+#ifdef LIBLCMS_SONAME
+LOADED_LIBRARY(library, Lcms, lcms, EACH_LCMS_FUNCTION, LIBLCMS_SONAME, "colour profiles");
+#else
+LINKED_LIBRARY(library, Lcms, lcms, EACH_LCMS_FUNCTION);
+#endif
+
+bool profile_load_library(const char *file, Error *error) {
+    return library_load(&library, file, "a colour profile needs Little CMS", error);
+}
+
+static bool has_library(void) {
+    return profile_load_library("", &(Error){0});
+}
 
 enum { PARAMETRIC_WITH_KNEE = 4, CREATION_TIME_AT = 24 };
 
 static bool describe(cmsHPROFILE profile) {
-    cmsMLU *text = cmsMLUalloc(NULL, 1);
-    bool done = text && cmsMLUsetASCII(text, "en", "US", "From the original's colour label") &&
-                cmsWriteTag(profile, cmsSigProfileDescriptionTag, text);
-    cmsMLUfree(text);
+    cmsMLU *text = lcms.cmsMLUalloc(NULL, 1);
+    bool done = text && lcms.cmsMLUsetASCII(text, "en", "US", "From the original's colour label") &&
+                lcms.cmsWriteTag(profile, cmsSigProfileDescriptionTag, text);
+    lcms.cmsMLUfree(text);
     return done;
 }
 
@@ -20,9 +48,10 @@ static bool save(cmsHPROFILE profile, Blob *icc, Arena *arena, Error *error) {
     /* The first of January 2000, since an output must not depend on the clock. */
     static const unsigned char creation_time[12] = {0x07, 0xd0, 0, 1, 0, 1};
     cmsUInt32Number size = 0;
-    unsigned char *data =
-        describe(profile) && cmsSaveProfileToMem(profile, NULL, &size) ? arena_alloc(arena, size, 1) : NULL;
-    if (!data || !cmsSaveProfileToMem(profile, data, &size))
+    unsigned char *data = describe(profile) && lcms.cmsSaveProfileToMem(profile, NULL, &size)
+                              ? arena_alloc(arena, size, 1)
+                              : NULL;
+    if (!data || !lcms.cmsSaveProfileToMem(profile, data, &size))
         return fail_memory(error);
     memcpy(data + CREATION_TIME_AT, creation_time, sizeof creation_time);
     *icc = (Blob){data, size};
@@ -38,17 +67,20 @@ bool profile_make(Colour colour, const double chromaticities[CHROMATICITIES], To
     *icc = (Blob){0};
     if (!(white.y > 0))
         return true;
-    cmsToneCurve *tone = cmsBuildParametricToneCurve(NULL, PARAMETRIC_WITH_KNEE, parameters);
+    if (!profile_load_library("colour label", error))
+        return false;
+    cmsToneCurve *tone = lcms.cmsBuildParametricToneCurve(NULL, PARAMETRIC_WITH_KNEE, parameters);
     if (!tone)
         return fail_memory(error);
-    cmsHPROFILE profile = colour == COLOUR_GRAY
-                              ? cmsCreateGrayProfile(cmsD50_xyY(), tone)
-                              : cmsCreateRGBProfile(&white, &primaries, (cmsToneCurve *[]){tone, tone, tone});
-    cmsFreeToneCurve(tone);
+    cmsHPROFILE profile =
+        colour == COLOUR_GRAY
+            ? lcms.cmsCreateGrayProfile(lcms.cmsD50_xyY(), tone)
+            : lcms.cmsCreateRGBProfile(&white, &primaries, (cmsToneCurve *[]){tone, tone, tone});
+    lcms.cmsFreeToneCurve(tone);
     if (!profile)
         return true;
     bool saved = save(profile, icc, arena, error);
-    cmsCloseProfile(profile);
+    lcms.cmsCloseProfile(profile);
     return saved;
 }
 
@@ -82,32 +114,37 @@ void profile_gamut_matrix(const double from[CHROMATICITIES], const double to[CHR
 bool profile_is_like_srgb(Blob icc, Colour colour) {
     enum { LEVELS = 4, COLOURS = LEVELS * LEVELS * LEVELS, TOLERANCE = 10 }; /* a power of 2.2 is 9 off */
     static const unsigned char levels[LEVELS] = {40, 100, 160, 220};
+    if (!has_library())
+        return false;
     bool gray = colour == COLOUR_GRAY;
-    cmsHPROFILE own = cmsOpenProfileFromMem(icc.data, (cmsUInt32Number)icc.size),
-                srgb = cmsCreate_sRGBProfile();
+    cmsHPROFILE own = lcms.cmsOpenProfileFromMem(icc.data, (cmsUInt32Number)icc.size),
+                srgb = lcms.cmsCreate_sRGBProfile();
     cmsHTRANSFORM transform = NULL;
     if (own && srgb)
-        transform = cmsCreateTransform(own, gray ? TYPE_GRAY_8 : TYPE_RGB_8, srgb, TYPE_RGB_8,
-                                       INTENT_RELATIVE_COLORIMETRIC, cmsFLAGS_NOOPTIMIZE);
+        transform = lcms.cmsCreateTransform(own, gray ? TYPE_GRAY_8 : TYPE_RGB_8, srgb, TYPE_RGB_8,
+                                            INTENT_RELATIVE_COLORIMETRIC, cmsFLAGS_NOOPTIMIZE);
     bool alike = transform;
     for (int i = 0; alike && i < COLOURS; i++) {
         unsigned char in[] = {levels[i % LEVELS], levels[i / LEVELS % LEVELS], levels[i / LEVELS / LEVELS]},
                       out[3];
-        cmsDoTransform(transform, in, out, 1);
+        lcms.cmsDoTransform(transform, in, out, 1);
         for (int channel = 0; channel < 3; channel++)
             alike &= abs(out[channel] - in[gray ? 0 : channel]) <= TOLERANCE;
     }
     if (transform)
-        cmsDeleteTransform(transform);
+        lcms.cmsDeleteTransform(transform);
     if (own)
-        cmsCloseProfile(own);
+        lcms.cmsCloseProfile(own);
     if (srgb)
-        cmsCloseProfile(srgb);
+        lcms.cmsCloseProfile(srgb);
     return alike;
 }
 
 static cmsHPROFILE open_or_srgb(Blob icc) {
-    return icc.size ? cmsOpenProfileFromMem(icc.data, (cmsUInt32Number)icc.size) : cmsCreate_sRGBProfile();
+    if (!has_library())
+        return NULL;
+    return icc.size ? lcms.cmsOpenProfileFromMem(icc.data, (cmsUInt32Number)icc.size)
+                    : lcms.cmsCreate_sRGBProfile();
 }
 
 ProfileLink *profile_link(Blob from, Colour from_colour, Blob to, Colour to_colour, SampleType type,
@@ -121,39 +158,39 @@ ProfileLink *profile_link(Blob from, Colour from_colour, Blob to, Colour to_colo
     cmsUInt32Number flags = cmsFLAGS_NOCACHE | cmsFLAGS_BLACKPOINTCOMPENSATION | cmsFLAGS_COPY_ALPHA;
     if (type == SAMPLE_U16 && from_colour != COLOUR_CMYK)
         flags |= cmsFLAGS_NOOPTIMIZE; /* its table is only as good as 8 bits */
-    cmsHTRANSFORM link =
-        first && second ? cmsCreateTransform(first, layout | spaces[from_colour], second,
-                                             layout | spaces[to_colour], INTENT_RELATIVE_COLORIMETRIC, flags)
-                        : NULL;
+    cmsHTRANSFORM link = first && second ? lcms.cmsCreateTransform(first, layout | spaces[from_colour],
+                                                                   second, layout | spaces[to_colour],
+                                                                   INTENT_RELATIVE_COLORIMETRIC, flags)
+                                         : NULL;
     if (first)
-        cmsCloseProfile(first);
+        lcms.cmsCloseProfile(first);
     if (second)
-        cmsCloseProfile(second);
+        lcms.cmsCloseProfile(second);
     return link;
 }
 
 static bool rgb_to_xyz(cmsHPROFILE rgb, const float *from, float *to, cmsUInt32Number count) {
-    cmsHPROFILE xyz = cmsCreateXYZProfile();
+    cmsHPROFILE xyz = lcms.cmsCreateXYZProfile();
     cmsHTRANSFORM transform = NULL;
     if (rgb && xyz)
-        transform = cmsCreateTransform(rgb, TYPE_RGB_FLT, xyz, TYPE_XYZ_FLT, INTENT_RELATIVE_COLORIMETRIC,
-                                       cmsFLAGS_NOOPTIMIZE);
+        transform = lcms.cmsCreateTransform(rgb, TYPE_RGB_FLT, xyz, TYPE_XYZ_FLT,
+                                            INTENT_RELATIVE_COLORIMETRIC, cmsFLAGS_NOOPTIMIZE);
     if (xyz)
-        cmsCloseProfile(xyz);
+        lcms.cmsCloseProfile(xyz);
     if (!transform)
         return false;
-    cmsDoTransform(transform, from, to, count);
-    cmsDeleteTransform(transform);
+    lcms.cmsDoTransform(transform, from, to, count);
+    lcms.cmsDeleteTransform(transform);
     return true;
 }
 
 static bool find_srgb_matrix(Matrix *from_xyz) {
     static const float primaries[3][3] = {{1, 0, 0}, {0, 1, 0}, {0, 0, 1}};
     float xyz[3][3];
-    cmsHPROFILE srgb = cmsCreate_sRGBProfile();
+    cmsHPROFILE srgb = lcms.cmsCreate_sRGBProfile();
     bool found = rgb_to_xyz(srgb, *primaries, *xyz, 3);
     if (srgb)
-        cmsCloseProfile(srgb);
+        lcms.cmsCloseProfile(srgb);
     Matrix to_xyz;
     for (int i = 0; found && i < 9; i++)
         to_xyz.m[i / 3][i % 3] = xyz[i % 3][i / 3];
@@ -171,12 +208,12 @@ bool profile_find_lights(Blob icc, float lights[3][256][3]) {
     if (!own)
         return false;
     Matrix from_xyz;
-    bool found = cmsGetColorSpace(own) == cmsSigRgbData && cmsIsMatrixShaper(own) &&
-                 !cmsIsTag(own, cmsSigAToB0Tag) && !cmsIsTag(own, cmsSigAToB1Tag) &&
-                 !cmsIsTag(own, cmsSigDToB1Tag) &&
+    bool found = lcms.cmsGetColorSpace(own) == cmsSigRgbData && lcms.cmsIsMatrixShaper(own) &&
+                 !lcms.cmsIsTag(own, cmsSigAToB0Tag) && !lcms.cmsIsTag(own, cmsSigAToB1Tag) &&
+                 !lcms.cmsIsTag(own, cmsSigDToB1Tag) &&
                  rgb_to_xyz(own, (const float *)ramps, (float *)xyz, 3 * 256) && xyz[0][0][1] == 0 &&
                  find_srgb_matrix(&from_xyz);
-    cmsCloseProfile(own);
+    lcms.cmsCloseProfile(own);
     for (int channel = 0; found && channel < 3; channel++) {
         for (int level = 0; level < 256; level++) {
             const float *own_xyz = xyz[channel][level];
@@ -191,19 +228,19 @@ bool profile_find_lights(Blob icc, float lights[3][256][3]) {
 }
 
 void profile_link_apply(ProfileLink *link, const void *from, void *to, size_t count) {
-    cmsDoTransform(link, from, to, (cmsUInt32Number)count);
+    lcms.cmsDoTransform(link, from, to, (cmsUInt32Number)count);
 }
 
 void profile_link_free(void *link) {
     if (link)
-        cmsDeleteTransform(link);
+        lcms.cmsDeleteTransform(link);
 }
 
 bool profile_description(Blob icc, char *text, size_t size) {
     cmsHPROFILE profile = icc.size ? open_or_srgb(icc) : NULL;
-    bool found = profile && cmsGetProfileInfoASCII(profile, cmsInfoDescription, "en", "US", text,
-                                                   (cmsUInt32Number)size) > 0;
+    bool found = profile && lcms.cmsGetProfileInfoASCII(profile, cmsInfoDescription, "en", "US", text,
+                                                        (cmsUInt32Number)size) > 0;
     if (profile)
-        cmsCloseProfile(profile);
+        lcms.cmsCloseProfile(profile);
     return found;
 }

@@ -4,6 +4,10 @@
 #include "base/blob.h"
 #include "base/image.h"
 
+/* A reader calls this when it meets a profile. Without the library, the functions below find every profile
+ * unusable. */
+bool profile_load_library(const char *file, Error *error);
+
 enum { CHROMATICITIES = 8 }; /* x and y of white, red, green and blue */
 
 /* From a sample s, of 0 to 1, to light: (scale * s + offset)^power from `knee` up, and slope * s below. */

@@ -112,9 +112,11 @@ static void compute_counting(const Node *node, const Tile *in, const Tile *out, 
                 bins[words[x] ^ offset]++;
     }
     uint64_t *counts = ((Tally *)ledger_memory(in))->counts;
+    for (; !is_lower && used > counting->bins; used--)
+        bins[used - 1 - counting->bins] += bins[used - 1];
     for (int i = 0; i < used; i++)
         if (bins[i])
-            __atomic_fetch_add(&counts[is_lower ? BINS + i : i % counting->bins], bins[i], __ATOMIC_RELAXED);
+            __atomic_fetch_add(&counts[is_lower ? BINS + i : i], bins[i], __ATOMIC_RELAXED);
 }
 
 static void count(Ledger *ledger, Node *node, Node *range, Binning binning) {

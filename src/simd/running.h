@@ -7,8 +7,8 @@
 #include "simd/level.h"
 
 typedef struct {
-    /* The sum of each column of `row_count` rows. */
-    void (*start)(int32_t *columns, int count, void *const *rows, int row_count, SampleType type);
+    /* Adds each column of `row_count` rows. Floats must be whole numbers. */
+    void (*add_rows)(int32_t *columns, int count, void *const *rows, int row_count, SampleType type);
     void (*slide)(int32_t *columns, int count, const void *entering, const void *leaving, SampleType type);
     /* out[x] is `weight` times the sum of `size` columns from x on. */
     void (*sum_along)(float *out, int count, const int32_t *columns, int size, float weight);

@@ -203,6 +203,21 @@ static void boxes_count_exactly(void **state) {
     }
 }
 
+static void boxes_of_many_blocks_count_exactly(void **state) {
+    (void)state;
+    for (int trial = 0; trial < 6; trial++) {
+        Picture picture =
+            picture_noise(picture_shape(random_int(1, 20), random_int(60, 150), 1, 2, SAMPLE_U8));
+        int width = random_int(25, 28), height = random_int(96, 170);
+        Picture ones = picture_new(picture_shape(width, height, 1, 1, SAMPLE_F32));
+        FOR_EACH_SAMPLE (ones)
+            *picture_at(ones, x, y, z, c) = 1;
+        Placing geometry = plain_geometry(ones, random_edge());
+        assert_gives(text_of("box %dx%d normalize=no edge=%s", width, height, geometry.edge), picture,
+                     plain_correlation(picture, ones, geometry), 0);
+    }
+}
+
 static void tall_boxes_count_exactly(void **state) {
     (void)state;
     for (int taps = 8; taps < 600; taps += taps / 2) {
@@ -352,6 +367,7 @@ int main(void) {
         PICTURE_TEST(nan_stays_in_its_windows_through_slices),
         PICTURE_TEST(kernel_options),
         PICTURE_TEST(boxes_count_exactly),
+        PICTURE_TEST(boxes_of_many_blocks_count_exactly),
         PICTURE_TEST(tall_boxes_count_exactly),
         PICTURE_TEST(small_gaussians),
         PICTURE_TEST(large_gaussians),

@@ -3,6 +3,7 @@
 #include <string.h>
 
 #include "base/sizes.h"
+#include "nodes/costs.h"
 #include "nodes/linear/resample.h"
 #include "nodes/move.h"
 #include "stage/lengths.h"
@@ -116,28 +117,53 @@ static AxisWeights table_along(Graph *graph, const Resize *resize, Axis axis) {
     return axis_weights_transposed(graph, &table, forward.inputs);
 }
 
-static Node *resized(Graph *graph, Node *node, const Resize *resize, bool picks) {
-    AxisWeights tables[AXIS_COUNT];
-    double urgency[AXIS_COUNT];
-    for (Axis axis = AXIS_X; axis < AXIS_COUNT; axis++) {
-        urgency[axis] = -INFINITY;
-        if (picks || keeps_scale(resize->axes[axis])) {
-            node = picked(graph, node, resize, axis);
+/* For each sample of `node`. An axis whose table has no length is left alone. */
+static double order_cost(const Axis order[AXIS_COUNT], const AxisWeights *tables, const Node *node) {
+    double samples = 1, cost = 0;
+    SampleType type = node->shape.type;
+    for (const Axis *axis = order; axis < order + AXIS_COUNT; axis++) {
+        const AxisWeights *table = &tables[*axis];
+        int inputs = shape_length(node->shape, *axis);
+        if (table->length == 0)
             continue;
+        if (*axis == AXIS_Z && cost > 0)
+            cost += samples * COST_OF_KEEPING_A_SLICE;
+        samples *= (double)table->length / inputs;
+        cost += samples * resample_cost(table, *axis, inputs, type);
+        type = SAMPLE_F32;
+    }
+    return cost;
+}
+
+static const Axis *cheapest_order(const AxisWeights *tables, const Node *node) {
+    static const Axis orders[][AXIS_COUNT] = {{AXIS_Y, AXIS_X, AXIS_Z}, {AXIS_X, AXIS_Y, AXIS_Z},
+                                              {AXIS_Y, AXIS_Z, AXIS_X}, {AXIS_X, AXIS_Z, AXIS_Y},
+                                              {AXIS_Z, AXIS_Y, AXIS_X}, {AXIS_Z, AXIS_X, AXIS_Y}};
+    const Axis *best = NULL;
+    double least = 0;
+    for (size_t i = 0; i < COUNT_OF(orders); i++) {
+        double cost = order_cost(orders[i], tables, node);
+        if (!best || cost < least) {
+            best = orders[i];
+            least = cost;
         }
-        tables[axis] = table_along(graph, resize, axis);
-        /* A pass goes early by what it saves the later ones, for its own cost. */
-        double ratio = (double)tables[axis].length / resize->axes[axis].inputs;
-        urgency[axis] = (1 - ratio) / (ratio * resample_cost(&tables[axis], axis, resize->axes[axis].inputs));
     }
-    for (;;) {
-        Axis axis = urgency[AXIS_X] > urgency[AXIS_Y] ? AXIS_X : AXIS_Y;
-        axis = urgency[AXIS_Z] > urgency[axis] ? AXIS_Z : axis;
-        if (urgency[axis] == -INFINITY)
-            return node;
-        node = resample(graph, node, axis, &tables[axis], (Edge){0});
-        urgency[axis] = -INFINITY;
+    return best;
+}
+
+static Node *resized(Graph *graph, Node *node, const Resize *resize, bool picks) {
+    AxisWeights tables[AXIS_COUNT] = {0};
+    for (Axis axis = AXIS_X; axis < AXIS_COUNT; axis++) {
+        if (picks || keeps_scale(resize->axes[axis]))
+            node = picked(graph, node, resize, axis);
+        else
+            tables[axis] = table_along(graph, resize, axis);
     }
+    const Axis *order = cheapest_order(tables, node);
+    for (const Axis *axis = order; axis < order + AXIS_COUNT; axis++)
+        if (tables[*axis].length > 0)
+            node = resample(graph, node, *axis, &tables[*axis], (Edge){0});
+    return node;
 }
 
 static double scaled_length(double length, double numerator, double denominator) {

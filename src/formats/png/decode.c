@@ -1,11 +1,11 @@
 /* libpng reads every header, and the pixels of the kinds that stream.c does not. */
-#include <png.h>
 #include <stdio.h>
 #include <stdlib.h>
 
 #include "base/bytes.h"
 #include "base/sizes.h"
 #include "formats/losses.h"
+#include "formats/png/library.h"
 #include "formats/png/stream.h"
 #include "formats/ramp.h"
 #include "simd/png.h"
@@ -23,44 +23,44 @@ typedef struct {
     int rows_done;       /* by libpng, in the call in progress */
 } Png;
 
-static void on_error(png_structp libpng, png_const_charp message) {
-    Png *png = png_get_error_ptr(libpng);
+static void on_error(png_structp handle, png_const_charp message) {
+    Png *png = libpng->png_get_error_ptr(handle);
     snprintf(png->cause, sizeof png->cause, "corrupt PNG: %s", message);
     if (!png->stream.fault)
         png->stream.fault = png->cause;
-    png_longjmp(libpng, 1);
+    libpng->png_longjmp(handle, 1);
 }
 
 /* libpng only warns of damage that it meets after the last row, such as a wrong checksum. It has no codes
  * to tell that from surplus data, which is harmless. */
-static void on_warning(png_structp libpng, png_const_charp message) {
+static void on_warning(png_structp handle, png_const_charp message) {
     bool is_surplus = strstr(message, "Too m") || strstr(message, "Extra");
-    if (png_get_io_chunk_type(libpng) == load_be32((const unsigned char *)"IDAT") && !is_surplus &&
-        ((const Png *)png_get_error_ptr(libpng))->started)
-        on_error(libpng, message);
+    if (libpng->png_get_io_chunk_type(handle) == load_be32((const unsigned char *)"IDAT") && !is_surplus &&
+        ((const Png *)libpng->png_get_error_ptr(handle))->started)
+        on_error(handle, message);
 }
 
-static png_voidp allocate(png_structp libpng, png_alloc_size_t size) {
+static png_voidp allocate(png_structp handle, png_alloc_size_t size) {
     void *memory = malloc(size);
     if (!memory)
-        fail_memory(((Png *)png_get_mem_ptr(libpng))->error);
+        fail_memory(((Png *)libpng->png_get_mem_ptr(handle))->error);
     return memory;
 }
 
-static void read_bytes(png_structp libpng, png_bytep to, size_t size) {
-    Png *png = png_get_io_ptr(libpng);
+static void read_bytes(png_structp handle, png_bytep to, size_t size) {
+    Png *png = libpng->png_get_io_ptr(handle);
     size_t got;
     if (!input_read(&png->stream.reader->input, to, size, &got, png->error) || got < size) {
         png->stream.fault = CAUSE_TRUNCATED;
-        png_longjmp(libpng, 1);
+        libpng->png_longjmp(handle, 1);
     }
-    if (png_get_io_state(libpng) & PNG_IO_CHUNK_HDR)
+    if (libpng->png_get_io_state(handle) & PNG_IO_CHUNK_HDR)
         memcpy(png->last_head, to, sizeof png->last_head);
 }
 
 /* 0 leaves a critical chunk, whose name starts with a capital, for libpng to refuse. */
-static int on_chunk(png_structp libpng, png_unknown_chunkp chunk) {
-    Png *png = png_get_user_chunk_ptr(libpng);
+static int on_chunk(png_structp handle, png_unknown_chunkp chunk) {
+    Png *png = libpng->png_get_user_chunk_ptr(handle);
     if (!chunk_collect(&png->collector, (const char *)chunk->name, (Blob){chunk->data, chunk->size},
                        png->error))
         return -1;
@@ -68,16 +68,16 @@ static int on_chunk(png_structp libpng, png_unknown_chunkp chunk) {
 }
 
 static bool read_header(Png *png) {
-    if (setjmp(png_jmpbuf(png->png)))
+    if (setjmp(*libpng->png_set_longjmp_fn(png->png, longjmp, sizeof(jmp_buf))))
         return false;
-    png_set_read_fn(png->png, png, read_bytes);
-    png_set_user_limits(png->png, PNG_UINT_31_MAX, PNG_UINT_31_MAX);
-    png_set_chunk_malloc_max(png->png, MAX_CHUNK_SIZE);
-    png_set_crc_action(png->png, PNG_CRC_ERROR_QUIT, PNG_CRC_ERROR_QUIT);
+    libpng->png_set_read_fn(png->png, png, read_bytes);
+    libpng->png_set_user_limits(png->png, PNG_UINT_31_MAX, PNG_UINT_31_MAX);
+    libpng->png_set_chunk_malloc_max(png->png, MAX_CHUNK_SIZE);
+    libpng->png_set_crc_action(png->png, PNG_CRC_ERROR_QUIT, PNG_CRC_ERROR_QUIT);
     /* Metadata comes raw, since libpng rejects profiles that many real photos carry. */
-    png_set_keep_unknown_chunks(png->png, PNG_HANDLE_CHUNK_NEVER, NULL, -1);
-    png_set_read_user_chunk_fn(png->png, png, on_chunk);
-    png_read_info(png->png, png->header);
+    libpng->png_set_keep_unknown_chunks(png->png, PNG_HANDLE_CHUNK_NEVER, NULL, -1);
+    libpng->png_set_read_user_chunk_fn(png->png, png, on_chunk);
+    libpng->png_read_info(png->png, png->header);
     return true;
 }
 
@@ -85,9 +85,9 @@ static Palette *read_palette(const Png *png, Arena *arena) {
     png_colorp colours = NULL;
     png_bytep alphas = NULL;
     int count = 0, alpha_count = 0;
-    png_get_PLTE(png->png, png->header, &colours, &count);
-    png_get_tRNS(png->png, png->header, &alphas, &alpha_count, NULL);
-    Palette *palette = palette_new(arena, count, png_get_bit_depth(png->png, png->header));
+    libpng->png_get_PLTE(png->png, png->header, &colours, &count);
+    libpng->png_get_tRNS(png->png, png->header, &alphas, &alpha_count, NULL);
+    Palette *palette = palette_new(arena, count, libpng->png_get_bit_depth(png->png, png->header));
     for (int i = 0; palette && i < count; i++) {
         const int bytes[] = {colours[i].red, colours[i].green, colours[i].blue,
                              i < alpha_count ? alphas[i] : UINT8_MAX};
@@ -103,9 +103,10 @@ static bool is_plain_gray(const Palette *palette, const Metadata *metadata) {
 }
 
 static bool describe(Reader *reader, Png *png, Error *error) {
-    int depth = png_get_bit_depth(png->png, png->header), kind = png_get_color_type(png->png, png->header);
-    bool has_key = png_get_valid(png->png, png->header, PNG_INFO_tRNS);
-    png->interlaced = png_get_interlace_type(png->png, png->header) != PNG_INTERLACE_NONE;
+    int depth = libpng->png_get_bit_depth(png->png, png->header),
+        kind = libpng->png_get_color_type(png->png, png->header);
+    bool has_key = libpng->png_get_valid(png->png, png->header, PNG_INFO_tRNS);
+    png->interlaced = libpng->png_get_interlace_type(png->png, png->header) != PNG_INTERLACE_NONE;
     const Palette *palette = NULL;
     if (kind == PNG_COLOR_TYPE_PALETTE && !(palette = read_palette(png, &reader->arena)))
         return fail_memory(error);
@@ -117,8 +118,8 @@ static bool describe(Reader *reader, Png *png, Error *error) {
     bool has_colour = kind & PNG_COLOR_MASK_COLOR && !png->gives_indices;
     bool has_alpha = (has_key && !png->gives_indices) || kind & PNG_COLOR_MASK_ALPHA;
     ImageInfo info =
-        image_info((int)png_get_image_width(png->png, png->header),
-                   (int)png_get_image_height(png->png, png->header), (has_colour ? 3 : 1) + has_alpha,
+        image_info((int)libpng->png_get_image_width(png->png, png->header),
+                   (int)libpng->png_get_image_height(png->png, png->header), (has_colour ? 3 : 1) + has_alpha,
                    depth == 16 ? SAMPLE_U16 : SAMPLE_U8, has_colour ? COLOUR_RGB : COLOUR_GRAY, has_alpha);
     info.traits.values.bilevel = depth == 1 && info.shape.channels == 1 && !png->gives_indices;
     info.traits.colour.palette_use = use;
@@ -146,14 +147,16 @@ static void tell_of_frames(const Reader *reader, const ChunkCollector *collector
 }
 
 static bool open_png(Reader *reader, Error *error) {
+    if (!libpng_load(reader->input.name, error))
+        return false;
     Png *png = reader->state = arena_alloc(&reader->arena, 1, sizeof *png);
     if (!png)
         return fail_memory(error);
     png->collector.reader = png->stream.reader = reader;
     png->error = error;
-    png->png =
-        png_create_read_struct_2(PNG_LIBPNG_VER_STRING, png, on_error, on_warning, png, allocate, NULL);
-    png->header = png_create_info_struct(png->png);
+    png->png = libpng->png_create_read_struct_2(PNG_LIBPNG_VER_STRING, png, on_error, on_warning, png,
+                                                allocate, NULL);
+    png->header = libpng->png_create_info_struct(png->png);
     if (!png->header)
         return fail_memory(error);
     if (!read_header(png))
@@ -170,27 +173,28 @@ static bool open_png(Reader *reader, Error *error) {
 static int start_libpng(Png *png) {
     png->started = true;
     if (png->gives_indices)
-        png_set_packing(png->png);
+        libpng->png_set_packing(png->png);
     else
-        png_set_expand(png->png);
+        libpng->png_set_expand(png->png);
     if (!HOST_IS_BIG_ENDIAN)
-        png_set_swap(png->png);
-    int passes = png_set_interlace_handling(png->png);
-    png_read_update_info(png->png, png->header);
-    if (png_get_rowbytes(png->png, png->header) != shape_row_bytes(png->stream.reader->sections->info.shape))
-        png_error(png->png, "the header contradicts itself");
+        libpng->png_set_swap(png->png);
+    int passes = libpng->png_set_interlace_handling(png->png);
+    libpng->png_read_update_info(png->png, png->header);
+    if (libpng->png_get_rowbytes(png->png, png->header) !=
+        shape_row_bytes(png->stream.reader->sections->info.shape))
+        libpng->png_error(png->png, "the header contradicts itself");
     return passes;
 }
 
 static void read_with_libpng(Png *png, int rows, bool last, unsigned char *pixels) {
     png->rows_done = 0;
-    if (setjmp(png_jmpbuf(png->png)))
+    if (setjmp(*libpng->png_set_longjmp_fn(png->png, longjmp, sizeof(jmp_buf))))
         return;
     size_t bytes = shape_row_bytes(png->stream.reader->sections->info.shape);
     /* As a "display" row, an early pass fills in for the later ones, which a truncated file lacks. */
     for (int passes = png->started ? 1 : start_libpng(png); passes > 0; passes--)
         for (png->rows_done = 0; png->rows_done < rows; png->rows_done++)
-            png_read_row(png->png, NULL, pixels + (size_t)png->rows_done * bytes);
+            libpng->png_read_row(png->png, NULL, pixels + (size_t)png->rows_done * bytes);
     if (last)
         png_stream_check_rest(&png->stream, png->error);
 }
@@ -251,7 +255,7 @@ static void close_png(Reader *reader) {
     Png *png = reader->state;
     if (!png)
         return;
-    png_destroy_read_struct(&png->png, &png->header, NULL);
+    libpng->png_destroy_read_struct(&png->png, &png->header, NULL);
     png_stream_close(&png->stream);
     free(png->page);
 }

@@ -2,6 +2,7 @@
 #include "formats/tiff/fields.h"
 #include "formats/tiff/labels.h"
 #include "formats/tiff/library.h"
+#include "formats/tiff/lzw.h"
 #include "formats/tiff/predictor.h"
 
 enum {
@@ -13,6 +14,7 @@ enum {
 typedef struct {
     Deflater *deflater;
     ZstdPacker zstd;
+    LzwTable *lzw;
 } Packers;
 
 typedef struct {
@@ -85,8 +87,8 @@ static bool begin_section(Writer *writer, PieceLayout *layout, Error *error) {
                     writer->name);
     if (storage.scheme != SCHEME_NONE && shape_row_bytes(writer->info.shape) > MAX_COMPRESSED_ROW_BYTES)
         return fail(error, "%s: a row is over the limit of 1 GB for compression; use -z none", writer->name);
-    bool by_library =
-        storage.scheme != SCHEME_NONE && storage.scheme != SCHEME_DEFLATE && storage.scheme != SCHEME_ZSTD;
+    bool by_library = storage.scheme != SCHEME_NONE && storage.scheme != SCHEME_DEFLATE &&
+                      storage.scheme != SCHEME_ZSTD && storage.scheme != SCHEME_LZW;
     if (by_library && !tiff_library_has(storage.scheme, writer->name, error))
         return fail(error, "%s: this libtiff was built without that compression; use -z deflate",
                     writer->name);
@@ -104,6 +106,8 @@ static bool begin_section(Writer *writer, PieceLayout *layout, Error *error) {
         layout->worker_memory = DEFLATER_MEMORY;
     else if (storage.scheme == SCHEME_ZSTD)
         layout->worker_memory = ZSTD_PACKER_MEMORY;
+    else if (storage.scheme == SCHEME_LZW)
+        layout->worker_memory = sizeof(LzwTable);
     return true;
 }
 
@@ -115,6 +119,15 @@ static bool deflate_piece(Writer *writer, int worker, Piece *piece, size_t size,
         return fail_memory(error);
     piece->encoded_size = deflater_pack(*deflater, DEFLATE_ZLIB, piece->pixels, size, piece->encoded);
     return piece->encoded_size || fail(error, "%s: cannot compress", writer->name);
+}
+
+static bool lzw_piece(Packers *packers, Piece *piece, size_t size, Error *error) {
+    if (!packers->lzw)
+        packers->lzw = calloc(1, sizeof *packers->lzw);
+    if (!packers->lzw)
+        return fail_memory(error);
+    piece->encoded_size = lzw_pack(packers->lzw, piece->pixels, size, piece->encoded);
+    return true;
 }
 
 static bool encode(Writer *writer, int worker, Piece *piece, Error *error) {
@@ -139,6 +152,8 @@ static bool encode(Writer *writer, int worker, Piece *piece, Error *error) {
                                         piece->encoded, writer->name, error);
         return piece->encoded_size;
     }
+    if (storage.scheme == SCHEME_LZW)
+        return lzw_piece(&state->packers[worker], piece, stored * piece->rows, error);
     TiffStrip strip = {storage.scheme, storage.bilevel ? shape.width : (int)stored, storage.bilevel ? 1 : 8,
                        piece->rows, pixels};
     piece->encoded_size =
@@ -178,6 +193,7 @@ static void close_tiff(Writer *writer) {
         return;
     for (int worker = 0; worker < writer->options.workers; worker++) {
         deflater_free(state->packers[worker].deflater);
+        free(state->packers[worker].lzw);
         zstd_packer_free(&state->packers[worker].zstd);
     }
     tiff_container_free(&state->container);

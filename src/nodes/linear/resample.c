@@ -1,9 +1,11 @@
 #include "nodes/linear/resample.h"
 
 #include <math.h>
+#include <string.h>
 
 #include "base/sizes.h"
 #include "nodes/costs.h"
+#include "simd/nearby.h"
 
 AxisWeights axis_weights_new(Graph *graph, int length, int pitch) {
     return (AxisWeights){length, pitch, graph_alloc(graph, (size_t)length, sizeof(int)),
@@ -58,6 +60,49 @@ static size_t across_scratch(const Node *node, int width, int height) {
     return columns_scratch_size(resample_widest_read(node, width));
 }
 
+static bool taps_are_nearby(const AxisWeights *table, SampleType type) {
+    if (!nearby_loops()->resample || (type != SAMPLE_U8 && type != SAMPLE_U16))
+        return false;
+    for (int i = 0; i < table->length; i++) {
+        int span = table->first[int_min(i + NEARBY_OUTPUTS, table->length) - 1] + 1 - table->first[i];
+        if (span * sample_size(type) > NEARBY_BYTES || table->last[i] - table->first[i] >= MOST_NEARBY_TAPS)
+            return false;
+    }
+    return true;
+}
+
+static size_t nearby_scratch(const Node *node, int width, int height) {
+    (void)node, (void)height;
+    return ceil_div(width, 2 * NEARBY_OUTPUTS) * sizeof(NearbyBundle);
+}
+
+/* Returns the most taps that an output has. The others get weights of 0, which change no sum of integers. */
+static int fill_bundles(NearbyBundle *bundles, int count, const Resampling *table, const Tile *in,
+                        const Tile *out) {
+    int size = (int)sample_size(in->type), most = 0;
+    memset(bundles, 0, count * sizeof *bundles);
+    for (int x = 0; x < out->width; x++) {
+        NearbyBundle *bundle = &bundles[x / (2 * NEARBY_OUTPUTS)];
+        int lane = x % (2 * NEARBY_OUTPUTS), i = out->x + x, taps = table->last[i] - table->first[i] + 1;
+        int *start = &bundle->starts[lane / NEARBY_OUTPUTS], own = (table->first[i] - in->x) * size;
+        if (lane % NEARBY_OUTPUTS == 0)
+            *start = own;
+        for (int byte = 0; byte < 4; byte++)
+            bundle->picks[lane][byte] = (uint8_t)(byte < size ? own - *start + byte : 0x80);
+        for (int tap = 0; tap < taps; tap++)
+            bundle->weights[tap][lane] = table->weights[(size_t)i * table->pitch + tap];
+        most = int_max(most, taps);
+    }
+    return most;
+}
+
+static void compute_nearby(const Node *node, const Tile *in, const Tile *out, void *scratch) {
+    int count = ceil_div(out->width, 2 * NEARBY_OUTPUTS);
+    int taps = fill_bundles(scratch, count, node->params, in, out);
+    for (int i = 0; i < tile_row_count(out); i++)
+        nearby_loops()->resample(out->rows[i], in->rows[i], (int)sample_size(in->type), scratch, count, taps);
+}
+
 static void add_up(const Resampling *table, int i, const Tile *in, void *const *rows, ptrdiff_t step,
                    void *out) {
     convolve_loops()->across_rows(out, in->width, rows, step, in->type,
@@ -96,12 +141,26 @@ static void compute_through(const Node *node, const Tile *in, const Tile *out, v
         add_up(node->params, out->z, in, in->rows + i, tile_row_count(in), out->rows[i]);
 }
 
-double resample_cost(const AxisWeights *table, Axis axis, int inputs) {
+static double middle_taps(const AxisWeights *table) {
     int middle = table->length / 2;
-    double taps = table->last[middle] - table->first[middle] + 1;
-    return axis == AXIS_X ? COST_OF_TURNING_AN_OUTPUT + COST_OF_A_TURNED_TERM * taps +
-                                COST_OF_TURNING_AN_INPUT * inputs / table->length
-                          : COST_OF_STORING_A_SUM + COST_OF_AN_UNSHARED_TERM * taps;
+    return table->last[middle] - table->first[middle] + 1;
+}
+
+static double turning_cost(const AxisWeights *table, int inputs) {
+    return COST_OF_TURNING_AN_OUTPUT + COST_OF_A_TURNED_TERM * middle_taps(table) +
+           COST_OF_TURNING_AN_INPUT * inputs / table->length;
+}
+
+static double nearby_cost(const AxisWeights *table, SampleType type) {
+    if (!taps_are_nearby(table, type))
+        return INFINITY;
+    return COST_OF_STORING_A_SUM + COST_OF_A_SHUFFLED_TERM * middle_taps(table);
+}
+
+double resample_cost(const AxisWeights *table, Axis axis, int inputs, SampleType type) {
+    if (axis == AXIS_X)
+        return fmin(turning_cost(table, inputs), nearby_cost(table, type));
+    return COST_OF_STORING_A_SUM + COST_OF_AN_UNSHARED_TERM * middle_taps(table);
 }
 
 static double largest_gain(const AxisWeights *table) {
@@ -126,7 +185,12 @@ Node *resample(Graph *graph, Node *node, Axis axis, const AxisWeights *table, Ed
     Node *result = graph_node(graph, graph_text(graph, "resample %c", "xyz"[axis]), shape, passes[axis],
                               graph_copy(graph, &resampling, sizeof resampling), 1, &input);
     result->scratch_size = axis == AXIS_X ? across_scratch : NULL;
-    result->cost = (float)resample_cost(table, axis, shape_length(node->shape, axis));
+    int inputs = shape_length(node->shape, axis);
+    if (axis == AXIS_X && nearby_cost(table, input.type) < turning_cost(table, inputs)) {
+        result->compute = compute_nearby;
+        result->scratch_size = nearby_scratch;
+    }
+    result->cost = (float)resample_cost(table, axis, inputs, input.type);
     result->rows_at_once = axis == AXIS_X ? 16 : 1;
     result->kind = NODE_RESAMPLE;
     node_set_gain(result, largest_gain(table));

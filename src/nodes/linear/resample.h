@@ -18,7 +18,7 @@ void axis_weights_set(const AxisWeights *table, int i, int first, const double *
 AxisWeights axis_weights_transposed(Graph *graph, const AxisWeights *table, int inputs);
 
 /* In Node.cost's units, for each output. */
-double resample_cost(const AxisWeights *table, Axis axis, int inputs);
+double resample_cost(const AxisWeights *table, Axis axis, int inputs, SampleType type);
 /* The most inputs that `width` neighbouring outputs of a resampling along x read. */
 int resample_widest_read(const Node *across, int width);
 /* A NODE_RESAMPLE, whose parameters are a Resampling. */

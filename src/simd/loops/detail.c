@@ -293,10 +293,12 @@ static void count_tones(uint32_t *bins, const void *in, int first, int count, fl
         return;
     }
     const uint8_t *at = (const uint8_t *)in + first, *end = at + count;
-    for (; end - at >= TONE_TALLIES; at += TONE_TALLIES) {
+    /* One load serves eight samples, since the counting needs all the loads that the CPU can do. */
+    for (uint64_t eight; end - at >= (ptrdiff_t)sizeof eight; at += sizeof eight) {
+        memcpy(&eight, at, sizeof eight);
         UNROLLED
-        for (int i = 0; i < TONE_TALLIES; i++)
-            bins[i * TONE_BINS + at[i]]++;
+        for (int i = 0; i < 8; i++)
+            bins[i % TONE_TALLIES * TONE_BINS + (eight >> 8 * i & UINT8_MAX)]++;
     }
     while (at < end)
         bins[*at++]++;

@@ -5,35 +5,30 @@
 
 /* Bytes are added up in 16 bits, which takes half the work, and four rows at a time. Returns how many rows
  * that was. */
-static int start_bytes(int32_t *restrict columns, int count, void *const *rows, int row_count) {
-    enum { MOST_ROWS = 256, WIDTH = 4096 };
+static int add_byte_rows(int32_t *restrict columns, int count, void *const *rows, int row_count) {
     row_count -= row_count % 4;
-    for (int x = 0; x < count; x += WIDTH) {
-        int width = int_min(WIDTH, count - x);
-        for (int top = 0; top < row_count; top += MOST_ROWS) {
-            uint16_t sums[WIDTH] = {0};
-            for (int y = top; y < int_min(top + MOST_ROWS, row_count); y += 4) {
-                const uint8_t *a = rows[y], *b = rows[y + 1], *c = rows[y + 2], *d = rows[y + 3];
-                for (int i = 0; i < width; i++)
-                    sums[i] = (uint16_t)(sums[i] + a[x + i] + b[x + i] + c[x + i] + d[x + i]);
-            }
-            for (int i = 0; i < width; i++)
-                columns[x + i] += sums[i];
-        }
+    for (int y = 0; y < row_count; y += 4) {
+        const uint8_t *a = rows[y], *b = rows[y + 1], *c = rows[y + 2], *d = rows[y + 3];
+        for (int x = 0; x < count; x++)
+            columns[x] += (uint16_t)(a[x] + b[x] + c[x] + d[x]);
     }
     return row_count;
 }
 
-static void start(int32_t *restrict columns, int count, void *const *rows, int row_count, SampleType type) {
-    memset(columns, 0, count * sizeof *columns);
-    if (type == SAMPLE_U8)
-        for (int y = start_bytes(columns, count, rows, row_count); y < row_count; y++)
+static void add_rows(int32_t *restrict columns, int count, void *const *rows, int row_count,
+                     SampleType type) {
+    for (int y = type == SAMPLE_U8 ? add_byte_rows(columns, count, rows, row_count) : 0; y < row_count; y++) {
+        const void *row = rows[y];
+        if (type == SAMPLE_U8)
             for (int x = 0; x < count; x++)
-                columns[x] += ((const uint8_t *)rows[y])[x];
-    else
-        for (int y = 0; y < row_count; y++)
+                columns[x] += ((const uint8_t *)row)[x];
+        else if (type == SAMPLE_U16)
             for (int x = 0; x < count; x++)
-                columns[x] += ((const uint16_t *)rows[y])[x];
+                columns[x] += ((const uint16_t *)row)[x];
+        else
+            for (int x = 0; x < count; x++)
+                columns[x] += (int32_t)((const float *)row)[x];
+    }
 }
 
 static void slide(int32_t *restrict columns, int count, const void *entering, const void *leaving,
@@ -46,24 +41,34 @@ static void slide(int32_t *restrict columns, int count, const void *entering, co
             columns[x] += ((const uint16_t *)entering)[x] - ((const uint16_t *)leaving)[x];
 }
 
-/* Each sum is the one before it, plus the column that enters, less the one that leaves. Only that addition is
- * serial. */
+typedef uint32_t Four __attribute__((vector_size(16)));
+
+INLINE Four four_at(const int32_t *from) {
+    Four four;
+    memcpy(&four, from, sizeof four);
+    return four;
+}
+
+/* Each sum is the one before it, plus the column that enters, less the one that leaves. Four such changes are
+ * added up at once, by shifting them one lane and then two, so only one addition in four is serial. */
 static void sum_along(float *restrict out, int count, const int32_t *columns, int size, float weight) {
-    int32_t sum = 0, sums[ROW_BLOCK];
+    int32_t first = 0, sums[ROW_BLOCK];
     for (int x = 0; x < size; x++)
-        sum += columns[x];
+        first += columns[x];
+    Four before = (Four){0} + (uint32_t)first;
     for (int x = 0; x < count; x += ROW_BLOCK) {
-        for (int i = 0; i < ROW_BLOCK; i++)
-            sums[i] = columns[x + i + size] - columns[x + i];
         UNROLLED
-        for (int i = 0; i < ROW_BLOCK; i++) {
-            int32_t change = sums[i];
-            sums[i] = sum;
-            sum += change;
+        for (int i = 0; i < ROW_BLOCK; i += 4) {
+            Four changes = four_at(columns + x + i + size) - four_at(columns + x + i);
+            Four totals = changes + (Four){0, changes[0], changes[1], changes[2]};
+            totals += (Four){0, 0, totals[0], totals[1]};
+            Four own = before + totals - changes;
+            memcpy(sums + i, &own, sizeof own);
+            before += totals[3];
         }
         for (int i = 0; i < ROW_BLOCK; i++)
             out[x + i] = (float)sums[i] * weight;
     }
 }
 
-const RunningLoops SIMD_TABLE(running_loops) = {start, slide, sum_along};
+const RunningLoops SIMD_TABLE(running_loops) = {add_rows, slide, sum_along};
