@@ -106,6 +106,8 @@ product_sources = \
 	src/base/arena.h \
 	src/base/blob.c \
 	src/base/blob.h \
+	src/base/box.c \
+	src/base/box.h \
 	src/base/buffer.h \
 	src/base/bytes.c \
 	src/base/bytes.h \
@@ -131,6 +133,7 @@ product_sources = \
 	src/base/paths.c \
 	src/base/paths.h \
 	src/base/poison.h \
+	src/base/region.h \
 	src/base/samples.h \
 	src/base/shape.c \
 	src/base/shape.h \
@@ -206,11 +209,14 @@ product_sources = \
 	src/engine/checks.h \
 	src/engine/compute.c \
 	src/engine/engine.h \
+	src/engine/extents.c \
 	src/engine/fuse.c \
 	src/engine/gather.c \
 	src/engine/graph.c \
 	src/engine/graph.h \
 	src/engine/group.c \
+	src/engine/halving.c \
+	src/engine/halving.h \
 	src/engine/order.c \
 	src/engine/plan.h \
 	src/engine/planning.c \
@@ -218,7 +224,6 @@ product_sources = \
 	src/engine/range.h \
 	src/engine/ready.c \
 	src/engine/ready.h \
-	src/engine/region.h \
 	src/engine/scheduler.c \
 	src/engine/stopwatch.c \
 	src/engine/stopwatch.h \
@@ -278,11 +283,23 @@ product_sources = \
 	src/formats/csv.c \
 	src/formats/deflate/deflate.c \
 	src/formats/deflate/deflate.h \
+	src/formats/deflate/gzip.c \
+	src/formats/deflate/gzip.h \
 	src/formats/deflate/inflate.c \
 	src/formats/deflate/repeats.c \
 	src/formats/deflate/repeats.h \
 	src/formats/deflate/zstandard.c \
 	src/formats/deflate/zstandard.h \
+	src/formats/fits/cards.c \
+	src/formats/fits/cards.h \
+	src/formats/fits/decode.c \
+	src/formats/fits/encode.c \
+	src/formats/fits/fits.c \
+	src/formats/fits/fits.h \
+	src/formats/fits/library.c \
+	src/formats/fits/library.h \
+	src/formats/fits/world.c \
+	src/formats/fits/world.h \
 	src/formats/format.c \
 	src/formats/format.h \
 	src/formats/frames.c \
@@ -320,6 +337,8 @@ product_sources = \
 	src/formats/heif/tracks.h \
 	src/formats/heif/view.c \
 	src/formats/heif/view.h \
+	src/formats/items.c \
+	src/formats/items.h \
 	src/formats/jpeg/bands.c \
 	src/formats/jpeg/bands.h \
 	src/formats/jpeg/coded.c \
@@ -354,6 +373,11 @@ product_sources = \
 	src/formats/netpbm/header.c \
 	src/formats/netpbm/header.h \
 	src/formats/netpbm/netpbm.c \
+	src/formats/nifti/decode.c \
+	src/formats/nifti/encode.c \
+	src/formats/nifti/header.c \
+	src/formats/nifti/header.h \
+	src/formats/nifti/space.c \
 	src/formats/npy/layout.c \
 	src/formats/npy/layout.h \
 	src/formats/npy/npy.c \
@@ -376,6 +400,8 @@ product_sources = \
 	src/formats/screen.c \
 	src/formats/screen.h \
 	src/formats/stack.c \
+	src/formats/store.c \
+	src/formats/store.h \
 	src/formats/tiff/blocks.c \
 	src/formats/tiff/blocks.h \
 	src/formats/tiff/container.c \
@@ -387,6 +413,8 @@ product_sources = \
 	src/formats/tiff/description/calibration.h \
 	src/formats/tiff/description/imagej.c \
 	src/formats/tiff/description/ome.c \
+	src/formats/tiff/description/ome.h \
+	src/formats/tiff/description/ome_text.c \
 	src/formats/tiff/description/stack.h \
 	src/formats/tiff/description/tifffile.c \
 	src/formats/tiff/directory.c \
@@ -437,6 +465,24 @@ product_sources = \
 	src/formats/webp/webp.c \
 	src/formats/writer.c \
 	src/formats/writer.h \
+	src/formats/zarr/array.c \
+	src/formats/zarr/array.h \
+	src/formats/zarr/axes.c \
+	src/formats/zarr/axes.h \
+	src/formats/zarr/chunk.c \
+	src/formats/zarr/chunk.h \
+	src/formats/zarr/decode.c \
+	src/formats/zarr/describe.c \
+	src/formats/zarr/describe.h \
+	src/formats/zarr/encode.c \
+	src/formats/zarr/library.c \
+	src/formats/zarr/library.h \
+	src/formats/zarr/node.c \
+	src/formats/zarr/node.h \
+	src/formats/zarr/old_store.c \
+	src/formats/zarr/old_store.h \
+	src/formats/zarr/zarr.c \
+	src/formats/zarr/zarr.h \
 	src/kernels/braces.c \
 	src/kernels/braces.h \
 	src/kernels/cells.c \
@@ -491,6 +537,8 @@ product_sources = \
 	src/nodes/bytes/table.c \
 	src/nodes/bytes/table.h \
 	src/nodes/bytes/warp.c \
+	src/nodes/chunks.c \
+	src/nodes/chunks.h \
 	src/nodes/costs.h \
 	src/nodes/detail/bilateral.c \
 	src/nodes/detail/clahe.c \
@@ -591,6 +639,8 @@ product_sources = \
 	src/os/descriptor.h \
 	src/os/destination.c \
 	src/os/destination.h \
+	src/os/folder.c \
+	src/os/folder.h \
 	src/os/identity.c \
 	src/os/identity.h \
 	src/os/input_file.c \
@@ -601,6 +651,8 @@ product_sources = \
 	src/os/machine.h \
 	src/os/output_file.c \
 	src/os/output_file.h \
+	src/os/partial.c \
+	src/os/partial.h \
 	src/os/signal_lock.h \
 	src/os/system.c \
 	src/os/system.h \
@@ -627,12 +679,18 @@ product_sources = \
 	src/pipeline/windows.c \
 	src/run/advice.c \
 	src/run/advice.h \
+	src/run/boxes.c \
+	src/run/boxes.h \
 	src/run/budget.c \
 	src/run/budget.h \
 	src/run/losses.c \
 	src/run/losses.h \
+	src/run/pyramid.c \
+	src/run/pyramid.h \
 	src/run/run.c \
 	src/run/run.h \
+	src/run/shares.c \
+	src/run/shares.h \
 	src/simd/bytes.h \
 	src/simd/convolve.h \
 	src/simd/crests.h \

@@ -90,6 +90,31 @@ OPTIONAL_LIBRARY([gif], [GIF], [AC_CHECK_HEADER([gif_lib.h], [AC_CHECK_LIB([gif]
     AC_DEFINE([HAVE_GIF])
     LOAD_AT_FIRST_NEED([GIF], [libgif], [DGifGetImageHeader])])])])
 
+OPTIONAL_LIBRARY([fits], [FITS], [PKG_CHECK_MODULES([FITS], [cfitsio], [
+    found=yes
+    AC_DEFINE([HAVE_FITS])
+    LOAD_AT_FIRST_NEED([FITS], [libcfitsio], [ffdkopn])], [:])])
+dnl nifti_clib has none either, and its headers expect their own folder to be searched.
+OPTIONAL_LIBRARY([nifti], [NIfTI], [AC_CHECK_LIB([nifti2], [nifti_convert_n2hdr2nim], [
+    NIFTI_LIBS=-lnifti2
+    for folder in $NIFTI_INCLUDE /usr/include/nifti /usr/local/include/nifti ${homebrew:+$homebrew/include/nifti}; do
+        AS_IF([test "x$found" = xno && test -f "$folder/nifti2_io.h"], [found=yes NIFTI_CFLAGS="-isystem $folder"])
+    done
+    AS_IF([test "x$found" = xyes], [
+        AC_DEFINE([HAVE_NIFTI])
+        LOAD_AT_FIRST_NEED([NIFTI], [libnifti2], [nifti_convert_n2hdr2nim])])])])
+AC_ARG_VAR([NIFTI_INCLUDE], [the folder that holds nifti2_io.h])
+OPTIONAL_LIBRARY([zarr], [Zarr], [PKG_CHECK_MODULES([JANSSON], [jansson >= 2.11], [
+    PKG_CHECK_MODULES([BLOSC], [blosc >= 1.16], [
+        found=yes
+        AC_DEFINE([HAVE_ZARR])
+        LOAD_AT_FIRST_NEED([JANSSON], [libjansson], [json_loadb])
+        LOAD_AT_FIRST_NEED([BLOSC], [libblosc], [blosc_decompress_ctx])], [:])], [:])])
+OPTIONAL_LIBRARY([chafa], [--show], [PKG_CHECK_MODULES([CHAFA], [chafa >= 1.8], [
+    found=yes CHAFA_CFLAGS=`echo " $CHAFA_CFLAGS" | sed 's/ -I/ -isystem /g'`
+    AC_DEFINE([HAVE_CHAFA])
+    LOAD_AT_FIRST_NEED([CHAFA], [libchafa], [chafa_canvas_new])], [:])])
+
 OPTIONAL_LIBRARY([opencl], [OpenCL devices], [AS_CASE([$host_os],
     [darwin*], [found=yes CODECS_LIBS="$CODECS_LIBS -framework OpenCL"],
     [PKG_CHECK_MODULES([OPENCL], [OpenCL], [

@@ -44,11 +44,15 @@ char *arena_text(Arena *arena, const char *text, size_t length) {
     return copy ? memcpy(copy, text, length) : NULL;
 }
 
-void arena_free(Arena *arena) {
-    while (arena->newest) {
+void arena_rewind(Arena *arena, Arena earlier) {
+    while (arena->newest != earlier.newest) {
         struct ArenaBlock *older = arena->newest->older;
         free(arena->newest);
         arena->newest = older;
     }
-    arena->bytes = 0;
+    arena->bytes = earlier.bytes;
+}
+
+void arena_free(Arena *arena) {
+    arena_rewind(arena, (Arena){0});
 }

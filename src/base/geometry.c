@@ -1,6 +1,7 @@
 #include "base/geometry.h"
 
 #include <math.h>
+#include <string.h>
 
 Geometry geometry_new(int width, int height) {
     Placement unmoved = {.across = {1, 0},
@@ -34,6 +35,32 @@ AxisScale geometry_scale(const Geometry *geometry, Axis axis) {
     return scale;
 }
 
+void placement_index_map(const Placement *placement, double map[IMAGE_AXIS_COUNT][IMAGE_AXIS_COUNT + 1]) {
+    memset(map, 0, IMAGE_AXIS_COUNT * sizeof *map);
+    for (Axis axis = AXIS_X; axis <= AXIS_Y; axis++) {
+        map[axis][AXIS_X] = placement->across[axis];
+        map[axis][AXIS_Y] = placement->down[axis];
+    }
+    map[AXIS_Z][AXIS_Z] = placement->z.step;
+    map[AXIS_T][AXIS_T] = placement->t.step;
+    for (Axis axis = AXIS_X; axis < IMAGE_AXIS_COUNT; axis++)
+        map[axis][IMAGE_AXIS_COUNT] = first_centre(placement, axis);
+}
+
+AxisScale geometry_rising_scale(const Geometry *geometry, Axis axis, int length) {
+    Geometry counted = *geometry;
+    for (AxisScale *scale = counted.stored; scale < counted.stored + IMAGE_AXIS_COUNT; scale++)
+        if (scale->spacing == 0)
+            *scale = (AxisScale){1};
+    AxisScale scale = geometry_scale(&counted, axis);
+    double map[IMAGE_AXIS_COUNT][IMAGE_AXIS_COUNT + 1];
+    placement_index_map(&geometry->placement, map);
+    bool is_turned = axis <= AXIS_Y && placement_is_transposed(&geometry->placement);
+    if (map[is_turned ? AXIS_Y - axis : axis][axis] < 0)
+        scale.origin -= (length - 1) * scale.spacing;
+    return scale;
+}
+
 double geometry_spacing_in(const Geometry *geometry, Axis axis, const Unit *unit) {
     AxisScale scale = geometry_scale(geometry, axis);
     if (!scale.unit)
@@ -61,7 +88,7 @@ static void locate(const Geometry *geometry, double x, double y, double ground[2
 }
 
 static bool is_on_a_map(const Geometry *geometry) {
-    return geometry->georeference.exists && !geometry->placement.is_lost && !geometry->placement.page_offsets;
+    return geometry->georeference.exists && !placement_is_scattered(&geometry->placement);
 }
 
 bool geometry_maps_disagree(const Geometry *a, const Geometry *b, Shape shape) {

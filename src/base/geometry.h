@@ -62,6 +62,11 @@ static inline bool orientation_transposes(int orientation) {
 AxisScale geometry_scale(const Geometry *geometry, Axis axis);
 /* The spacing along x, y or z in `unit`; 0 if the axis has no spacing, or that has no unit. */
 double geometry_spacing_in(const Geometry *geometry, Axis axis, const Unit *unit);
+/* For a file that gives each axis a rising scale: an axis that was reversed keeps the ground that it covers,
+ * and one without a spacing counts the input's samples. */
+AxisScale geometry_rising_scale(const Geometry *geometry, Axis axis, int length);
+/* The index of a sample among the stored ones is `map` times (x, y, z, t, 1). */
+void placement_index_map(const Placement *placement, double map[IMAGE_AXIS_COUNT][IMAGE_AXIS_COUNT + 1]);
 void geometry_join_pages(Geometry *geometry, Cohesion least);
 /* For a stage that rearranges pixels so that no one map holds, and leaves plain pages. */
 void geometry_scatter(Geometry *geometry);
@@ -78,4 +83,9 @@ Placement placement_of_page(const Placement *placement, int page);
 /* Where a point of this image lies among the stored pixels, and the reverse. */
 void placement_trace(const Placement *placement, const double point[2], double stored[2]);
 void placement_find(const Placement *placement, const double stored[2], double point[2]);
+/* Whether no one map holds for all its pages. */
+static inline bool placement_is_scattered(const Placement *placement) {
+    return placement->is_lost || placement->page_offsets;
+}
+
 bool placement_is_transposed(const Placement *placement);

@@ -23,12 +23,21 @@ int image_stored_channels(const ImageInfo *info) {
     return info->shape.channels / wide_parts(info->traits.values.wide);
 }
 
+int image_all_channels(const ImageInfo *info) {
+    return image_stored_channels(info) * info->shape.stack_channels;
+}
+
+const char *image_channel_name(const ImageInfo *info, int channel) {
+    const Provenance *source = &info->traits.source;
+    return source->named_channels == image_all_channels(info) ? source->channel_names[channel] : "";
+}
+
 bool image_is_unmoved(const ImageInfo *info) {
     const Placement *placement = &info->traits.geometry.placement;
-    return !placement->is_lost && !placement->page_offsets && placement->across[1] == 0 &&
-           placement->down[0] == 0 && placement->origin[0] == 0 && placement->origin[1] == 0 &&
-           placement->across[0] == 1 && placement->down[1] == 1 &&
-           placement->stored_size[0] == info->shape.width && placement->stored_size[1] == info->shape.height;
+    return !placement_is_scattered(placement) && placement->across[1] == 0 && placement->down[0] == 0 &&
+           placement->origin[0] == 0 && placement->origin[1] == 0 && placement->across[0] == 1 &&
+           placement->down[1] == 1 && placement->stored_size[0] == info->shape.width &&
+           placement->stored_size[1] == info->shape.height;
 }
 
 Colour colour_of_count(int colours) {

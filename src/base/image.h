@@ -31,6 +31,10 @@ typedef struct {
 typedef struct {
     const struct Metadata *metadata; /* once the file is read into a graph */
     const int *channels;             /* the file's channel behind each; NULL if they are in their places */
+    /* A microscope's names for its channels, in UTF-8 and never NULL. They hold only while it has that many.
+     */
+    const char *const *channel_names;
+    int named_channels;
     Animation animation;
     bool is_collage; /* it shows several pictures, so no one's captions or camera apply */
 } Provenance;
@@ -54,6 +58,9 @@ ImageInfo image_info(int width, int height, int channels, SampleType type, Colou
 void image_keep_wide(ImageInfo *info, WideType wide);
 /* Its channels as the file has them, each wide sample counted once. */
 int image_stored_channels(const ImageInfo *info);
+/* Those of a pixel and those of a hyperstack together. */
+int image_all_channels(const ImageInfo *info);
+const char *image_channel_name(const ImageInfo *info, int channel); /* "" if it has none */
 /* Whether its pixels lie exactly on those of the input. */
 bool image_is_unmoved(const ImageInfo *info);
 

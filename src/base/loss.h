@@ -10,6 +10,7 @@ typedef enum {
     LOSS_OF_CONTENT,   /* frames, arrays, series, layers or masks that are not read, or digits of samples */
     LOSS_OF_ANIMATION, /* all frames of an animation but its first */
     LOSS_OF_QUALITY,   /* by coding the pixels again, more coarsely than the file had them */
+    LOSS_OF_SERIES,    /* what a file holds beside the image that was asked for */
     LOSS_OF_MEANING,   /* something without which the result would look right and be wrong */
 } LossKind;
 

@@ -12,6 +12,11 @@ bool path_has_extension(const char *path, const char *extension) {
     return dot && strcasecmp(dot + 1, extension) == 0;
 }
 
+bool path_is_below(const char *path, const char *folder) {
+    size_t length = strlen(folder);
+    return strncmp(path, folder, length) == 0 && path[length] == '/';
+}
+
 Span path_stem(const char *path) {
     const char *dot = strrchr(path_base(path), '.');
     return dot ? (Span){path, dot} : span_of(path);

@@ -71,6 +71,10 @@ int shape_depth_step(Shape shape) {
     return shape.along_time ? shape.stack_channels * shape.slices : shape.stack_channels;
 }
 
+int shape_plane_of_page(Shape shape, int page) {
+    return page % shape.stack_channels * shape.slices * shape.frames + page / shape.stack_channels;
+}
+
 Shape shape_as_plain_stack(Shape shape, int count) {
     shape.slices = count;
     shape.stack_channels = shape.frames = 1;

@@ -60,5 +60,8 @@ static inline int shape_depth(Shape shape) {
 
 /* How many pages apart two neighbours along the third axis lie. */
 int shape_depth_step(Shape shape);
+/* Where a page lies in a file that has one channel after another, each with all its slices and time points.
+ */
+int shape_plane_of_page(Shape shape, int page);
 /* `count` pages like those of `shape`, which are all slices. */
 Shape shape_as_plain_stack(Shape shape, int count);

@@ -12,21 +12,23 @@ typedef struct {
 
 /* The micro sign and the Greek mu look alike, and ImageJ writes the first in Latin-1 or as an escape. */
 static const Named lengths[] = {
-    {{"nm", 1e-9}, "nm|nanometer|nanometre|nanometers"},
-    {{"um", 1e-6},
+    {{"nm", "nanometer", 1e-9}, "nm|nanometer|nanometre|nanometers"},
+    {{"um", "micrometer", 1e-6},
      "um|\xc2\xb5m|\xce\xbcm|\xb5m|\\u00B5m|\\u00b5m|micron|microns|micrometer|micrometre|micrometers"},
-    {{"mm", 1e-3}, "mm|millimeter|millimetre|millimeters"},
-    {{"cm", 1e-2}, "cm|centimeter|centimetre|centimeters"},
-    {{"m", 1}, "m|meter|metre|meters"},
-    {{"km", 1e3}, "km|kilometer|kilometre|kilometers"},
-    {{"angstrom", 1e-10}, "angstrom|\xc3\x85|\\u00C5"},
-    {{"inch", 0.0254}, "inch|inches|in"},
+    {{"mm", "millimeter", 1e-3}, "mm|millimeter|millimetre|millimeters"},
+    {{"cm", "centimeter", 1e-2}, "cm|centimeter|centimetre|centimeters"},
+    {{"m", "meter", 1}, "m|meter|metre|meters"},
+    {{"km", "kilometer", 1e3}, "km|kilometer|kilometre|kilometers"},
+    {{"angstrom", "angstrom", 1e-10}, "angstrom|\xc3\x85|\\u00C5"},
+    {{"inch", "inch", 0.0254}, "inch|inches|in"},
 };
 
 static const Named times[] = {
-    {{"us", 1e-6}, "us|\xc2\xb5s|microsecond"}, {{"ms", 1e-3}, "ms|msec|millisecond"},
-    {{"s", 1}, "s|sec|second|seconds"},         {{"min", 60}, "min|minute|minutes"},
-    {{"h", 3600}, "h|hr|hour|hours"},
+    {{"us", "microsecond", 1e-6}, "us|\xc2\xb5s|microsecond"},
+    {{"ms", "millisecond", 1e-3}, "ms|msec|millisecond"},
+    {{"s", "second", 1}, "s|sec|second|seconds"},
+    {{"min", "minute", 60}, "min|minute|minutes"},
+    {{"h", "hour", 3600}, "h|hr|hour|hours"},
 };
 
 static const Unit *unit_named(const Named *units, size_t count, Span name) {

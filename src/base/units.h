@@ -4,8 +4,9 @@
 #include "base/text.h"
 
 typedef struct {
-    const char *name; /* as imfilt prints it: "um" for a micrometre */
-    double size;      /* in metres or seconds */
+    const char *name;      /* as imfilt prints it: "um" for a micrometre */
+    const char *full_name; /* as OME-Zarr spells it */
+    double size;           /* in metres or seconds */
 } Unit;
 
 #define LENGTH_UNITS "nm, um, mm, cm, m or km"

@@ -197,6 +197,14 @@ void explain_table(const Table *table) {
     putchar('\n');
 }
 
+void explain_boxes(const BoxCut *cut) {
+    printf("  boxes: %.0f of up to %dx%dx%d, which take %.1f%% of the work of the whole image in one piece\n",
+           cut->count, cut->size[AXIS_X], cut->size[AXIS_Y], cut->size[AXIS_Z], 100 * cut->work_share);
+    if (cut->is_held_whole)
+        puts("      smaller ones would repeat too much work, as for a stage that needs whole pages or "
+             "volumes");
+}
+
 void explain_memory(const Plan *plan) {
     int threads = plan_threads(plan);
     printf("  memory: %.1f MB with %d thread%s\n", ceil((double)plan_memory(plan) / (1 << 20) * 10) / 10,

@@ -8,6 +8,7 @@ void explain_input(const Planned *planned);
 void explain_stages(const Pipeline *pipeline, const Planned *planned, bool with_costs);
 void explain_output(const char *name, const Result *output); /* `name` may be NULL */
 void explain_table(const Table *table);
+void explain_boxes(const BoxCut *cut);
 void explain_memory(const Plan *plan);
 
 /* On standard error. */

@@ -6,6 +6,7 @@
 
 #include "base/paths.h"
 #include "base/text.h"
+#include "formats/format.h"
 
 enum { MOST_LIST_MEGABYTES = 1024 };
 
@@ -65,6 +66,19 @@ static bool reads_standard_input_once(const Inputs *inputs, const Options *optio
     return readers <= 1 || fail(error, "standard input (-) can be read only once");
 }
 
+/* Shells complete a store's name with a slash, which would leave it no base name to give an output. */
+static bool drop_last_slashes(Inputs *inputs, Error *error) {
+    for (const char **name = inputs->names; *name; name++) {
+        size_t length = strlen(*name);
+        while (length > 1 && (*name)[length - 1] == '/')
+            length--;
+        if ((*name)[length] && folder_is_zarr(*name) &&
+            !(*name = arena_text(&inputs->shortened, *name, length)))
+            return fail_memory(error);
+    }
+    return true;
+}
+
 bool inputs_gather(Inputs *inputs, const Options *options, int skipped, Error *error) {
     const char *list = options->text[OPTION_FILES_FROM];
     int typed = options->operand_count - skipped;
@@ -85,10 +99,11 @@ bool inputs_gather(Inputs *inputs, const Options *options, int skipped, Error *e
     memcpy(inputs->names, options->operands + skipped, (size_t)typed * sizeof *inputs->names);
     collect_names(inputs->listed, length, inputs->names + typed);
     inputs->count = count;
-    return reads_standard_input_once(inputs, options, error);
+    return drop_last_slashes(inputs, error) && reads_standard_input_once(inputs, options, error);
 }
 
 void inputs_free(Inputs *inputs) {
     free(inputs->names);
     free(inputs->listed);
+    arena_free(&inputs->shortened);
 }

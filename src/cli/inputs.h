@@ -1,12 +1,14 @@
 /* The list of inputs: the operands, then those of --files-from. */
 #pragma once
 
+#include "base/arena.h"
 #include "cli/options.h"
 
 typedef struct {
     const char **names;
     int count;
-    char *listed; /* the text that --files-from's names point into */
+    char *listed;    /* the text that --files-from's names point into */
+    Arena shortened; /* names of stores that were typed with a slash at their end */
 } Inputs;
 
 /* Skips the first `skipped` operands. Needs inputs_free() whatever the result. */

@@ -21,13 +21,16 @@ const OptionSpec option_table[OPTION_COUNT] = {
     [OPTION_FRAMES] = {"frames", 0, NULL, "standard input is a stream of images",
                        "They are PNG, JPEG or Netpbm, as ffmpeg's image2pipe writes. Each is filtered alone "
                        "and written at once: to -o - in turn, by {page}, or as a table's rows."},
+    [OPTION_SERIES] = {"series", 0, "N", "read image N, from 0, of a file that has several",
+                       "An OME-TIFF of several images needs it. A FITS file gives its first without it."},
     [OPTION_FILE] = {"file", 'f', "SCRIPT", "read the pipeline from a file",
                      "Paths in it are relative to that file.", .offer = OFFER_FILES, .keeps_bytes = true},
 
     [OPTION_TYPE] = {"type", 't', "T", "the output's format",
                      "The default follows the output's extension, in any letter case, and for -o - or a "
                      "replaced file is the input's format. CSV holds one channel of one page, unrounded.",
-                     "png|jpeg|tiff|pnm|pbm|pam|csv|npy|webp|avif|gif", .heading = "Formats and values"},
+                     "png|jpeg|tiff|pnm|pbm|pam|csv|npy|webp|avif|gif|nifti|fits|zarr",
+                     .heading = "Formats and values"},
     [OPTION_DEPTH] =
         {"depth", 'd', "D", "the output's samples",
          "The default is the input's type; see VALUES. At depth 1, values from half of white up are white.",
@@ -61,6 +64,12 @@ const OptionSpec option_table[OPTION_COUNT] = {
          "depth 1, else a TIFF input's own lossless scheme (never a fax one), else deflate. JPEG takes best, "
          "for optimised Huffman tables. WebP takes lossless, which a lossless WebP stays unless -q is given.",
          CHOICES_OF(EACH_COMPRESSION)},
+    [OPTION_CHUNK] = {"chunk", 0, "WxH[xD]", "the size of a Zarr output's chunks",
+                      "The default is a Zarr input's own, and otherwise 256x256x32, or 1024x1024 for an "
+                      "image without slices."},
+    [OPTION_PYRAMID] = {"pyramid", 0, NULL, "add smaller levels to a Zarr output",
+                        "Each is half as wide and as high as the last, until it fits one chunk. Labels take "
+                        "the nearest sample, and other images the mean."},
     [OPTION_BACKGROUND] = {"background", 0, "COLOUR", "what lies under alpha that the format cannot hold",
                            "An opaque colour; the default is white."},
     [OPTION_DPI] = {"dpi", 0, "N", "set the resolution, in pixels an inch"},
@@ -92,7 +101,9 @@ const OptionSpec option_table[OPTION_COUNT] = {
                        "it is judged by time alone. An empty output is always made again.",
                        .keeps_bytes = true},
     [OPTION_SHARD] = {"shard", 0, "K/N", "take the inputs at positions K modulo N, from 0",
-                      "Collisions are judged on the whole list.", .keeps_bytes = true},
+                      "Collisions are judged on the whole list. With one input and a Zarr output, each shard "
+                      "makes a share of the chunks instead, and the last to finish gives the store its name.",
+                      .keeps_bytes = true},
     [OPTION_DEPFILE] = {"depfile", 0, "FILE", "write Make rules for what each output is made from",
                         "Skipped outputs are listed too, and phony targets follow as with gcc -MP.",
                         .offer = OFFER_FILES, .keeps_bytes = true},

@@ -8,6 +8,7 @@
 #include <string.h>
 #include <strings.h>
 
+#include "base/paths.h"
 #include "base/sizes.h"
 #include "cli/report.h"
 #include "os/machine.h"
@@ -126,6 +127,20 @@ static bool parse_spacing(AxisScale spacing[AXIS_COUNT], const char *text, Error
                         error);
 }
 
+static bool parse_chunk(int chunk[AXIS_COUNT], const char *text, Error *error) {
+    Span rest = span_of(text);
+    memset(chunk, 0, AXIS_COUNT * sizeof *chunk);
+    int count = 0;
+    bool is_sound = true;
+    do {
+        double side = 0;
+        is_sound &= take_number(&rest, '.', &side) && side >= 1 && side <= MAX_SIDE && side == floor(side);
+        chunk[count++] = is_sound ? (int)side : 0;
+    } while (count < AXIS_COUNT && take_one_of(&rest, "xX"));
+    return (is_sound && count > 1 && span_empty(rest)) ||
+           refuse_value(OPTION_CHUNK, text, "WxH or WxHxD, such as 256x256x32", error);
+}
+
 static bool apply_value(Options *options, OptionId id, const char *text, Error *error) {
     BuildOptions *build = &options->build;
     uint64_t bytes = 0;
@@ -161,6 +176,10 @@ static bool apply_value(Options *options, OptionId id, const char *text, Error *
     case OPTION_BACKGROUND:
         return parse_colour(text, build->background) ||
                refuse_value(id, text, "rrggbb, or a name such as white", error);
+    case OPTION_SERIES:
+        return parse_count(id, text, 0, MAX_SIDE, &options->series, error);
+    case OPTION_CHUNK:
+        return parse_chunk(options->write.chunk, text, error);
     case OPTION_SHARD:
         return parse_shard(options, text, error);
     case OPTION_THREADS:
@@ -283,7 +302,11 @@ static void settle(Options *options) {
                                 .workers = 1,
                                 .warnings = warnings,
                                 .palettes = given[OPTION_INDEXED] ? PALETTE_INDEXED : PALETTE_APPLIED,
-                                .along_time = build->along == ALONG_T};
+                                .along_time = build->along == ALONG_T,
+                                .picks_series = given[OPTION_SERIES],
+                                .series = options->series};
+    options->write.makes_pyramid = given[OPTION_PYRAMID];
+    options->write.resumes = given[OPTION_UPDATE];
     options->write.progressive = given[OPTION_PROGRESSIVE];
     options->write.keeps_private = given[OPTION_KEEP_PRIVATE];
     options->write.strip = given[OPTION_STRIP];
@@ -324,7 +347,7 @@ bool options_agree(const Options *options, const Filter *last, Error *error) {
         {OPTION_OUTPUT, OPTION_TEMPLATE},   {OPTION_OUTPUT, OPTION_IN_PLACE},
         {OPTION_TEMPLATE, OPTION_IN_PLACE}, {OPTION_IN_PLACE, OPTION_UPDATE},
         {OPTION_IN_PLACE, OPTION_TYPE},     {OPTION_IN_PLACE, OPTION_STACK},
-        {OPTION_STACK, OPTION_SHARD},       {OPTION_FRAMES, OPTION_STACK},
+        {OPTION_PYRAMID, OPTION_SHARD},     {OPTION_FRAMES, OPTION_STACK},
         {OPTION_FRAMES, OPTION_SHARD},      {OPTION_FRAMES, OPTION_DEPFILE},
         {OPTION_FRAMES, OPTION_UPDATE},     {OPTION_FRAMES, OPTION_EXPLAIN},
     };
@@ -347,5 +370,8 @@ bool options_suit_format(const Options *options, const Format *format, const cha
     if (!format_holds_depth(format, options->build.depth))
         return fail(error, "%s: %s cannot hold -d %s; write a TIFF", output, format->title,
                     options->text[OPTION_DEPTH]);
+    if (format->is_store &&
+        is_standard_stream(options->text[OPTION_OUTPUT] ? options->text[OPTION_OUTPUT] : ""))
+        return fail(error, "a %s store is a folder, and cannot go to standard output", format->title);
     return writer_check_options(&(WriteOptions){format, options->write.compression}, output, error);
 }

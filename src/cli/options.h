@@ -17,6 +17,7 @@ typedef struct {
     int threads;
     bool uses_device;
     int device; /* its number, or FIRST_GPU */
+    int series;
     int shard, shard_count;
     ProgressMode progress;
     Generated generate;

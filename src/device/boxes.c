@@ -1,6 +1,4 @@
-/* It starts from one box for the whole volume, which repeats no work, and halves it along one axis at a time.
- * Each cut makes two boxes upload and compute the same halo, so the axis is chosen by adding up the work of
- * all boxes. There are three reasons to cut, which are met in turn:
+/* Boxes are cut as engine/halving.h says. There are three reasons to cut, which are met in turn:
  * 1. Smaller boxes let the device's work overlap decoding and encoding. That is worth only a slight waste.
  * 2. The host holds a band for each row of boxes, which must fit its share of the memory limit at any price.
  * 3. One box, with all its values, must fit a queue's memory.
@@ -11,6 +9,7 @@
 #include <math.h>
 
 #include "device/memory.h"
+#include "engine/halving.h"
 #include "simd/level.h"
 
 enum {
@@ -30,14 +29,6 @@ static Shape last_shape(const Island *island) {
     return last_value(island)->node->shape;
 }
 
-/* Never empty, even where only a constant edge is read, so that every value has samples in every box. */
-static Range input_range(const Input *input, Axis axis, Range outputs) {
-    int length = shape_length(input->node->shape, axis);
-    Range hull = edge_hull(input->edge.mode, reach_range(&input->reach[axis], outputs), length);
-    int start = int_min(hull.start, length - 1);
-    return (Range){start, int_max(hull.end, start + 1)};
-}
-
 /* Cuts the last value into lengths of `side`, and follows each back through the reaches. Going backwards, a
  * value's range is complete before its own inputs are looked at. */
 static Boxes boxes_of(Graph *graph, const Island *island, Axis axis, int side) {
@@ -51,9 +42,10 @@ static Boxes boxes_of(Graph *graph, const Island *island, Axis axis, int side) {
             const Node *node = definition_of(island->values[v].node);
             assert(range_length(ranges[v]) > 0);
             for (int k = 0; k < node->input_count; k++) {
-                Range *read = &ranges[island->values[v].inputs[k]],
-                      own = input_range(&node->inputs[k], axis, ranges[v]);
-                *read = range_length(*read) > 0 ? range_union(*read, own) : own;
+                const Input *input = &node->inputs[k];
+                Range *read = &ranges[island->values[v].inputs[k]];
+                *read =
+                    range_hull(*read, input_cover(input, axis, reach_range(&input->reach[axis], ranges[v])));
             }
         }
     }
@@ -96,12 +88,9 @@ static double band_bytes(const Value *value) {
     return (double)shape_row_bytes(value->node->shape) * value->most[AXIS_Y] * value->most[AXIS_Z];
 }
 
-/* The engine's tiles are whole blocks wide. This is no shorter than before if the boxes cannot be halved. */
-static int halved_side(const Island *island, Axis axis) {
-    return round_up(ceil_div(island->boxes[axis].side, 2), axis == AXIS_X ? ROW_BLOCK : 1);
-}
-
-static double work_with_side(Graph *graph, Island *island, Axis axis, int side) {
+static double work_with_side(void *context, int axis, int side) {
+    Island *island = context;
+    Graph *graph = last_value(island)->node->graph;
     Boxes before = island->boxes[axis];
     island->boxes[axis] = boxes_of(graph, island, axis, side);
     double work = work_of(island);
@@ -110,24 +99,17 @@ static double work_with_side(Graph *graph, Island *island, Axis axis, int side) 
     return work;
 }
 
-/* Along that axis, from `first_axis` on, where it adds the least work; of equal ones, the last. False if none
- * can be halved within `most_work`. */
 static bool halve(Graph *graph, Island *island, Axis first_axis, double most_work) {
-    Axis best = AXIS_COUNT;
-    for (Axis axis = first_axis; axis < AXIS_COUNT; axis++) {
-        int side = halved_side(island, axis);
-        if (side >= island->boxes[axis].side)
-            continue;
-        double work = work_with_side(graph, island, axis, side);
-        if (work <= most_work) {
-            most_work = work;
-            best = axis;
-        }
-    }
-    if (best == AXIS_COUNT)
+    static const int units[AXIS_COUNT] = {ROW_BLOCK, 1, 1}; /* the engine's tiles are whole blocks wide */
+    int sides[AXIS_COUNT];
+    for (Axis axis = AXIS_X; axis < AXIS_COUNT; axis++)
+        sides[axis] = island->boxes[axis].side;
+    int axis =
+        halve_cheapest(&(Halving){AXIS_COUNT, sides, units, work_with_side, island}, first_axis, most_work);
+    if (axis < 0)
         return false;
-    graph_discard(graph, island->boxes[best].ranges);
-    use_boxes(island, best, boxes_of(graph, island, best, halved_side(island, best)));
+    graph_discard(graph, island->boxes[axis].ranges);
+    use_boxes(island, axis, boxes_of(graph, island, axis, sides[axis]));
     return true;
 }
 

@@ -20,7 +20,7 @@ static Range upload_range(const Upload *upload, Axis axis, Range outputs) {
     int side = upload->island->boxes[axis].side, box = outputs.start / side;
     Range hull = value_range(upload->island, axis, box, upload->value);
     while (++box * side < outputs.end)
-        hull = range_union(hull, value_range(upload->island, axis, box, upload->value));
+        hull = range_hull(hull, value_range(upload->island, axis, box, upload->value));
     return hull;
 }
 

@@ -41,10 +41,11 @@ static void plan_margins(const Plan *plan, Group *group) {
         }
     }
     /* The worker that makes a row fills its margins, and may need any of its samples for that. */
-    bool makes_whole_rows = group->part_width >= root->shape.width;
+    int width = range_length(group_columns(group));
+    bool makes_whole_rows = width == root->shape.width && group->part_width >= width;
     group->overhang = agree && makes_whole_rows && most <= MOST_OVERHANG ? most : 0;
     group->margin = size_round_up(group->overhang * sample_size(root->shape.type), CACHE_LINE);
-    group->stride = padded_stride(root->shape.width, root->shape.type, 2 * group->margin);
+    group->stride = padded_stride(width, root->shape.type, 2 * group->margin);
 }
 
 static bool may_skip_rows(const Input *input) {
@@ -163,7 +164,6 @@ static size_t band_bytes(const Group *group) {
 }
 
 void plan_bands(const Plan *plan, Group *group) {
-    Shape shape = group->root->shape;
     if (group->root->reader || group->root->writer) {
         plan_coded(plan, group);
     } else {
@@ -172,7 +172,8 @@ void plan_bands(const Plan *plan, Group *group) {
         group_lay_out(plan->graph, group);
     }
     group->part_work += task_overhead;
-    group->bands = ceil_div(shape.height, group->band_rows);
-    group->parts = ceil_div(shape.width, group->part_width) * ceil_div(group->band_rows, group->part_height);
+    group->bands = range_of_parts(group->extent.along[AXIS_Y], group->band_rows);
+    group->parts =
+        group_count_across(group, group->part_width) * ceil_div(group->band_rows, group->part_height);
     group->band_bytes = band_bytes(group);
 }

@@ -98,7 +98,7 @@ static int stream_count(const Group *source, int threads) {
  * it. */
 static int bands_for_streams(const Group *source) {
     size_t fitting = size_max(MOST_STREAM_BYTES / source->band_bytes, 1);
-    return (source->streams - 1) * (int)size_min(fitting, (size_t)source->bands);
+    return (source->streams - 1) * (int)size_min(fitting, (size_t)range_length(source->bands));
 }
 
 static void count_spare_buffers(Plan *plan) {

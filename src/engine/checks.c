@@ -41,7 +41,8 @@ static void check_input(const Node *node, const Input *input, const Feed *feed) 
         check_reach(&input->reach[AXIS_X], input->transposed ? shape.height : shape.width);
         check_reach(&input->reach[AXIS_Y], input->transposed ? shape.width : shape.height);
     }
-    check_reach(&input->reach[AXIS_Z], input->flat_pages ? shape_pages(shape) : shape_depth(shape));
+    if (!input->flat_pages || node->kind != NODE_OTHER)
+        check_reach(&input->reach[AXIS_Z], input->flat_pages ? shape_pages(shape) : shape_depth(shape));
 }
 
 static void check_step(const Group *group, const Step *step) {
@@ -49,7 +50,8 @@ static void check_step(const Group *group, const Step *step) {
     assert(!region_is_empty(whole_image(node)) && shape_pages(node->shape) > 0);
     assert(node->compute || node->reader || node->writer);
     assert(node->compute || group->step_count == 1);
-    assert(node->block_width % ROW_BLOCK == 0 && (node->block_width > 0) == (node->block_height > 0));
+    assert(node->is_chunked || node->block_width % ROW_BLOCK == 0);
+    assert((node->block_width > 0) == (node->block_height > 0));
     assert(node == group->root || (!node->stored && node->shape.channels > 0));
     for (int k = 0; k < node->input_count; k++)
         check_input(node, &node->inputs[k], &step->feeds[k]);
@@ -92,6 +94,10 @@ static void check_need(const TileSite *site, int index, int k) {
     assert(-need.x.start <= feed->overhang && need.x.end - input->node->shape.width <= feed->overhang);
     assert(!feed->padded || feed->overhang <= feed->store->overhang);
 
+    if (feed->store && input->node->shape.channels > 0 && !region_is_empty(input_hull(input, need)))
+        assert(region_holds(box_region(feed->store->extent), input_hull(input, need)) ||
+               input_page(input, step->node, site->page, input_slices(input, step->node, site->page).start) ==
+                   OUTSIDE);
     /* A fused input has been made wherever this tile reaches it, and its buffer has not been reused since. */
     if (!feed->store) {
         Region hull = input_hull(input, need);
@@ -108,7 +114,7 @@ bool tile_fits_plan(const TileSite *site, int index) {
     assert(region_holds(whole_image(node), region));
     assert(width <= step->width && height <= step->height);
     assert(!node->whole || region_holds(region, whole_image(node)));
-    if (node->block_width && !node->whole) {
+    if (node->block_width && !node->whole && !node->is_chunked) {
         assert(region.x.start % node->block_width == 0 && width <= node->block_width);
         assert(region.y.start % node->block_height == 0 && height <= node->block_height);
     }

@@ -25,8 +25,8 @@ static Tile output_tile(const TileSite *site, int index, char *band) {
     tile.held = is_root ? band_held(group, band) : NULL;
     size_t stride = is_root ? group->stride : step->stride;
     for (int channel = 0; channel < tile.channels; channel++) {
-        char *first = is_root ? band_row(group, band, channel, tile.y % group->band_rows) +
-                                    tile.x * sample_size(tile.type)
+        char *first = is_root ? band_row(group, band, channel, tile.y) +
+                                    (tile.x - group_columns(group).start) * sample_size(tile.type)
                               : step_row(site->worker, step, channel, 0);
         void **rows = tile_rows(&tile, 0, channel);
         for (int y = 0; y < tile.height; y++)
@@ -51,23 +51,24 @@ static void compute_step(const TileSite *site, int index, char *band) {
 
 void compute_part(const Worker *worker, const Task *task, int part, char *band) {
     const Group *group = task->group;
-    int across = ceil_div(group->root->shape.width, group->part_width);
-    Range columns = range_part(part % across, group->part_width, group->root->shape.width);
-    Range whole = group_band(group, task->band),
-          own = range_part(part / across, group->part_height, range_length(whole));
-    Range rows = {whole.start + own.start, whole.start + own.end};
+    int across = group_count_across(group, group->part_width);
+    int tiles_across = ceil_div(group->part_width, group->tile_width);
+    int top = task->band * group->band_rows + part / across * group->part_height;
+    Range rows = range_overlap((Range){top, top + group->part_height}, group_band(group, task->band));
+    Range columns = range_part(part % across, tiles_across, group_count_across(group, group->tile_width));
+    Range down = range_of_parts(rows, group->tile_height);
     Region *regions = (Region *)worker->workspace;
     TileSite site = {worker, group, regions, task->page};
     /* Going down first, a tile finds in the cache the stored rows that it shares with the one above. */
-    for (int x = columns.start; x < columns.end; x += group->tile_width) {
-        for (int y = rows.start; y < rows.end; y += group->tile_height) {
-            Region tile = {{x, int_min(x + group->tile_width, columns.end)},
-                           {y, int_min(y + group->tile_height, rows.end)}};
+    for (int x = columns.start; x < columns.end; x++) {
+        for (int y = down.start; y < down.end; y++) {
+            Region tile = {group_columns_of(group, x, group->tile_width),
+                           group_rows_of(group, y, group->tile_height)};
             group_regions(group, tile, regions);
             for (int i = 0; i < group->step_count; i++)
                 if (!region_is_empty(regions[i]) && !group->root->graph->has_fault)
                     compute_step(&site, i, band);
         }
     }
-    fill_margins(group, band, own);
+    fill_margins(group, band, rows);
 }

@@ -90,9 +90,8 @@ static Rows rows_from(const TileSite *site, const Feed *feed, int page, int y) {
                       made.end - y};
     }
     int number = y / store->band_rows;
-    Range held = group_band(store, number);
-    return (Rows){band_row(store, live_band(site->worker, store, page, number), 0, y - held.start),
-                  held.end - y};
+    return (Rows){band_row(store, live_band(site->worker, store, page, number), 0, y),
+                  group_band(store, number).end - y};
 }
 
 /* Points at the real rows of one slice, or with NULL at none where the edge is a constant. */
@@ -180,7 +179,8 @@ Tile gather_input(const TileSite *site, int step, int k) {
                      .stored_type = shape.type,
                      .need = need.x,
                      .inside = inside,
-                     .origin = feed->store ? 0 : site->regions[feed->step].x.start,
+                     .origin =
+                         feed->store ? group_columns(feed->store).start : site->regions[feed->step].x.start,
                      .columns = (int *)(workspace + feed->columns_at)};
     /* If the tile sees only the constant, a fused input may not have been made at all. */
     bool only_constant = input->edge.mode == EDGE_CONSTANT && range_length(inside) == 0;

@@ -36,6 +36,15 @@ bool graph_try(Graph *graph, void (*build)(void *context), void *context) {
     return true;
 }
 
+static void hand_over(void *context) {
+    Graph *graph = context;
+    graph->back_end.take_over(graph, graph->back_end.context);
+}
+
+bool graph_hand_over(Graph *graph) {
+    return !graph->back_end.take_over || graph_try(graph, hand_over, graph);
+}
+
 void graph_abort(Graph *graph) {
     longjmp(graph->escape, 1);
 }
@@ -66,6 +75,15 @@ void node_fail(const Node *node, const char *format, ...) {
     const char *stage = node->stage_name;
     if (!atomic_exchange(&graph->has_fault, true))
         fail(&graph->fault, "%s: %s%s%s", graph->file, stage ? stage : "", stage ? ": " : "", cause.message);
+}
+
+void node_fail_like(const Node *node, const Error *cause) {
+    if (!atomic_exchange(&node->graph->has_fault, true))
+        fail_like(&node->graph->fault, cause);
+}
+
+void merge_nothing(const Node *node, int page, Range rows, const Buffer *held) {
+    (void)node, (void)page, (void)rows, (void)held;
 }
 
 void *node_extend(const Node *node, Buffer *buffer, size_t size) {
@@ -249,15 +267,27 @@ Node *graph_source(Graph *graph, Reader *reader, const Section *section) {
     return node;
 }
 
+static Node *node_again(Graph *graph, const Node *node) {
+    Node *again = graph_node(graph, node->name, node->shape, NULL, NULL, node->input_count, node->inputs);
+    Node fresh = *again;
+    *again = *node;
+    again->inputs = fresh.inputs;
+    again->index = fresh.index;
+    return again;
+}
+
 Node *graph_second_pass(Graph *graph, Node *node) {
+    /* A store is decoded twice, since it may be far larger than memory. */
+    if (node->input_count == 1 && node->inputs->node->is_chunked) {
+        Node *chunks = node_again(graph, node->inputs->node), *pages = node_again(graph, node);
+        pages->inputs->node = chunks;
+        return pages;
+    }
     enum { LEAST_BYTES = 2 << 20 }; /* a smaller page stays in the cache */
     if (!node->reader || node->section->sequential || !node->section->is_stored_plainly ||
         shape_row_bytes(node->shape) * node->shape.height < LEAST_BYTES)
         return node;
-    Node *again = graph_source(graph, node->reader, node->section);
-    again->shape = node->shape;
-    again->stage = node->stage;
-    return again;
+    return node_again(graph, node);
 }
 
 Node *graph_sink(Graph *graph, Node *node, Writer *writer, const PieceLayout *layout) {

@@ -20,7 +20,7 @@
 #include "base/error.h"
 #include "base/image.h"
 #include "base/limits.h"
-#include "engine/region.h"
+#include "base/region.h"
 #include "formats/reader.h"
 #include "formats/writer.h"
 #include "os/crew.h"
@@ -51,7 +51,8 @@ static inline int tile_row_count(const Tile *tile) {
 }
 
 /* Along one axis, output i reads `extent` inputs from i * step + offset on; `step` may be 0 or negative.
- * With tables, it reads first[i] to last[i] instead, and neither table ever decreases. */
+ * With tables, it reads first[i] to last[i] instead, and neither table ever decreases. Only a table of flat
+ * pages, for a NODE_OTHER, may be in any order. */
 typedef struct {
     int step, offset, extent;
     const int *first, *last;
@@ -76,6 +77,7 @@ typedef struct {
     const void *context;
     /* If set, each page reads that much further right and down, within the image. The node must be stored. */
     const struct Shift *shifts;
+    int channels_read; /* if set, the tile function looks at only that many */
     bool flat_pages; /* reach[AXIS_Z] counts pages on both sides, not steps along the third axis of one volume
                       */
 } Input;
@@ -85,6 +87,8 @@ typedef struct {
 typedef void TileFunction(const Node *node, const Tile *in, const Tile *out, void *scratch);
 /* Takes in what a sink's band holds: in order, and one call at a time. */
 typedef void MergeFunction(const Node *node, int page, Range rows, const Buffer *held);
+
+MergeFunction merge_nothing; /* for a sink whose tiles do all its work */
 
 /* What a node computes, for code that cannot look into `compute`. Another back end supplies its own
  * function for a kind, and may read `params` only where the kind's header declares them. */
@@ -132,7 +136,10 @@ struct Node {
     bool whole;       /* runs once a page, on inputs that are complete by then */
     bool in_one_band; /* a page is made before the next is begun, so inputs are read page by page */
     int block_width, block_height; /* if set, the grid of tiles; the width is a multiple of ROW_BLOCK */
-    size_t held_bytes;             /* without channels: what a band is planned to hold */
+    /* The blocks are a store's chunks, of any width. A tile is any part of one, is written to its last sample
+     * and no further, and is work enough for a worker. */
+    bool is_chunked;
+    size_t held_bytes; /* without channels: what a band is planned to hold */
     MergeFunction *merge;
     const Node *plainly; /* if set, it gives the same samples by their definition, for another back end */
     const char *device;  /* the name of the one that has taken its work over, or NULL */
@@ -184,6 +191,7 @@ struct Graph {
 /* While the graph runs, for faults that only samples can show. Nothing that reads the node runs afterwards.
  */
 void node_fail(const Node *node, const char *format, ...) PRINTF_LIKE(2, 3);
+void node_fail_like(const Node *node, const Error *cause);
 /* Adds `size` zeros to memory that grows with what a node finds. NULL, after node_fail(), past the limit. */
 void *node_extend(const Node *node, Buffer *buffer, size_t size);
 
@@ -193,6 +201,9 @@ static inline bool node_is_sink(const Node *node) {
 
 void graph_init(Graph *graph, const char *file, const Limits *limits, Error *error);
 void graph_free(Graph *graph);
+/* Lets the back end take its nodes over. plan_make() does this itself. */
+bool graph_hand_over(Graph *graph);
+
 /* Calls `build`; false if it failed. The functions below may be called only from within. Calls may nest. */
 bool graph_try(Graph *graph, void (*build)(void *context), void *context);
 

@@ -62,7 +62,7 @@ static void add_input(Order *order, int task) {
 
 static void record(Group *group, int page, int band, int task) {
     assert(group_task(group, page, band) == NONE);
-    group->tasks[(size_t)page * group->bands + band] = task;
+    *group_task_slot(group, page, band) = task;
     group->task_count++;
 }
 
@@ -82,7 +82,7 @@ static void read_up_to(Order *order, Group *source, int page, int last_band) {
 static void finish_page(Order *order, Group *source) {
     int latest = order->latest[source->root->index];
     if (latest != NONE)
-        read_up_to(order, source, order->plan->tasks[latest].page, source->bands - 1);
+        read_up_to(order, source, order->plan->tasks[latest].page, source->bands.end - 1);
 }
 
 static void read_in_sequence(Order *order, Group *source, int page, int band) {
@@ -131,8 +131,7 @@ static void begin_visit(Order *order, Visit visit) {
     order->path =
         graph_grow(order->plan->graph, order->path, order->path_count, &order->path_capacity, sizeof visit);
     order->path[order->path_count++] = visit;
-    group_regions(group, (Region){{0, group->root->shape.width}, group_band(group, visit.band)},
-                  order->regions);
+    group_regions(group, (Region){group_columns(group), group_band(group, visit.band)}, order->regions);
     for (int i = 0; i < group->step_count; i++) {
         const Step *step = &group->steps[i];
         for (int k = 0; k < step->node->input_count && !region_is_empty(order->regions[i]); k++)
@@ -176,8 +175,7 @@ static void renumber(Plan *plan, int input_count, const int *new_index) {
         if (task->after != NONE)
             task->after = new_index[task->after];
         if (!task->appends)
-            task->group->tasks[(size_t)task->page * task->group->bands + task->band] =
-                (int)(task - plan->tasks);
+            *group_task_slot(task->group, task->page, task->band) = (int)(task - plan->tasks);
     }
     for (int i = 0; i < input_count; i++)
         plan->task_inputs[i] = new_index[plan->task_inputs[i]];
@@ -219,9 +217,12 @@ static void interleave(Plan *plan, int first, int input_count) {
 static void list_sink(Order *order, Group *sink) {
     Plan *plan = order->plan;
     int first = plan->task_count;
-    for (int page = 0; page < shape_pages(sink->root->shape); page++)
-        for (int band = 0; band < sink->bands; band++)
-            list_piece(order, sink, page, band);
+    ImageBox pieces = group_page_box(sink);
+    pieces.along[AXIS_Y] = sink->bands;
+    BoxIndex at = box_first(pieces);
+    do
+        list_piece(order, sink, shape_page_at(sink->root->shape, at), at.along[AXIS_Y]);
+    while (box_advance(pieces, &at));
     plan->task_inputs = order->inputs.items;
     if (first == 0)
         return;
@@ -233,7 +234,7 @@ static void list_sink(Order *order, Group *sink) {
 }
 
 static size_t band_count(const Group *group) {
-    return (size_t)shape_pages(group->root->shape) * group->bands;
+    return (size_t)range_length(group->pages) * range_length(group->bands);
 }
 
 static int *list_of_none(Graph *graph, size_t count) {

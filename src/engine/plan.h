@@ -5,9 +5,14 @@
  * memory, and workers go through that order, running a bounded way ahead of the oldest unfinished task.
  *
  * From small to large: a tile is what passes through a group's steps at once, and is sized for the cache. A
- * part is whole tiles, and is what one worker takes. A band is whole parts, and spans the image's width. */
+ * part is whole tiles, and is what one worker takes. A band is whole parts, and spans the group's extent,
+ * which is the whole image unless the plan is for a box. Bands lie on the image's own grid of rows even then,
+ * and are cut off at the extent. */
 #pragma once
 
+#include <assert.h>
+
+#include "base/box.h"
 #include "engine/engine.h"
 #include "engine/range.h"
 
@@ -43,7 +48,10 @@ struct Group {
     Step *steps; /* each after its inputs; the root is last */
     int step_count;
     int tile_width, tile_height;
-    int band_rows, bands;               /* a page */
+    ImageBox extent; /* of the root's image: all that the plan needs */
+    int left;        /* the column at which the grid of tiles starts */
+    int band_rows;
+    Range bands, pages;                 /* that the extent lies within */
     int part_width, part_height, parts; /* workers may share a band by its parts */
     double part_work; /* in Node.cost's units for one sample; infinite if that is not known */
     /* When all that read beyond the image's sides agree on the edge, each stored row carries it. */
@@ -77,8 +85,9 @@ typedef struct {
 
 struct Plan {
     Graph *graph;
-    Group **group_of; /* by node; NULL if no sink needs it */
-    Group **groups;   /* each after those it reads */
+    const ImageBox *box; /* of its one sink, or NULL for all of every sink */
+    Group **group_of;    /* by node; NULL if no sink needs it */
+    Group **groups;      /* each after those it reads */
     int group_count;
     Task *tasks;
     int task_count;
@@ -91,10 +100,13 @@ struct Plan {
 
 /* The passes of planning, in order. */
 void plan_fuse(Plan *plan);
+void plan_extents(Plan *plan);
 void plan_bands(const Plan *plan, Group *group);
 void plan_order(Plan *plan);
 void plan_budget(Plan *plan);
 void plan_link_reads(Plan *plan);
+
+BoxSurvey plan_survey(const Plan *plan, const Node *source); /* after plan_extents() */
 
 /* Chooses the sizes of a computed group's tiles, parts and bands. */
 void group_choose_tiles(Graph *graph, Group *group);
@@ -105,8 +117,41 @@ void group_regions(const Group *group, Region root, Region *regions);
 /* Bytes from row to row: room for whole blocks, and an odd number of cache lines against set conflicts. */
 size_t padded_stride(int width, SampleType type, size_t margins);
 
+static inline int *group_task_slot(const Group *group, int page, int band) {
+    assert(group->pages.start <= page && page < group->pages.end);
+    assert(group->bands.start <= band && band < group->bands.end);
+    return &group->tasks[(size_t)(page - group->pages.start) * range_length(group->bands) + band -
+                         group->bands.start];
+}
+
 static inline int group_task(const Group *group, int page, int band) {
-    return group->tasks[(size_t)page * group->bands + band];
+    return *group_task_slot(group, page, band);
+}
+
+static inline Range group_columns(const Group *group) {
+    return group->extent.along[AXIS_X];
+}
+
+/* How many tiles or parts of `width` lie side by side, and the columns of one of them. */
+static inline int group_count_across(const Group *group, int width) {
+    return ceil_div(group_columns(group).end - group->left, width);
+}
+
+static inline Range group_columns_of(const Group *group, int index, int width) {
+    int start = group->left + index * width;
+    return range_overlap((Range){start, start + width}, group_columns(group));
+}
+
+/* The rows of one tile, part or band of `height`. They count from the image's top. */
+static inline Range group_rows_of(const Group *group, int index, int height) {
+    return range_overlap((Range){index * height, (index + 1) * height}, group->extent.along[AXIS_Y]);
+}
+
+/* The extent's pages, as a box to walk. */
+static inline ImageBox group_page_box(const Group *group) {
+    ImageBox box = group->extent;
+    box.along[AXIS_X] = box.along[AXIS_Y] = (Range){0, 1};
+    return box;
 }
 
 /* The task's inputs, and with `k` at their count, the one that it comes after. */
@@ -131,7 +176,7 @@ static inline bool group_is_serial(const Group *group) {
 }
 
 static inline Range group_band(const Group *group, int band) {
-    return range_part(band, group->band_rows, group->root->shape.height);
+    return group_rows_of(group, band, group->band_rows);
 }
 
 /* NULL unless the group has no channels. */
@@ -139,7 +184,7 @@ static inline Buffer *band_held(const Group *group, char *band) {
     return group->root->shape.channels == 0 ? (Buffer *)band : NULL;
 }
 
-/* `y` counts from the top of the band. */
+/* Row `y` of the image, at the extent's first column, in the band that holds it. */
 static inline char *band_row(const Group *group, char *band, int channel, int y) {
-    return band + ((size_t)channel * group->band_rows + y) * group->stride + group->margin;
+    return band + ((size_t)channel * group->band_rows + y % group->band_rows) * group->stride + group->margin;
 }

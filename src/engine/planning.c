@@ -11,9 +11,8 @@ enum { MEMORY_PAGE = 4096 };
 static void make(void *context) {
     Plan *plan = context;
     Graph *graph = plan->graph;
-    if (graph->back_end.take_over)
-        graph->back_end.take_over(graph, graph->back_end.context);
     plan_fuse(plan);
+    plan_extents(plan);
     assert(nodes_keep_contract(plan));
     for (int i = 0; i < plan->group_count; i++) {
         Group *group = plan->groups[i];
@@ -31,14 +30,28 @@ static void make(void *context) {
     graph_check_memory(graph, plan->memory);
 }
 
-Plan *plan_make(Graph *graph, int threads) {
+Plan *plan_make_box(Graph *graph, int threads, const ImageBox *box) {
     Plan *plan = arena_alloc(&graph->arena, 1, sizeof *plan);
     if (!plan) {
         fail_memory(graph->error);
         return NULL;
     }
-    *plan = (Plan){.graph = graph, .threads = threads};
+    *plan = (Plan){.graph = graph, .box = box, .threads = threads};
     return graph_try(graph, make, plan) ? plan : NULL;
+}
+
+Plan *plan_make(Graph *graph, int threads) {
+    return graph_hand_over(graph) ? plan_make_box(graph, threads, NULL) : NULL;
+}
+
+BoxSurvey box_survey(Graph *graph, const ImageBox *box, const Node *source) {
+    Arena before = graph->arena;
+    Plan plan = {graph, box};
+    plan_fuse(&plan);
+    plan_extents(&plan);
+    BoxSurvey survey = plan_survey(&plan, source);
+    arena_rewind(&graph->arena, before);
+    return survey;
 }
 
 size_t plan_memory(const Plan *plan) {

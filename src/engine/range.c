@@ -1,15 +1,11 @@
 #include "engine/range.h"
 
-Range range_union(Range a, Range b) {
-    return (Range){int_min(a.start, b.start), int_max(a.end, b.end)};
-}
-
 Region region_union(Region a, Region b) {
     if (region_is_empty(a))
         return b;
     if (region_is_empty(b))
         return a;
-    return (Region){range_union(a.x, b.x), range_union(a.y, b.y)};
+    return (Region){range_hull(a.x, b.x), range_hull(a.y, b.y)};
 }
 
 /* A reach moves one way only, so the first and last outputs bound what all of them read. */
@@ -50,11 +46,11 @@ Range edge_hull(EdgeMode mode, Range need, int length) {
     if (mode == EDGE_CONSTANT || (need.start >= 0 && need.end <= length))
         return (Range){int_clamp(need.start, 0, length), int_clamp(need.end, 0, length)};
     /* A need can be far longer than the image, so the walk ends once it has seen both ends of that. */
-    Range hull = {length, 0};
+    Range hull = {0, 0};
     int last_inside = int_min(need.end, length) - 1;
     for (int i = need.start; i < need.end && range_length(hull) < length; i++) {
         int index = edge_index(mode, i, length);
-        hull = range_union(hull, (Range){index, index + 1});
+        hull = range_hull(hull, (Range){index, index + 1});
         /* Inside the image only the ends matter. */
         if (i >= 0 && i < last_inside)
             i = last_inside - 1;
@@ -73,6 +69,13 @@ Region input_need_on_page(const Input *input, Region outputs, int page) {
     Region need = input_need(input, outputs);
     Shift by = input->shifts ? input->shifts[page] : (Shift){0};
     return (Region){{need.x.start + by.x, need.x.end + by.x}, {need.y.start + by.y, need.y.end + by.y}};
+}
+
+Range input_cover(const Input *input, Axis axis, Range need) {
+    int length = shape_length(input->node->shape, axis);
+    Range hull = edge_hull(input->edge.mode, need, length);
+    int start = int_min(hull.start, length - 1);
+    return (Range){start, int_max(hull.end, start + 1)};
 }
 
 Region input_hull(const Input *input, Region need) {

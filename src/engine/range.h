@@ -6,7 +6,6 @@
 
 enum { OUTSIDE = -1 };
 
-Range range_union(Range a, Range b);
 Region region_union(Region a, Region b);
 Range reach_range(const Reach *reach, Range outputs);
 bool reach_is_identity(const Reach *reach);
@@ -25,6 +24,8 @@ Range edge_hull(EdgeMode mode, Range need, int length);
 /* What `outputs` reads, which may lie outside the input. */
 Region input_need(const Input *input, Region outputs);
 Region input_need_on_page(const Input *input, Region outputs, int page);
+/* The real samples behind `need` along a node's axis; one of them, if it sees only a constant. */
+Range input_cover(const Input *input, Axis axis, Range need);
 Region input_hull(const Input *input, Region need);
 /* The slices that a page of `consumer` reads, and the input page that stands at one of them, or OUTSIDE. */
 Range input_slices(const Input *input, const Node *consumer, int page);

@@ -36,9 +36,17 @@ typedef struct {
     double stored;    /* the bytes of the stored rows that it reads from, in each slice */
 } Estimate;
 
-static Range centred(int size, int length) {
-    int start = (length - size) / 2;
+static Range centred(int size, Range within) {
+    int start = within.start + (range_length(within) - size) / 2;
     return (Range){start, start + size};
+}
+
+/* The root's shape, as large as its extent. */
+static Shape needed_shape(const Group *group) {
+    Shape shape = group->root->shape;
+    shape.width = range_length(group_columns(group));
+    shape.height = range_length(group->extent.along[AXIS_Y]);
+    return shape;
 }
 
 static double area_of(Region region) {
@@ -50,12 +58,15 @@ static double estimate_input(const Step *step, int k, Region region, Estimate *e
     const Input *input = &step->node->inputs[k];
     Region need = input_need(input, region);
     int slices = range_length(input_slices(input, step->node, 0));
-    double read = area_of(need) * input->node->shape.channels * slices;
+    int channels = input->channels_read ? input->channels_read : input->node->shape.channels;
+    double read = area_of(need) * channels * slices;
     double size = (double)sample_size(input->type);
     bool widens = input->type != input->node->shape.type;
     estimate->work += read * (widens ? widen_cost : read_cost * size) + (slices - 1) * slice_overhead;
     if (step->feeds[k].store && !input->transposed)
-        estimate->stored += range_length(need.y) * (double)shape_row_bytes(input->node->shape);
+        estimate->stored += range_length(need.y) *
+                            (double)shape_row_bytes(needed_shape(step->feeds[k].store)) * channels /
+                            int_max(input->node->shape.channels, 1);
     /* A pass through slices reads each stored sample once, so those need no room in the cache. */
     bool streams = slices > 1 && !widens && area_of(need) == area_of(region);
     return streams ? 0 : read * size;
@@ -77,10 +88,12 @@ static void estimate_step(const Step *step, Region region, Estimate *estimate) {
 }
 
 static Estimate estimate_tile(const Group *group, int width, int height, Region *regions) {
-    Shape shape = group->root->shape;
+    Shape shape = needed_shape(group);
     width = int_min(width, shape.width);
     height = int_min(height, shape.height);
-    group_regions(group, (Region){centred(width, shape.width), centred(height, shape.height)}, regions);
+    group_regions(
+        group, (Region){centred(width, group_columns(group)), centred(height, group->extent.along[AXIS_Y])},
+        regions);
     Estimate estimate = {0};
     for (int i = 0; i < group->step_count; i++)
         if (!region_is_empty(regions[i]))
@@ -93,7 +106,7 @@ static Estimate estimate_tile(const Group *group, int width, int height, Region 
  * are left out, since no height could avoid them. */
 static bool band_fits(const Group *group, int rows, Region *regions) {
     double window = estimate_tile(group, ROW_BLOCK, 1, regions).stored;
-    return size_mul(shape_row_bytes(group->root->shape), (size_t)rows) <= MOST_BAND_BYTES &&
+    return size_mul(shape_row_bytes(needed_shape(group)), (size_t)rows) <= MOST_BAND_BYTES &&
            estimate_tile(group, ROW_BLOCK, rows, regions).stored - window <= MOST_BAND_BYTES;
 }
 
@@ -101,16 +114,16 @@ static double tile_cost(const Group *group, int width, int height, Region *regio
     Estimate estimate = estimate_tile(group, width, height, regions);
     double doublings = log2(fmax(estimate.footprint / CACHE_BYTES, 1));
     /* A band that outgrows the cache costs a trip to memory, for its maker and for its reader. */
-    size_t row_bytes = shape_row_bytes(group->root->shape);
+    size_t row_bytes = shape_row_bytes(needed_shape(group));
     double spill = size_mul(row_bytes, (size_t)height) > LIGHT_BAND_BYTES
-                       ? spill_cost * (double)row_bytes / group->root->shape.width
+                       ? spill_cost * (double)row_bytes / needed_shape(group).width
                        : 0;
     return estimate.work * (1 + slowdown_a_doubling_past_the_cache * doublings) + spill;
 }
 
 /* Along each axis, the search ends with the first size that covers the image. */
 static void choose_tile(Group *group, Region *regions) {
-    Shape shape = group->root->shape;
+    Shape shape = needed_shape(group);
     double best = INFINITY;
     for (int height = SHORTEST_TILE; height <= TALLEST_TILE; height *= 2) {
         if (height > SHORTEST_TILE && !band_fits(group, height, regions))
@@ -136,17 +149,23 @@ static void choose_tile(Group *group, Region *regions) {
 /* Node.cost does not tell how long a node without channels takes, so that gets a task for each row of tiles.
  */
 static int rows_for_a_task(const Group *group, double row_work, Region *regions) {
-    Shape shape = group->root->shape;
+    Shape shape = needed_shape(group);
     int rows = group->tile_height;
     if (shape.channels > 0)
         while (rows < shape.height && rows * row_work < least_band_work &&
                2 * rows * shape_row_bytes(shape) <= LIGHT_BAND_BYTES && band_fits(group, 2 * rows, regions))
             rows *= 2;
-    return int_min(rows, shape.height);
+    return int_min(rows, group->root->shape.height);
 }
 
 void group_choose_tiles(Graph *graph, Group *group) {
-    Shape shape = group->root->shape;
+    Shape shape = needed_shape(group);
+    if (group->root->is_chunked) {
+        group->part_width = group->tile_width;
+        group->band_rows = group->part_height = int_min(group->tile_height, group->root->shape.height);
+        group->part_work = INFINITY;
+        return;
+    }
     Region *regions = graph_alloc(graph, (size_t)group->step_count, sizeof *regions);
     if (group->root->whole) {
         group->tile_width = round_up(shape.width, ROW_BLOCK);

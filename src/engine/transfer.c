@@ -6,8 +6,7 @@ static size_t whole_lines(size_t bytes) {
     return size_round_up(bytes, CACHE_LINE);
 }
 
-/* `top` is the band's first row. */
-static bool read_rows(const Worker *worker, const Task *task, Range rows, int top, char *band, Error *error) {
+static bool read_rows(const Worker *worker, const Task *task, Range rows, char *band, Error *error) {
     const Group *group = task->group;
     const Node *source = group->root;
     Shape shape = source->shape;
@@ -16,13 +15,12 @@ static bool read_rows(const Worker *worker, const Task *task, Range rows, int to
     int decoder = group_is_serial(group) ? task->page % group->streams : worker->number;
     if (group_codes_planes(group))
         return reader_read_planes(source->reader, decoder, rows.start, range_length(rows),
-                                  &(Planes){(uint8_t *)band_row(group, band, 0, rows.start - top),
-                                            group->stride,
+                                  &(Planes){(uint8_t *)band_row(group, band, 0, rows.start), group->stride,
                                             shape.channels > 1 ? group->band_rows * group->stride : 0},
                                   error);
     void **planes = (void **)worker->workspace;
     bool direct = shape.channels == 1 && group->stride == row_bytes;
-    char *pixels = direct ? band_row(group, band, 0, rows.start - top)
+    char *pixels = direct ? band_row(group, band, 0, rows.start)
                           : worker->workspace + whole_lines(shape.channels * sizeof *planes);
     if (!reader_read(source->reader, decoder, source->section->first_page + task->page, rows.start,
                      range_length(rows), pixels, error))
@@ -32,7 +30,7 @@ static bool read_rows(const Worker *worker, const Task *task, Range rows, int to
         return true;
     for (int y = rows.start; y < rows.end; y++, pixels += row_bytes) {
         for (int channel = 0; channel < shape.channels; channel++)
-            planes[channel] = band_row(group, band, channel, y - top);
+            planes[channel] = band_row(group, band, channel, y);
         sample_loops()->split(planes, pixels, shape.width, shape.channels, sample_size(shape.type));
     }
     return true;
@@ -58,11 +56,11 @@ bool read_band(const Worker *worker, const Task *task, char *band, Error *error)
         return reader_skip(source->reader, rows.start, range_length(rows), error);
     for (int y = rows.start; y < rows.end;) {
         Range used = next_used_rows(task->group->rows_used, (Range){y, rows.end});
-        if (range_length(used) > 0 && !read_rows(worker, task, used, rows.start, band, error))
+        if (range_length(used) > 0 && !read_rows(worker, task, used, band, error))
             return false;
         y = used.end;
     }
-    fill_margins(task->group, band, (Range){0, range_length(rows)});
+    fill_margins(task->group, band, rows);
     return true;
 }
 
@@ -86,7 +84,7 @@ bool encode_band(const Worker *worker, const Task *task, char *band, Error *erro
     for (int y = rows.start; y < rows.end; y++, pixels += row_bytes) {
         char *from = live_band(worker, store, task->page, y / store->band_rows);
         for (int channel = 0; channel < shape.channels; channel++)
-            planes[channel] = band_row(store, from, channel, y % store->band_rows);
+            planes[channel] = band_row(store, from, channel, y);
         if (keeps_planes)
             planes += shape.channels;
         else

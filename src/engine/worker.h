@@ -23,7 +23,7 @@ typedef struct {
 void compute_part(const Worker *worker, const Task *task, int part, char *band);
 /* Input `k` of a step, with edges and type as it declared them. */
 Tile gather_input(const TileSite *site, int step, int k);
-/* Gives finished `rows`, from the band's top, the edge that its group carries, if any. */
+/* Gives finished `rows` the edge that its group carries, if any. */
 void fill_margins(const Group *group, char *band, Range rows);
 
 bool read_band(const Worker *worker, const Task *task, char *band, Error *error);

@@ -45,14 +45,13 @@ static void measure_tile(Group *group, Region root, Axis axis, Region *regions) 
 }
 
 static void measure_tiles(Graph *graph, Group *group) {
-    Shape shape = group->root->shape;
     Region *regions = graph_alloc(graph, (size_t)group->step_count, sizeof *regions);
-    Range columns = {0, shape.width}, rows = {0, shape.height};
-    for (int i = 0; i < ceil_div(shape.width, group->tile_width); i++)
-        measure_tile(group, (Region){range_part(i, group->tile_width, shape.width), rows}, AXIS_X, regions);
-    for (int i = 0; i < ceil_div(shape.height, group->tile_height); i++)
-        measure_tile(group, (Region){columns, range_part(i, group->tile_height, shape.height)}, AXIS_Y,
-                     regions);
+    Region all = box_region(group->extent);
+    for (int i = 0; i < group_count_across(group, group->tile_width); i++)
+        measure_tile(group, (Region){group_columns_of(group, i, group->tile_width), all.y}, AXIS_X, regions);
+    Range down = range_of_parts(all.y, group->tile_height);
+    for (int i = down.start; i < down.end; i++)
+        measure_tile(group, (Region){all.x, group_rows_of(group, i, group->tile_height)}, AXIS_Y, regions);
 }
 
 /* Only a reach by tables differs from page to page. */

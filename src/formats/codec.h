@@ -8,6 +8,7 @@
 #include "metadata/metadata.h"
 #include "os/input_file.h"
 #include "os/output_file.h"
+#include "os/partial.h"
 
 /* One file being read. */
 struct Reader {
@@ -19,7 +20,8 @@ struct Reader {
     void *state; /* the decoder's own */
     const struct Decoder *decoder;
     const Format *format;
-    bool can_reopen; /* not a pipe or standard input */
+    int series_count; /* set by open() if there are several */
+    bool can_reopen;  /* not a pipe or standard input */
 };
 
 /* The functions mean what reader.h says. reader.c checks each section's size against the limits after open(),
@@ -32,6 +34,9 @@ typedef struct Decoder {
     bool (*read_planes)(Reader *reader, int worker, int y, int rows, const Planes *to, Error *error);
     void (*expect_skips)(Reader *reader);                        /* may be NULL */
     bool (*skip)(Reader *reader, int y, int rows, Error *error); /* may be NULL; for SHARED_BY_ALL_WORKERS */
+    /* For a store. */
+    bool (*read_box)(const Reader *reader, const BoxTarget *target, void *scratch, Error *error);
+    Moment (*box_changed_at)(const Reader *reader, ImageBox box);
 } Decoder;
 
 /* The file, or the files of one page each, being written. */
@@ -48,11 +53,15 @@ struct Writer {
     void *state;              /* the encoder's own; NULL at first */
     bool random_access; /* the encoder's at first; begin_section() may set it for a file that needs it */
 
+    Partial partial; /* a store's folder */
+    int level;       /* of a store's pyramid, which the section is */
+
     /* The rest is writer.c's. */
     WriteTarget target;
     Arena section_arena;
     CmykConverter cmyk;            /* its `channels` is 0 when the section needs none */
     int pages_done, section_start; /* the second is what the first was when the section began */
+    Shape section_shape;           /* with all its pages, even when each is a file */
     Shape first_shape;             /* of the first section */
 };
 
@@ -67,8 +76,24 @@ typedef struct Encoder {
     bool (*begin_file)(Writer *writer, Error *error);                       /* may be NULL */
     bool (*append)(Writer *writer, const Piece *piece, Error *error);
     bool (*end_file)(Writer *writer, Error *error); /* may be NULL; writer.c commits the output */
-    void (*close)(Writer *writer); /* may be NULL; at any point, while `output` is still open */
+    void (*close)(Writer *writer);    /* may be NULL; at any point, while `output` is still open */
+    const struct StoreEncoder *store; /* which then stands for all but begin_section() and close() */
 } Encoder;
+
+enum { KEY_SIZE = 96 }; /* of a file's path in a store */
+
+/* What formats/store.c needs to know of a format. A chunk is that of one cell of the grid and one channel of
+ * its pixels. */
+typedef struct StoreEncoder {
+    bool (*is_key)(const char *key); /* one that it could have written */
+    /* Fails unless the folder is one that may be replaced. */
+    bool (*check_old)(const Writer *writer, Error *error);
+    void (*chunk_key)(const Writer *writer, BoxIndex cell, int channel, char key[KEY_SIZE]);
+    /* `room` has the layout's `encoded_bytes`. Empty on failure. */
+    Blob (*pack)(const Writer *writer, void *samples, void *room, Error *error);
+    bool (*describe_level)(const Writer *writer, Error *error);
+    bool (*describe_image)(const Writer *writer, Error *error);
+} StoreEncoder;
 
 Reader *reader_new(const ReadOptions *options, Error *error); /* of no file; NULL on failure */
 /* Closes the file, and keeps what was learnt of it. May be repeated. */
@@ -76,6 +101,12 @@ void reader_let_go(Reader *reader);
 const Section *reader_section_of_page(const Reader *reader, int page);
 /* For open(): makes the file one sequential page. NULL on failure. */
 Section *reader_single_page(Reader *reader, ImageInfo info, const Metadata *metadata, Error *error);
+/* For open(): sets the lengths of a stack's axes, in the order of a box's, and checks them against the
+ * limits. */
+bool reader_size_stack(const Reader *reader, const double lengths[BOX_AXES], ImageInfo *info, Error *error);
+/* For open(): which of `count` images to read; -1 on failure. Tells of the loss of the others if one was
+ * asked for. */
+int reader_pick_series(Reader *reader, int count, Error *error);
 /* For open(): the whole file, in the reader's arena and within the limit on memory. */
 bool reader_take_file(Reader *reader, Blob *file, Error *error);
 /* For read(): rows of a whole page of RGBA, without the alpha if the image has none. */
@@ -95,6 +126,12 @@ int writer_plays(const Writer *writer);
 /* For begin_section(): a piece is a page, and all pages of a file have one size, whatever their section. */
 bool writer_take_whole_pages(Writer *writer, PieceLayout *layout, int longest_side, size_t bytes_a_pixel,
                              Error *error);
+/* For begin_file(): where the file's image lies. With a file for each page, that is the page's own place. */
+Placement writer_page_placement(const Writer *writer);
+/* Whether a TIFF is to have OME's description: its name says so, or the file that it replaces had one. */
+bool writer_is_ome(const Writer *writer);
+/* For begin_section(): all pages of a file are alike. */
+bool writer_take_one_array(const Writer *writer, Error *error);
 /* A row of 8 bits, as RGB or RGBA. */
 void writer_widen_row(const Writer *writer, const Piece *piece, int y, uint8_t *to, int channels);
 /* An append() for pixels that are stored as they are. */

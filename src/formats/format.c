@@ -1,9 +1,11 @@
 #include "formats/format.h"
 
+#include <limits.h>
 #include <pthread.h>
 #include <stdio.h>
 #include <string.h>
 #include <strings.h>
+#include <unistd.h>
 
 #include "base/sizes.h"
 #include "formats/heif/boxes.h"
@@ -57,35 +59,52 @@ static bool lists(const char *extensions, const char *name) {
     return false;
 }
 
-/* Every name is an extension too, and people type `-t jpg`. */
+/* People type `-t jpg` as well as `-t jpeg`. */
 const Format *format_named(const char *name) {
     for (size_t i = 0; i < COUNT_OF(formats); i++)
-        if (formats[i]->encoder && lists(formats[i]->extensions, name))
+        if (formats[i]->encoder &&
+            (lists(formats[i]->extensions, name) || strcasecmp(formats[i]->name, name) == 0))
             return formats[i];
     return NULL;
 }
 
+/* An extension may have two parts, as .nii.gz has. */
 const Format *format_of_extension(const char *path) {
-    const char *dot = strrchr(path, '.');
-    return dot ? format_named(dot + 1) : NULL;
+    for (const char *dot = strchr(path, '.'); dot; dot = strchr(dot + 1, '.'))
+        if (format_named(dot + 1))
+            return format_named(dot + 1);
+    return NULL;
 }
 
 const char *format_unwritable(const char *path) {
     static const struct {
         const char *extensions, *title;
     } known[] = {
-        {"gif", "GIF"},           {"webp", "WebP"},
-        {"avif", "AVIF"},         {"heic heif hif", "HEIC"},
-        {"bmp", "BMP"},           {"jxl", "JPEG XL"},
-        {"jp2 j2k", "JPEG 2000"}, {"pdf", "PDF"},
-        {"svg", "SVG"},           {"ps eps", "PostScript"},
-        {"ico", "ICO"},           {"psd", "Photoshop (PSD)"},
-        {"exr", "OpenEXR"},       {"hdr", "Radiance HDR"},
-        {"tga", "TGA"},           {"qoi", "QOI"},
-        {"dng", "DNG"},           {"dcm", "DICOM"},
-        {"fits fit fts", "FITS"}, {"h5 hdf5", "HDF5"},
-        {"nii", "NIfTI"},         {"pfm", "PFM"},
-        {"apng", "animated PNG"}, {"mp4 mov webm mkv avi", "video"},
+        {"gif", "GIF"},
+        {"webp", "WebP"},
+        {"avif", "AVIF"},
+        {"heic heif hif", "HEIC"},
+        {"bmp", "BMP"},
+        {"jxl", "JPEG XL"},
+        {"jp2 j2k", "JPEG 2000"},
+        {"pdf", "PDF"},
+        {"svg", "SVG"},
+        {"ps eps", "PostScript"},
+        {"ico", "ICO"},
+        {"psd", "Photoshop (PSD)"},
+        {"exr", "OpenEXR"},
+        {"hdr", "Radiance HDR"},
+        {"tga", "TGA"},
+        {"qoi", "QOI"},
+        {"dng", "DNG"},
+        {"dcm", "DICOM"},
+        {"fits fit fts", "FITS"},
+        {"h5 hdf5", "HDF5"},
+        {"nii", "NIfTI"},
+        {"zarr", "Zarr"},
+        {"pfm", "PFM"},
+        {"apng", "animated PNG"},
+        {"mp4 mov webm mkv avi", "video"},
     };
     const char *dot = strrchr(path, '.');
     for (size_t i = 0; dot && !format_named(dot + 1) && i < COUNT_OF(known); i++)
@@ -121,6 +140,8 @@ static const struct {
     {SIGNATURE(0, "#?RADIANCE"), "Radiance HDR"},
     {SIGNATURE(0, "qoif"), "QOI"},
     {SIGNATURE(0, "SIMPLE  ="), "FITS"},
+    {SIGNATURE(344, "n+1\0"), "NIfTI"},
+    {SIGNATURE(4, "n+2\0"), "NIfTI"},
     {SIGNATURE(0, "\x89HDF"), "HDF5"},
     {SIGNATURE(0, "<svg"), "SVG"},
     {SIGNATURE(0, "<?xml"), "SVG or other XML"},
@@ -128,8 +149,19 @@ static const struct {
     {SIGNATURE(0, "PK\x03\x04"), "ZIP"},
 };
 
-/* Tried last: a DICOM file may be a valid TIFF too. */
-static const Signature dicom = SIGNATURE(128, "DICM");
+/* These are tried first, since a DICOM file may start as a TIFF, or as anything else. */
+static const struct {
+    Signature signature;
+    const char *title, *way_out;
+} convertible[] = {
+    {SIGNATURE(128, "DICM"), "DICOM", "NIfTI with dcm2niix"},
+    {SIGNATURE(0, "ZISRAWFILE"), "Zeiss's CZI", "OME-TIFF with bfconvert, or to Zarr with bioformats2raw"},
+    {SIGNATURE(0, "\xda\xce\xbe\x0a"), "Nikon's ND2",
+     "OME-TIFF with bfconvert, or to Zarr with bioformats2raw"},
+    {SIGNATURE(0, "\x70\0\0\0"), "Leica's LIF", "OME-TIFF with bfconvert, or to Zarr with bioformats2raw"},
+    {SIGNATURE(344, "ni1\0"), "NIfTI as a pair of .hdr and .img", "one .nii file with nib-convert"},
+    {SIGNATURE(4, "ni2\0"), "NIfTI as a pair of .hdr and .img", "one .nii file with nib-convert"},
+};
 
 static bool matches(const InputFile *input, Signature signature) {
     return signature.size > 0 && input->available >= signature.offset + signature.size &&
@@ -169,10 +201,35 @@ static const Format *format_titled(const InputFile *input, const char *title, Er
     return refuse(input, title, error);
 }
 
+bool folder_is_zarr(const char *path) {
+    static const char *const marks[] = {"zarr.json", ".zgroup", ".zarray"};
+    char mark[PATH_MAX];
+    for (size_t i = 0; i < COUNT_OF(marks); i++)
+        if (snprintf(mark, sizeof mark, "%s/%s", path, marks[i]) < PATH_MAX && access(mark, F_OK) == 0)
+            return true;
+    return false;
+}
+
+static const Format *format_of_folder(const InputFile *input, Error *error) {
+    if (folder_is_zarr(input->name))
+        return format_titled(input, "Zarr", error);
+    fail(error, "%s: Is a directory, and no Zarr store; name the files in it", input->name);
+    return NULL;
+}
+
 const Format *format_of_content(InputFile *input, Error *error) {
-    enum { SNIFFED_BYTES = 256 };
+    enum { SNIFFED_BYTES = 352 };
+    if (input->is_folder)
+        return format_of_folder(input, error);
     if (!input_fill(input, SNIFFED_BYTES, error))
         return NULL;
+    for (size_t i = 0; i < COUNT_OF(convertible); i++) {
+        if (matches(input, convertible[i].signature)) {
+            fail(error, "%s: %s is not supported; convert it to %s", input->name, convertible[i].title,
+                 convertible[i].way_out);
+            return NULL;
+        }
+    }
     const char *branded = title_by_brands(input);
     if (branded)
         return format_titled(input, branded, error);
@@ -187,8 +244,7 @@ const Format *format_of_content(InputFile *input, Error *error) {
             return refuse(input, unsupported[i].title, error);
     if (found)
         return found;
-    if (matches(input, dicom))
-        return refuse(input, "DICOM", error);
+
     if (input->available)
         fail(error, "%s: not a %s image", input->name, completed(read_titles));
     else

@@ -35,6 +35,7 @@ static bool start(Reader *reader, const char *path, Error *error) {
     if (!input_open(&reader->input, path, error))
         return false;
     reader->can_reopen = reader->input.seekable && !is_standard_stream(path);
+    reader->can_reopen |= reader->input.is_folder;
     reader->format = format_of_content(&reader->input, error);
     if (!reader->format)
         return false;
@@ -150,6 +151,50 @@ Section *reader_single_page(Reader *reader, ImageInfo info, const Metadata *meta
     reader->sections = section;
     reader->section_count = 1;
     return section;
+}
+
+bool reader_size_stack(const Reader *reader, const double lengths[BOX_AXES], ImageInfo *info, Error *error) {
+    const char *name = reader->input.name;
+    for (int axis = 0; axis < BOX_AXES; axis++)
+        if (!(lengths[axis] >= 1))
+            return fail(error, "%s: the image is empty", name);
+    if (!limits_allow_page(&reader->options.limits, name, lengths[AXIS_X], lengths[AXIS_Y], error))
+        return false;
+    double pages = lengths[AXIS_Z] * lengths[AXIS_T] * lengths[BOX_CHANNELS];
+    if (pages > MAX_SIDE)
+        return fail(error, "%s: %.0f pages are over the limit of 1,000,000", name, pages);
+    *info = image_info((int)lengths[AXIS_X], (int)lengths[AXIS_Y], 1, SAMPLE_U8, COLOUR_GRAY, false);
+    info->shape.slices = (int)lengths[AXIS_Z];
+    info->shape.frames = (int)lengths[AXIS_T];
+    info->shape.stack_channels = (int)lengths[BOX_CHANNELS];
+    info->traits.geometry.cohesion = pages > 1 ? PAGES_STACKED : PAGES_LOOSE;
+    return true;
+}
+
+int reader_pick_series(Reader *reader, int count, Error *error) {
+    const ReadOptions *options = &reader->options;
+    reader->series_count = count;
+    if (count == 1 || !options->picks_series)
+        return 0;
+    if (options->series >= count) {
+        fail(error, "%s: there is no --series %d: it has %d images, counted from 0", reader->input.name,
+             options->series, count);
+        return -1;
+    }
+    loss_report(&options->losses, LOSS_OF_SERIES, reader->input.name, "its other images");
+    return options->series;
+}
+
+int reader_series_count(const Reader *reader) {
+    return int_max(reader->series_count, 1);
+}
+
+bool reader_read_box(const Reader *reader, const BoxTarget *target, void *scratch, Error *error) {
+    return reader->decoder->read_box(reader, target, scratch, error);
+}
+
+Moment reader_box_changed_at(const Reader *reader, ImageBox box) {
+    return reader->decoder->box_changed_at(reader, box);
 }
 
 bool reader_take_file(Reader *reader, Blob *file, Error *error) {

@@ -1,11 +1,13 @@
 /* Reading an image of any format, a few rows at a time. Every failure and warning names the file. */
 #pragma once
 
+#include "base/box.h"
 #include "base/error.h"
 #include "base/image.h"
 #include "base/limits.h"
 #include "base/loss.h"
 #include "formats/format.h"
+#include "os/folder.h"
 
 typedef struct Reader Reader;
 
@@ -20,6 +22,8 @@ typedef struct {
     bool keeps_wide_samples; /* delivers them as WideType says, and not rounded to float */
     bool along_time;         /* pages that their file gives no axis are time points */
     int likely_workers;      /* of `workers`; it may choose a method, but never changes a pixel */
+    bool picks_series;       /* of a file that has several images */
+    int series;
 } ReadOptions;
 
 /* How far workers can share sequential pages. */
@@ -48,6 +52,7 @@ typedef struct {
     bool gives_planes;      /* see reader_read_planes() */
     int piece_rows;         /* reads that start and end on multiples of this decode nothing twice */
     size_t shared_memory, worker_memory; /* what decoding will allocate, once and for each worker */
+    int chunk[BOX_AXES];                 /* the sides of a store's chunks, or zeros; see reader_read_box() */
     const Metadata *metadata;            /* lives as long as the reader */
     /* A decoder sets its scale and offset, and goes on delivering stored samples. reader.c applies it, and
      * makes `info` describe the values. */
@@ -62,6 +67,7 @@ void reader_close(Reader *reader); /* accepts NULL */
 
 const Format *reader_format(const Reader *reader);
 int reader_page_count(const Reader *reader);
+int reader_series_count(const Reader *reader); /* the images that its file has to pick from */
 int reader_section_count(const Reader *reader);
 const Section *reader_section(const Reader *reader, int index);
 
@@ -84,3 +90,16 @@ bool reader_skip(Reader *reader, int y, int rows, Error *error);
 bool reader_read(Reader *reader, int worker, int page, int y, int rows, void *pixels, Error *error);
 /* The same, for the one page of a section that `gives_planes`. */
 bool reader_read_planes(Reader *reader, int worker, int y, int rows, const Planes *to, Error *error);
+
+/* Where the samples of a box go. */
+typedef struct {
+    ImageBox box;
+    Shape slab; /* the planes are those of these pages in turn, of which the box's first is the first */
+    void *const *rows; /* each plane's, as many as the box has, at its first column */
+    int step;          /* in samples, from one pixel to the next */
+} BoxTarget;
+
+/* For a section with chunks, from any thread. `scratch` has its `worker_memory`. */
+bool reader_read_box(const Reader *reader, const BoxTarget *target, void *scratch, Error *error);
+/* When anything that such a read depends on last changed. */
+Moment reader_box_changed_at(const Reader *reader, ImageBox box);

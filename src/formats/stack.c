@@ -2,6 +2,7 @@
  * by the limit on open files; only pipes stay open. */
 #include <assert.h>
 #include <stdatomic.h>
+#include <string.h>
 
 #include "base/buffer.h"
 #include "formats/codec.h"
@@ -107,6 +108,7 @@ static bool add_section(Reader *reader, Section section, const char *name, Error
     section.shared_memory = 0;
     section.sequential = true;
     section.gives_planes = false;
+    memset(section.chunk, 0, sizeof section.chunk);
     section.value_scale = (ValueScale){0}; /* each member applies its own */
     if (!add_delays(stack, &section.info, error))
         return false;
@@ -136,6 +138,7 @@ static bool add_member(Reader *reader, const char *path, Error *error) {
     if (!file)
         return false;
     member->pages = reader_page_count(file);
+    reader->series_count = int_max(reader->series_count, file->series_count);
     if (member->pages > MAX_SIDE - member->first_page)
         return fail(error, "%s: the stack is over the limit of 1,000,000 pages", file->input.name);
     for (int i = 0; i < file->section_count; i++)

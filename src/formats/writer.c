@@ -3,10 +3,12 @@
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <strings.h>
 
 #include "base/paths.h"
 #include "base/sizes.h"
 #include "formats/codec.h"
+#include "formats/store.h"
 
 enum { PIECE_BYTES = 256 << 10 };
 
@@ -61,6 +63,37 @@ bool writer_take_whole_pages(Writer *writer, PieceLayout *layout, int longest_si
     return true;
 }
 
+Placement writer_page_placement(const Writer *writer) {
+    const Placement *all = &writer->info.traits.geometry.placement;
+    if (!writer->target.page_path)
+        return *all;
+    int page = writer->pages_done - writer->section_start;
+    Placement own = placement_of_page(all, page);
+    Shape shape = writer->section_shape;
+    if (writer->options.format->stores_planes)
+        shape.stack_channels = 1;
+    BoxIndex at = shape_index_of_page(shape, page % shape_pages(shape));
+    if (!all->page_offsets) {
+        placement_move(&own, AXIS_Z, at.along[AXIS_Z], 1);
+        placement_move(&own, AXIS_T, at.along[AXIS_T], 1);
+    }
+    return own;
+}
+
+bool writer_is_ome(const Writer *writer) {
+    Span stem = path_stem(writer->name);
+    bool is_named = span_length(stem) >= strlen(".ome") &&
+                    strncasecmp(stem.end - strlen(".ome"), ".ome", strlen(".ome")) == 0;
+    return writer->options.format == &tiff_format &&
+           (is_named || (writer->options.replaces && writer->original && writer->original->is_ome));
+}
+
+bool writer_take_one_array(const Writer *writer, Error *error) {
+    return shape_pages(writer->info.shape) == writer->pages ||
+           fail(error, "%s: the pages differ, so they make no one array; write a TIFF, or use -O with {page}",
+                writer->name);
+}
+
 void writer_widen_row(const Writer *writer, const Piece *piece, int y, uint8_t *to, int channels) {
     Shape shape = writer->info.shape;
     bool has_alpha = writer->info.traits.colour.has_alpha;
@@ -103,7 +136,10 @@ Writer *writer_open(const WriteTarget *target, const WriteOptions *options, Erro
     }
     *writer = (Writer){name, *options, target->pages, target->pixel_bytes, .target = *target};
     writer->random_access = options->format->encoder->random_access;
-    return writer;
+    if (!options->format->is_store || store_open(writer, error))
+        return writer;
+    writer_close(writer);
+    return NULL;
 }
 
 static bool check_format_holds(const Writer *writer, Error *error) {
@@ -151,6 +187,7 @@ static void describe_one_page(Writer *writer) {
 bool writer_begin_section(Writer *writer, const ImageInfo *info, const Metadata *metadata,
                           PieceLayout *layout, Error *error) {
     writer->info = *info;
+    writer->section_shape = info->shape;
     writer->section_start = writer->pages_done;
     if (writer->section_start == 0)
         writer->first_shape = info->shape;
@@ -177,6 +214,10 @@ bool writer_begin_section(Writer *writer, const ImageInfo *info, const Metadata 
         warning(&writer->options.warnings, "%s: %s has no resolution for --dpi to set", writer->name,
                 format->title);
     writer->original = metadata;
+    if (info->traits.source.named_channels == image_all_channels(info) && !format->is_store &&
+        !writer_is_ome(writer) && !format->is_text)
+        loss_submit(&writer->options.losses, (Loss){LOSS_OF_NOTES, writer->name, "the names of its channels",
+                                                    "an .ome.tif or a .zarr holds them"});
     if (!check_format_holds(writer, error) ||
         !metadata_carry(metadata, &recipient, &writer->metadata, &writer->section_arena, error))
         return false;
@@ -223,6 +264,8 @@ static bool end_file(Writer *writer, Error *error) {
 }
 
 bool writer_commit(Writer *writer, Error *error) {
+    if (writer->options.format->is_store)
+        return store_commit(writer, error);
     if (!output_commit(writer->output, error))
         return false;
     output_close(writer->output);
@@ -247,6 +290,8 @@ bool writer_append(Writer *writer, const Piece *piece, Error *error) {
 }
 
 bool writer_finish(Writer *writer, Error *error) {
+    if (writer->options.format->is_store)
+        return writer->options.format->encoder->store->describe_image(writer, error);
     if (writer->pages_done != writer->target.pages || !writer->output)
         return fail(error, "%s: only %d of %d pages were written", writer->name, writer->pages_done,
                     writer->target.pages);
@@ -259,6 +304,7 @@ void writer_close(Writer *writer) {
     if (writer->options.format->encoder->close)
         writer->options.format->encoder->close(writer);
     output_close(writer->output);
+    partial_close(&writer->partial);
     cmyk_close(&writer->cmyk);
     arena_free(&writer->section_arena);
     free(writer);

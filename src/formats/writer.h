@@ -8,6 +8,7 @@
 #include "base/error.h"
 #include "base/image.h"
 #include "base/loss.h"
+#include "base/shape.h"
 #include "formats/format.h"
 #include "os/attributes.h"
 
@@ -36,10 +37,14 @@ typedef struct {
     bool sets_delay, sets_plays;
     int delay, plays;
     Losses losses;
-    bool sets_depth;    /* the user chose the sample type */
-    bool replaces;      /* the file takes the place of the one that it is made from */
-    bool keeps_private; /* GPS, serial numbers and the owner's name go into it */
-    Stamp stamp;        /* for each of its files to bear */
+    bool sets_depth;       /* the user chose the sample type */
+    bool replaces;         /* the file takes the place of the one that it is made from */
+    bool keeps_private;    /* GPS, serial numbers and the owner's name go into it */
+    Stamp stamp;           /* for each of its files to bear */
+    int chunk[AXIS_COUNT]; /* a store's, or 0 for the usual side */
+    bool makes_pyramid;
+    bool resumes;           /* keeps what a failed run left of a store */
+    int shard, shard_count; /* of a store's chunks; a count of 0 is no sharing */
 } WriteOptions;
 
 typedef struct {
@@ -57,6 +62,7 @@ typedef struct {
     size_t encoded_bytes; /* room for any one encoded piece; 0 if pixels are appended as they are */
     size_t shared_memory, worker_memory; /* what encoding will allocate, once and for each worker */
     bool takes_planes;                   /* it prefers them to pixels */
+    int chunk[AXIS_COUNT];               /* a store has these in place of pieces: see store.h */
 } PieceLayout;
 
 typedef struct {

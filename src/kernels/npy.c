@@ -32,8 +32,8 @@ static bool read_value(const GridSource *source, FILE *file, const NpyLayout *la
     uint8_t bytes[LARGEST_ITEM] = {0};
     if (!read_bytes(source, file, bytes, layout->item_size))
         return false;
-    *value = npy_value(layout, bytes);
-    return layout->kind != 'c' || npy_value(layout, bytes + layout->item_size / 2) == 0 ||
+    *value = item_value(npy_item_type(layout), bytes);
+    return layout->kind != 'c' || item_value(npy_item_type(layout), bytes + layout->item_size / 2) == 0 ||
            fail(source->error, "%s: the values are complex; save the .real or .imag part", source->name);
 }
 

@@ -234,6 +234,10 @@ bool metadata_carry(const Metadata *from, const Recipient *recipient, Metadata *
     *to = (Metadata){0};
     if (from) {
         carry_tiff_fields(from, recipient, to);
+        bool keeps_world =
+            from->world && recipient->holds.world && strcmp(from->world, recipient->holds.world) == 0;
+        if (from->world && !keeps_world && recipient->shows_colour)
+            loss_report(recipient->losses, LOSS_OF_NOTES, recipient->name, "%s", from->world);
         to->resolution = placed_resolution(from->resolution, &recipient->info->traits.geometry.placement);
         if ((!recipient->info->traits.colour.is_srgb && !colour_carry(from, recipient, to, arena, error)) ||
             (!recipient->strip && !carry_descriptions(from, recipient, to, arena, error)))

@@ -22,6 +22,9 @@ typedef struct Chunk {
 
 typedef enum { CAPTION_TITLE, CAPTION_DESCRIPTION, CAPTION_AUTHOR, CAPTION_COPYRIGHT, CAPTION_COUNT } Caption;
 
+#define WORLD_OF_NIFTI "its orientation in space, which only NIfTI holds"
+#define WORLD_OF_FITS "its world coordinates, which only FITS holds"
+
 typedef struct Metadata Metadata;
 
 /* Start from {0}. */
@@ -42,6 +45,12 @@ struct Metadata {
     const struct NetpbmHeader *netpbm;
     const struct NpyLayout *npy;
     const struct AvifCoding *avif; /* or NULL */
+    const struct NiftiHeader *nifti;
+    const struct FitsCards *fits;
+    const struct ZarrImage *zarr;
+    /* What a NIfTI's or a FITS's header says of its place in the world, as a Loss's `what`; or NULL. */
+    const char *world;
+    bool is_ome; /* an OME-TIFF */
     bool is_lossless_webp;
     bool georeferenced;    /* by GeoTIFF tags */
     bool calibrated;       /* GDAL or ImageJ says what the values measure */
@@ -54,9 +63,10 @@ struct Metadata {
 /* What a format has room for. */
 typedef struct {
     bool profile, png_chunks, tiff_fields;
-    bool lone_xmp;    /* XMP, though it has no profile, EXIF or IPTC */
-    bool code_points; /* H.273's, which can name PQ and HLG */
-    bool exif_colour; /* its readers heed EXIF's colour space */
+    bool lone_xmp;     /* XMP, though it has no profile, EXIF or IPTC */
+    bool code_points;  /* H.273's, which can name PQ and HLG */
+    const char *world; /* the Metadata.world that it can keep, or NULL */
+    bool exif_colour;  /* its readers heed EXIF's colour space */
 } MetadataRoom;
 
 /* Where metadata is going. */

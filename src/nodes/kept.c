@@ -40,10 +40,6 @@ static void compute_recalling(const Node *node, const Tile *in, const Tile *out,
     copy_tile(node, out, out->page, false);
 }
 
-static void merge_nothing(const Node *node, int page, Range rows, const Buffer *held) {
-    (void)node, (void)page, (void)rows, (void)held;
-}
-
 static void add_keeper(Graph *graph, Node *node) {
     Input input = input_of(node, node->shape.type);
     Kept kept = kept_new(graph, node->shape);

@@ -109,6 +109,22 @@ static void compute_copy(const Node *node, const Tile *in, const Tile *out, void
         memcpy(out->rows[i], in->rows[i], out->width * sample_size(out->type));
 }
 
+static void compute_planes(const Node *node, const Tile *in, const Tile *out, void *scratch) {
+    Tile picked = *in;
+    picked.rows = tile_rows(in, 0, ((const int *)node->params)[out->page]);
+    compute_copy(node, &picked, out, scratch);
+}
+
+Node *move_planes(Graph *graph, Node *node, Shape shape, const int *pages, const int *first_channels) {
+    Input input = input_of(node, shape.type);
+    input.reach[AXIS_Z] = (Reach){.first = pages, .last = pages};
+    input.flat_pages = true;
+    input.channels_read = shape.channels;
+    Node *result = moved(graph, "pick planes", shape, compute_planes, (void *)first_channels, &input);
+    result->kind = NODE_OTHER;
+    return result;
+}
+
 Node *move_tiles(Graph *graph, Node *node, const int size[2], const Shift *corners, int each) {
     Shape shape = {size[AXIS_X],    size[AXIS_Y], node->shape.channels, each * shape_pages(node->shape), 1, 1,
                    node->shape.type};

@@ -13,6 +13,9 @@ Node *move_transposed(Graph *graph, Node *node);
 SampleType edge_exact_type(Edge edge, SampleType type);
 /* Pages `first`, `first + step`, ..., as many as `arranged` has, and with its axes. */
 Node *move_pages(Graph *graph, Node *node, int first, int step, Shape arranged);
+/* Page p of `shape` is `shape.channels` channels, from first_channels[p] on, of page pages[p]. The tables may
+ * be in any order. */
+Node *move_planes(Graph *graph, Node *node, Shape shape, const int *pages, const int *first_channels);
 /* The same pages, with time or else z for the third axis. */
 Node *move_third_axis(Graph *graph, Node *node, bool along_time);
 

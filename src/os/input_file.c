@@ -21,6 +21,7 @@ bool input_open(InputFile *input, const char *path, Error *error) {
     if (input->fd < 0 || fstat(input->fd, &status) != 0)
         return fail_errno(error, input->name);
     input->seekable = S_ISREG(status.st_mode) && (!standard || lseek(input->fd, 0, SEEK_CUR) == 0);
+    input->is_folder = S_ISDIR(status.st_mode) && !standard;
     input->size = (uint64_t)status.st_size;
     input->next = input->buffer = malloc(INPUT_BUFFER_SIZE);
     return input->buffer || fail_memory(error);

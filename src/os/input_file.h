@@ -11,8 +11,9 @@ typedef struct {
     const char *name; /* for messages */
     int fd;           /* -1 when closed */
     bool seekable;    /* `fd` is a regular file that holds the image from offset 0 */
-    uint64_t size;    /* when seekable */
-    uint64_t offset;  /* in the file, of `next` */
+    bool is_folder;
+    uint64_t size;   /* when seekable */
+    uint64_t offset; /* in the file, of `next` */
     unsigned char *buffer;
     const unsigned char *next; /* read from the file, and not yet consumed */
     size_t available;

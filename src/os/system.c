@@ -6,6 +6,7 @@
 #include <unistd.h>
 #ifdef __GLIBC__
 #include <malloc.h>
+#include <stdio.h>
 #endif
 
 struct timespec system_modified_at(const struct stat *status) {
@@ -13,6 +14,34 @@ struct timespec system_modified_at(const struct stat *status) {
     return status->st_mtimespec;
 #else
     return status->st_mtim;
+#endif
+}
+
+struct timespec system_changed_at(const struct stat *status) {
+#ifdef __APPLE__
+    return status->st_ctimespec;
+#else
+    return status->st_ctim;
+#endif
+}
+
+bool system_sync_all(int fd) {
+#ifdef __linux__
+    return syncfs(fd) == 0;
+#else
+    sync();
+    return system_sync(fd);
+#endif
+}
+
+bool system_exchange(const char *first, const char *second) {
+#ifdef RENAME_EXCHANGE
+    return renameat2(AT_FDCWD, first, AT_FDCWD, second, RENAME_EXCHANGE) == 0;
+#elif defined(RENAME_SWAP)
+    return renamex_np(first, second, RENAME_SWAP) == 0;
+#else
+    (void)first, (void)second;
+    return false;
 #endif
 }
 

@@ -10,8 +10,12 @@
 #endif
 
 struct timespec system_modified_at(const struct stat *status);
+struct timespec system_changed_at(const struct stat *status);
 /* Waits until the file's content is on the disk. Leaves the cause of a failure in errno. */
 bool system_sync(int fd);
+bool system_sync_all(int fd); /* the same for all files on its file system */
+/* Swaps two names in one step. False where the system or the file system cannot. */
+bool system_exchange(const char *first, const char *second);
 locale_t system_utf8_locale(void);
 
 enum { HUGE_PAGE = 2 << 20 };

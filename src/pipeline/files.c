@@ -7,6 +7,7 @@
 
 #include "base/sizes.h"
 #include "base/template.h"
+#include "formats/format.h"
 #include "kernels/file.h"
 #include "kernels/text.h"
 #include "pipeline/nearest.h"
@@ -81,7 +82,7 @@ static bool resolve_input(const Binding *binding) {
     struct stat status;
     if (stat(path, &status) != 0 || access(path, R_OK) != 0)
         return refuse_unreadable(binding, errno);
-    if (S_ISDIR(status.st_mode))
+    if (S_ISDIR(status.st_mode) && !folder_is_zarr(path))
         return refuse_unreadable(binding, EISDIR);
     Pipeline *pipeline = binding->parser->pipeline;
     for (int i = 0; i < pipeline->read_count; i++)

@@ -16,6 +16,7 @@ static Verdict verdict_on(LossKind kind, LossRules rules) {
     case LOSS_OF_ANIMATION:
         return rules.wants_first_frame && !rules.replaces ? PASSES : FAILS;
     case LOSS_OF_QUALITY:
+    case LOSS_OF_SERIES:
         return rules.replaces ? FAILS : PASSES;
     case LOSS_OF_MEANING:
         return FAILS;

@@ -7,9 +7,11 @@
 #include "base/paths.h"
 #include "base/sizes.h"
 #include "base/template.h"
+#include "nodes/chunks.h"
 #include "os/identity.h"
 #include "run/advice.h"
 #include "run/losses.h"
+#include "run/pyramid.h"
 #include "stage/whole.h"
 
 typedef struct {
@@ -21,6 +23,8 @@ typedef struct {
     WriteTarget target;
     Writer *writer;
     PieceLayout layout;
+    const Node *sink;
+    bool awaits_shards; /* a store that others are to finish */
     Damage damage;
 } Slot;
 
@@ -39,7 +43,8 @@ typedef struct {
     Slot *slots;
     int slot_count;
     Planned current;
-    Build build; /* of the current section */
+    Build build;        /* of the current section */
+    double progress[2]; /* the shares of that section that are done before and after the plan at hand */
 } Run;
 
 static Slot *main_slot(const Run *run) {
@@ -130,6 +135,9 @@ static bool open_reader(Run *run) {
     if (count == 1 && read.palettes == PALETTE_APPLIED)
         read.palettes = PALETTE_RETAINED;
     run->reader = reader_open_stack(request->inputs, count, &read, run->error);
+    if (run->reader && read.picks_series && read.series >= reader_series_count(run->reader))
+        return fail(run->error, "%s: there is no --series %d: it has one image, number 0", run->current.file,
+                    read.series);
     return run->reader;
 }
 
@@ -140,7 +148,9 @@ static bool open_run(Run *run, const Request *request, Warnings warnings, Error 
     run->options.read.workers = request->threads;
     run->options.read.likely_workers = request->engine.crew ? request->likely_threads : request->threads;
     run->options.read.warnings = warnings_once(&run->warnings, warnings);
-    run->options.read.keeps_wide_samples = true;
+    /* A pyramid's levels share one type, and averages are floats. */
+    run->options.read.keeps_wide_samples =
+        !request->write.makes_pyramid || run->options.read.palettes == PALETTE_INDEXED;
     run->options.read.along_time = run->options.along == ALONG_T;
     run->options.first_page = request->first_page;
     run->options.table = request->table;
@@ -269,8 +279,10 @@ static bool open_writer(Run *run, Slot *slot, const Result *result) {
     options.sets_depth = run->options.depth != DEPTH_DEFAULT;
     options.keeps_private |= options.replaces || only_copies(&run->request->pipeline->chain);
     options.strip |= result->info.traits.source.is_collage;
-    if (result->stage)
+    if (result->stage) {
         options.compression = COMPRESSION_DEFAULT;
+        options.shard_count = 0;
+    }
     if (result->quality) {
         options.quality = result->quality;
         options.keeps_quality = false;
@@ -300,13 +312,18 @@ static void attach_writers(void *context) {
             !writer_begin_section(slot->writer, &result->info, metadata_of(run, result), &slot->layout,
                                   run->error))
             graph_abort(&run->build.graph);
-        graph_sink(&run->build.graph, result->node, slot->writer, &slot->layout);
+        if (result->format->is_store)
+            slot->sink =
+                chunk_sink(&run->build.graph, result->node, &result->info, slot->writer, &slot->layout);
+        else
+            slot->sink = graph_sink(&run->build.graph, result->node, slot->writer, &slot->layout);
     }
 }
 
 static void report_progress(void *context, double fraction) {
     const Run *run = context;
     const Section *pages = reader_section(run->reader, run->current.section);
+    fraction = run->progress[0] + fraction * (run->progress[1] - run->progress[0]);
     double done = pages->first_page + fraction * shape_pages(pages->info.shape);
     run->request->engine.progress(run->request->engine.context, done / reader_page_count(run->reader));
 }
@@ -315,17 +332,69 @@ static bool may_grow(void *context, size_t total) {
     return share_try(&((Run *)context)->share, total);
 }
 
-static bool execute(Run *run, const Plan *plan) {
+static bool execute(void *context, const Plan *plan, double from, double to) {
+    Run *run = context;
     const RunOptions *asked = &run->request->engine;
+    run->progress[0] = from;
+    run->progress[1] = to;
     share_settle(&run->share, asked->crew ? plan_memory_alone(plan) : plan_memory(plan));
-    if (!plan_run(plan,
-                  &(RunOptions){asked->timings, asked->progress ? report_progress : NULL, run, asked->crew,
-                                may_grow},
-                  run->error))
-        return false;
-    for (const Result *result = run->build.results; result; result = result->next)
-        damage_add(&slot_of(run, result)->damage, result);
-    return true;
+    return plan_run(
+        plan,
+        &(RunOptions){asked->timings, asked->progress ? report_progress : NULL, run, asked->crew, may_grow},
+        run->error);
+}
+
+/* Levels take a third as long as the first one did, and show as its end. */
+static bool execute_level(void *context, const Plan *plan, double from, double to) {
+    (void)from, (void)to;
+    return execute(context, plan, 1, 1);
+}
+
+static BoxJob box_job_of(Run *run, const Slot *slot) {
+    const Request *request = run->request;
+    const WriteOptions *write = &request->write;
+    int shard_count = slot == main_slot(run) ? write->shard_count : 0;
+    return (BoxJob){&run->build,
+                    slot->sink,
+                    slot->writer,
+                    &slot->layout,
+                    request->threads,
+                    shard_count ? write->shard : 0,
+                    shard_count,
+                    write->resumes || shard_count > 0,
+                    request->others_changed_at,
+                    execute,
+                    run};
+}
+
+static void inspect(Run *run, const Plan *plan, const BoxCut *cut) {
+    run->current.reader = run->reader;
+    run->current.build = &run->build;
+    run->current.plan = plan;
+    run->current.cut = cut;
+    if (run->request->inspect)
+        run->request->inspect(run->request->context, &run->current);
+}
+
+/* Boxes follow one sink. Beside another output or a table, a store is made in one piece. */
+static Slot *lone_store(const Run *run) {
+    const Result *result = run->build.results;
+    bool has_table = filter_makes_table(pipeline_last_filter(run->request->pipeline));
+    return result && !result->next && result->format->is_store && !has_table ? slot_of(run, result) : NULL;
+}
+
+static bool process_in_boxes(Run *run, Slot *slot) {
+    BoxJob job = box_job_of(run, slot);
+    if (run->request->only_plans) {
+        BoxCut cut;
+        const Plan *plan = boxes_explain(&job, &cut);
+        if (plan)
+            inspect(run, plan, &cut);
+        return plan != NULL;
+    }
+    bool is_whole = false, is_done = boxes_run(&job, &is_whole);
+    slot->awaits_shards = !is_whole;
+    return is_done;
 }
 
 static bool has_paged_pages(const Run *run) {
@@ -335,24 +404,49 @@ static bool has_paged_pages(const Run *run) {
     return false;
 }
 
-static bool process(Run *run) {
+static bool process_in_one_piece(Run *run) {
     const Request *request = run->request;
+    const Plan *plan = plan_make(&run->build.graph, request->threads);
+    if (!plan)
+        return false;
+    inspect(run, plan, NULL);
+    if (request->is_frame && has_paged_pages(run))
+        return fail(run->error, "%s: with --frames, {page} counts frames, so each must give one page",
+                    run->current.file);
+    if (request->only_plans)
+        return true;
+    for (const Result *result = run->build.results; result; result = result->next)
+        if (result->format->is_store && !store_start(slot_of(run, result)->writer, run->error))
+            return false;
+    return execute(run, plan, 0, 1);
+}
+
+static bool add_pyramid(Run *run, const Result *result) {
+    BoxJob job = box_job_of(run, slot_of(run, result));
+    BuildOptions options = run->options;
+    job.run = execute_level;
+    options.format = result->format;
+    return pyramid_add_levels(job, &result->info, &options, run->current.file, run->error);
+}
+
+static bool process(Run *run) {
     if (reader_section_count(run->reader) == 1)
         add_to_totals(run);
     run->has_ended |= !run->build.dropped;
     if (!run->build.results && run->build.dropped)
         return true;
-    if (!graph_try(&run->build.graph, attach_writers, run) || !losses_are_accepted(run) ||
-        !(run->current.plan = plan_make(&run->build.graph, request->threads)))
+    if (!graph_try(&run->build.graph, attach_writers, run) || !losses_are_accepted(run))
         return false;
-    run->current.reader = run->reader;
-    run->current.build = &run->build;
-    if (request->inspect)
-        request->inspect(request->context, &run->current);
-    if (request->is_frame && has_paged_pages(run))
-        return fail(run->error, "%s: with --frames, {page} counts frames, so each must give one page",
-                    run->current.file);
-    return request->only_plans || execute(run, run->current.plan);
+    Slot *store = lone_store(run);
+    if (!(store ? process_in_boxes(run, store) : process_in_one_piece(run)))
+        return false;
+    for (const Result *result = run->build.results; result && !run->request->only_plans;
+         result = result->next) {
+        damage_add(&slot_of(run, result)->damage, result);
+        if (result->format->is_store && run->request->write.makes_pyramid && !add_pyramid(run, result))
+            return false;
+    }
+    return true;
 }
 
 /* The main output comes last, so that once it exists, all do. */
@@ -361,12 +455,12 @@ static bool commit(Run *run) {
         return fail(run->error, "%s: the pipeline keeps none of its pages", run->current.file);
     /* Finishing a file may report a loss too, so no file gets its name until all are finished. */
     for (Slot *slot = run->slots; slot <= main_slot(run) && !run->request->only_plans; slot++)
-        if (slot->writer && !writer_finish(slot->writer, run->error))
+        if (slot->writer && !slot->awaits_shards && !writer_finish(slot->writer, run->error))
             return false;
     if (!losses_are_accepted(run))
         return false;
     for (Slot *slot = run->slots; slot <= main_slot(run) && !run->request->only_plans; slot++) {
-        if (slot->writer && !writer_commit(slot->writer, run->error))
+        if (slot->writer && !slot->awaits_shards && !writer_commit(slot->writer, run->error))
             return false;
         damage_warn(&slot->damage, &run->request->pipeline->chain, slot->stage, slot->name,
                     &run->options.read.warnings);

@@ -3,6 +3,7 @@
 
 #include "engine/engine.h"
 #include "pipeline/pipeline.h"
+#include "run/boxes.h"
 #include "run/budget.h"
 #include "stage/result.h"
 
@@ -14,6 +15,7 @@ typedef struct {
     Shape stored; /* before the decoder was asked to shrink it */
     const Build *build;
     const Plan *plan;
+    const BoxCut *cut; /* if the plan is that of one box; otherwise NULL */
 } Planned;
 
 /* A request has a slot to write for each of the pipeline's saves, and then one for the main output. */
@@ -29,9 +31,10 @@ typedef struct {
     bool is_frame;      /* of a stream */
     int first_page;     /* what {page} and tables count from */
     int threads;
-    int likely_threads; /* of those, how many it can expect in a crew */
-    Budget *budget;     /* shared by the requests that run at once; may be NULL */
-    RunOptions engine;  /* its progress is of the whole input */
+    int likely_threads;       /* of those, how many it can expect in a crew */
+    Budget *budget;           /* shared by the requests that run at once; may be NULL */
+    RunOptions engine;        /* its progress is of the whole input */
+    Moment others_changed_at; /* for a store that is resumed: see BoxJob */
     bool only_plans;
     bool names_no_file; /* `output` only stands in for one, so that a plan can be made */
     void (*inspect)(void *context, const Planned *planned); /* may be NULL */

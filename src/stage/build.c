@@ -50,6 +50,7 @@ static void bring_home(void *context) {
     Traits *traits = &errand->result->traits;
     errand->result->kept = kept_copy(graph, errand->result->kept);
     traits->source.channels = NULL;
+    traits->source.named_channels = 0;
     traits->geometry.placement.page_offsets = NULL;
     if (traits->colour.palette &&
         !(traits->colour.palette = palette_copy(&graph->arena, traits->colour.palette)))
@@ -95,6 +96,7 @@ void build_note(Build *build, const char *format, ...) {
 }
 
 Kept build_evaluate(Build *build, Node *node) {
+    build->looked_at_samples = true;
     if (build->options->reads_no_samples)
         return kept_new(&build->graph, node->shape);
     return kept_evaluate(&build->graph, node, !build->is_last_evaluation, build->options->read.workers);

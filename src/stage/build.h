@@ -85,7 +85,9 @@ typedef struct {
 struct Build {
     Graph graph; /* nodes of the input and the outputs have stage 0 */
     const BuildOptions *options;
-    Traits input; /* as the file has them */
+    Traits input;             /* as the file has them */
+    const Node *input_chunks; /* the node that decodes an input that is a store */
+    bool looked_at_samples;   /* so the graph itself may depend on any of them */
     CurrentStage current;
     /* In a file of unequal pages, each section is built apart. These follow the pages through `page` stages.
      */

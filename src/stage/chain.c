@@ -52,6 +52,8 @@ static Image settled(Build *build, Conduct conduct, Image image, Image result) {
         conduct_follow(conduct, &result.traits);
     if (!image_has_gaps(result) && conduct.missing != MISSING_BACKGROUND)
         result.traits.values.no_data = build->current.operand_marker;
+    if (!is_idle && conduct.channels != CHANNELS_APART && conduct.effect != EFFECT_MOVES)
+        result.traits.source.named_channels = 0;
     if (build->current.has_3d_operand)
         geometry_join_pages(&result.traits.geometry, PAGES_JOINED);
     return with_channel_pages_back(build, conduct, result);

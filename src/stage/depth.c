@@ -56,7 +56,7 @@ static double marker_for(Build *build, Storage storage, const Values *values, Sa
     if (given.exists)
         return given.value;
     bool stays = type == own.type && sample_holds(type, own.value) &&
-                 (storage.format->holds_no_data || type != SAMPLE_F32);
+                 (format_marks_missing(storage.format, type) || type != SAMPLE_F32);
     double marker = type == SAMPLE_F32 ? NAN : 0;
     if (stays)
         marker = own.value;

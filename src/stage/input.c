@@ -2,6 +2,7 @@
 
 #include <string.h>
 
+#include "nodes/chunks.h"
 #include "nodes/move.h"
 #include "nodes/pointwise.h"
 #include "stage/channels.h"
@@ -35,10 +36,25 @@ static bool works_along_time(const BuildOptions *options, Shape shape) {
     return options->along == ALONG_T;
 }
 
+/* On the way to a store, boxes keep slabs narrow. Otherwise a slab spans its pages, and may take only part of
+ * the memory. */
+static Node *source_of(Build *build, Reader *reader, const Section *pages) {
+    const BuildOptions *options = build->options;
+    if (pages->chunk[AXIS_X] == 0)
+        return graph_source(&build->graph, reader, pages);
+    bool goes_to_store = !options->has_no_image && options->format->is_store;
+    Node *node =
+        chunk_source(&build->graph, reader, pages, goes_to_store ? SIZE_MAX : options->limits.memory / 4);
+    /* The input is read before any other file. */
+    if (!build->files)
+        build->input_chunks = node->inputs->node;
+    return node;
+}
+
 static Image read_image(Build *build, Reader *reader, int section, double white) {
     const BuildOptions *options = build->options;
     const Section *pages = reader_section(reader, section);
-    Image image = {graph_source(&build->graph, reader, pages), pages->info.traits};
+    Image image = {source_of(build, reader, pages), pages->info.traits};
     Traits *traits = &image.traits;
     image.node->shape.along_time = works_along_time(options, image.node->shape);
     traits->source.metadata = pages->metadata;

@@ -3,6 +3,7 @@
 #include <math.h>
 #include <string.h>
 
+#include "nodes/move.h"
 #include "stage/canvas.h"
 #include "stage/colour.h"
 #include "stage/depth.h"
@@ -34,9 +35,9 @@ static bool takes_as_stored(Build *build, Storage storage, Image image) {
         return false;
     if (traits->values.wide != WIDE_NONE)
         return format->holds_wide_samples && storage.depth == DEPTH_DEFAULT;
-    if (image_has_gaps(image) &&
-        !(format->holds_no_data && keeps_type(&build->graph, storage, &traits->values) &&
-          sample_holds(traits->values.type, traits->values.no_data.value)))
+    if (image_has_gaps(image) && !(format_marks_missing(format, traits->values.type) &&
+                                   keeps_type(&build->graph, storage, &traits->values) &&
+                                   sample_holds(traits->values.type, traits->values.no_data.value)))
         return false;
     if (image_needs_srgb_for(image, format))
         return false;
@@ -143,6 +144,32 @@ static Image made_to_fit(Build *build, Storage storage, Image image) {
     return build_is_linear(build, image) ? colour_transfer(build, image, false) : image;
 }
 
+/* Each channel becomes pages of its own, and all of one channel's come before the next one's. The shape
+ * counts the channels as a hyperstack's, though its pages are no longer in that order. */
+static Image as_planes(Graph *graph, const Format *format, Image image) {
+    Shape from = image.node->shape, to = from;
+    Colouring *colour = &image.traits.colour;
+    if (format->holds_rgb_pixels && colour->model == COLOUR_RGB && from.type == SAMPLE_U8 &&
+        from.stack_channels == 1)
+        return image;
+    to.channels = wide_parts(image.traits.values.wide);
+    int each = from.channels / to.channels, volume = from.slices * from.frames;
+    graph_check_size(graph, to.width, to.height, (double)shape_pages(from) * each);
+    to.stack_channels *= each;
+    if (to.stack_channels == 1)
+        return image;
+    int *pages = graph_alloc(graph, (size_t)shape_pages(to), sizeof *pages);
+    int *planes = graph_alloc(graph, (size_t)shape_pages(to), sizeof *planes);
+    for (int page = 0; page < shape_pages(to); page++) {
+        int channel = page / volume;
+        pages[page] = page % volume * from.stack_channels + channel / each;
+        planes[page] = channel % each * to.channels;
+    }
+    image.node = move_planes(graph, image.node, to, pages, planes);
+    traits_recolour(&image.traits, COLOUR_GRAY, false);
+    return image;
+}
+
 Result *build_result(Build *build, const Stage *stage, const char *path, const Format *format, Depth depth,
                      Image image) {
     Graph *graph = &build->graph;
@@ -163,6 +190,8 @@ Result *build_result(Build *build, const Stage *stage, const char *path, const F
     image = image_narrowed(build, storage, image, &result->counts);
     if (build->options->strips || image.traits.colour.erases_hidden)
         image = with_hidden_colour_erased(graph, image);
+    if (format->stores_planes)
+        image = as_planes(graph, format, image);
     const Values *after = &image.traits.values;
     if (after->no_data.exists && !isnan(after->no_data.value) && !format->holds_no_data &&
         !build->options->no_data_out.exists)

@@ -54,7 +54,7 @@ test_a_value_is_quoted_up_to_its_line_break() {
 
 test_an_unknown_extension_is_told_every_format() {
     refused '.png .jpg .tif' copy in.pgm -o out.xyz
-    for format in $(imfilt --version | sed -n 's/^formats://p' | tr ' ' '\n' | grep -Ev 'jpeg|tiff|heic'); do
+    for format in $(imfilt --version | sed -n 's/^formats://p' | tr ' ' '\n' | grep -Ev 'jpeg|tiff|heic|nifti'); do
         said " .$format"
     done
 }

@@ -173,10 +173,6 @@ static void compute_nothing(const Node *node, const Tile *in, const Tile *out, v
     (void)node, (void)in, (void)out, (void)scratch;
 }
 
-static void merge_nothing(const Node *node, int page, Range rows, const Buffer *held) {
-    (void)node, (void)page, (void)rows, (void)held;
-}
-
 static Region one_column_on(const void *context, Region outputs) {
     (void)context;
     return (Region){{outputs.x.start, outputs.x.end + 1}, outputs.y};

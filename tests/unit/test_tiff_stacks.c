@@ -172,7 +172,6 @@ static void ome_that_would_be_misread_is_refused(void **state) {
         OME("<Pixels DimensionOrder=\"XYZCT\" " OME_SIZES "><Channel Name=\"R & G\"/></Pixels>"),
         OME("<!-- <Pixels DimensionOrder=\"XYZCT\" " OME_SIZES "/> -->"),
         OME("<BinaryOnly MetadataFile=\"other.ome\"/>"),
-        OME("<Pixels DimensionOrder=\"XYZCT\" " OME_SIZES "/><Pixels/>"),
         OME("<Pixels DimensionOrder=\"XYZCT\" SizeX=\"37\" SizeY=\"35\" SizeC=\"2\" SizeZ=\"24\"/>"),
         OME("<Pixels DimensionOrder=\"XYZZT\" " OME_SIZES "/>"),
         OME("<Pixels DimensionOrder=\"XYZCT\" " OME_SIZES "><TiffData FirstC=\"1\" IFD=\"1\"/></Pixels>"),

@@ -139,7 +139,7 @@ static bool allocate(Batch *batch, Arena *arena) {
 
 static bool any_is_stale(Batch *batch, Error *error) {
     for (int job = 0; job < batch->jobs->count; job++)
-        if (in_shard(batch->jobs->options, job) && !update_is_fresh(&batch->update, job, error))
+        if (job_is_in_shard(batch->jobs, job) && !update_is_fresh(&batch->update, job, error))
             return true;
     return false;
 }
@@ -151,7 +151,7 @@ static bool fill_queue(Batch *batch, Error *error) {
     bool may_skip = options->given[OPTION_UPDATE] && !(jobs_share_table(jobs) && any_is_stale(batch, error)),
          skips = false;
     for (int job = 0; job < jobs->count; job++) {
-        if (!in_shard(options, job))
+        if (!job_is_in_shard(jobs, job))
             continue;
         bool is_fresh = may_skip && (jobs_share_table(jobs) || update_is_fresh(&batch->update, job, error));
         if (!is_fresh)

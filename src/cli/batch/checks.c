@@ -7,6 +7,7 @@
 #include "base/template.h"
 #include "cli/help/wording.h"
 #include "os/identity.h"
+#include "os/partial.h"
 
 static bool needs_input_name(const Jobs *jobs) {
     for (int slot = 0; slot < jobs->slot_count; slot++)
@@ -27,7 +28,8 @@ static bool check_input(const Jobs *jobs, const char *input, Error *error) {
         return true;
     if (stat(input, &status) != 0)
         return fail_errno(error, input);
-    return S_ISREG(status.st_mode) || fail(error, "%s: --in-place replaces only regular files", input);
+    return S_ISREG(status.st_mode) || folder_is_zarr(input) ||
+           fail(error, "%s: --in-place replaces only regular files and stores", input);
 }
 
 /* An extension that comes from the input is no mistake in the command: such a file keeps its format. */
@@ -141,13 +143,60 @@ static void warn_of_stray_braces(const Jobs *jobs) {
     }
 }
 
+/* Replacing a store removes all that is in it, and starting one anew all that is in its partial folder. */
+static bool check_outside_store(const Jobs *jobs, int job, const char *output, Error *error) {
+    char *store = file_resolved(output), *partial = store ? text_printed("%s" PARTIAL_SUFFIX, store) : NULL;
+    const char *source;
+    for (int i = 0; (source = job_source(jobs, job, i)) && !error->failed; i++) {
+        char *read = file_resolved(source);
+        if (!read || !partial)
+            fail_memory(error);
+        else if (path_is_below(read, store) || path_is_below(read, partial) || strcmp(read, partial) == 0)
+            fail(error, "%s: this output would remove %s, which the run reads; write elsewhere", output,
+                 source);
+        free(read);
+    }
+    free(store);
+    free(partial);
+    return !error->failed;
+}
+
+static bool check_stores(const Jobs *jobs, int job, Error *error) {
+    const bool *given = jobs->options->given;
+    bool has_store = jobs->replaces_inputs || jobs->naming == NAMING_NONE;
+    for (int slot = 0; slot < jobs->slot_count && !error->failed; slot++) {
+        char *output = job_output(jobs, job, slot, 0, error);
+        const Format *format = NULL;
+        if (output)
+            format = slot == main_slot(jobs) ? job_format(jobs, output) : format_of_extension(output);
+        if (format && format->is_store)
+            has_store = check_outside_store(jobs, job, output, error);
+        free(output);
+    }
+    if (!has_store && (given[OPTION_PYRAMID] || given[OPTION_CHUNK]))
+        fail(error, "--%s goes with a Zarr output, such as -o out.zarr",
+             given[OPTION_PYRAMID] ? "pyramid" : "chunk");
+    return !error->failed;
+}
+
+static bool check_shards(const Jobs *jobs, Error *error) {
+    const bool *given = jobs->options->given;
+    if (given[OPTION_STACK] && given[OPTION_SHARD] && !jobs->shards_one_store)
+        return fail(error, "--stack and --shard cannot be used together, unless the output is a Zarr store");
+    return !jobs->shards_one_store || jobs->slot_count == 1 ||
+           fail(error, "--shard makes only a share of the store, so `save` cannot go with it; write that "
+                       "image in a run of its own");
+}
+
 bool jobs_check(const Jobs *jobs, Error *error) {
     if (jobs->replaces_inputs && !check_replaced_type(jobs, error))
+        return false;
+    if (!check_shards(jobs, error))
         return false;
     warn_of_stray_braces(jobs);
     bool warned = false;
     for (int job = 0; job < jobs->count && !error->failed; job++) {
-        if (!check_input(jobs, job_input(jobs, job), error))
+        if (!check_input(jobs, job_input(jobs, job), error) || !check_stores(jobs, job, error))
             break;
         if (jobs->replaces_inputs && !check_input_survives(jobs, job_input(jobs, job), error))
             break;

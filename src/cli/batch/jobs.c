@@ -7,6 +7,7 @@
 
 #include "base/paths.h"
 #include "base/template.h"
+#include "os/folder.h"
 #include "os/identity.h"
 
 static Naming naming_of(const Options *options, const char *path) {
@@ -133,9 +134,44 @@ static bool output_is_the_input(const Jobs *jobs, Error *error) {
         return false;
     const char *input = input_path(job_input(jobs, 0));
     struct stat status;
-    if (is_standard_stream(input) || stat(input, &status) != 0 || !S_ISREG(status.st_mode))
+    if (is_standard_stream(input) || stat(input, &status) != 0 ||
+        !(S_ISREG(status.st_mode) || folder_is_zarr(input)))
         return false;
     return is_same_file(input, jobs->path, error);
+}
+
+/* A store is a folder, but -o takes it as the output itself: if its name says so, even with a slash at its
+ * end, or under -t if it is no other folder. */
+static bool find_store(Jobs *jobs, Error *error) {
+    const Format *asked = jobs->options->build.format;
+    if (!jobs->path || jobs->has_table)
+        return true;
+    size_t length = strlen(jobs->path);
+    while (length > 1 && jobs->path[length - 1] == '/')
+        length--;
+    char *path = strndup(jobs->path, length);
+    if (!path)
+        return fail_memory(error);
+    const Format *named = format_of_extension(path);
+    bool is_named = named && named->is_store && (!asked || asked == named);
+    bool is_asked = asked && asked->is_store && folder_is_zarr(path);
+    if (is_named || is_asked)
+        jobs->path = jobs->store_path = path;
+    else
+        free(path);
+    return true;
+}
+
+static bool find_sharded_store(Jobs *jobs, Error *error) {
+    if (!jobs->options->given[OPTION_SHARD] || jobs->count != 1 || jobs->has_table ||
+        jobs->naming == NAMING_NONE)
+        return true;
+    char *output = job_output(jobs, 0, main_slot(jobs), 0, error);
+    const Format *format = output ? job_format(jobs, output) : NULL;
+    jobs->shards_one_store =
+        format ? format->is_store : jobs->replaces_inputs && folder_is_zarr(job_input(jobs, 0));
+    free(output);
+    return !error->failed;
 }
 
 bool jobs_init(Jobs *jobs, const Options *options, const Pipeline *pipeline, Inputs *inputs, Error *error) {
@@ -148,7 +184,9 @@ bool jobs_init(Jobs *jobs, const Options *options, const Pipeline *pipeline, Inp
                    .has_table = filter_makes_table(pipeline_last_filter(pipeline))};
     if (jobs->has_table && naming_of(options, jobs->path) == NAMING_NONE && !options->given[OPTION_EXPLAIN])
         jobs->path = "-";
-    jobs->naming = naming_of(options, jobs->path);
+    if (!find_store(jobs, error))
+        return false;
+    jobs->naming = jobs->store_path ? NAMING_FILE : naming_of(options, jobs->path);
     jobs->replaces_inputs = jobs->naming == NAMING_IN_PLACE || output_is_the_input(jobs, error);
     /* In `- -o FILE <FILE`, the run must know the input's name to see that it replaces it. */
     if (jobs->replaces_inputs && jobs->path && is_standard_stream(job_input(jobs, 0)))
@@ -157,7 +195,7 @@ bool jobs_init(Jobs *jobs, const Options *options, const Pipeline *pipeline, Inp
         if (slot_is_paged(jobs, slot) &&
             !(jobs->pages = calloc((size_t)jobs->count + 1, jobs->slot_count * sizeof(int))))
             return fail_memory(error);
-    return !error->failed && name_loads(jobs, error);
+    return !error->failed && name_loads(jobs, error) && find_sharded_store(jobs, error);
 }
 
 void jobs_free(Jobs *jobs) {
@@ -165,4 +203,5 @@ void jobs_free(Jobs *jobs) {
         free(*name);
     free(jobs->loads);
     free(jobs->pages);
+    free(jobs->store_path);
 }

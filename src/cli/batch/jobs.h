@@ -13,12 +13,14 @@ typedef struct {
     const Inputs *inputs;
     int count;
     int slot_count;
-    Naming naming;        /* of the main output */
-    const char *path;     /* -o's, which for a table is standard output by default */
-    bool has_table;       /* for its main output */
-    bool replaces_inputs; /* by --in-place, or by an -o that names the one input */
-    char **loads;         /* by job, then as the pipeline lists them */
-    int *pages;           /* by job, then slot; NULL unless some slot is a file per page */
+    Naming naming;         /* of the main output */
+    const char *path;      /* -o's, which for a table is standard output by default */
+    bool has_table;        /* for its main output */
+    bool replaces_inputs;  /* by --in-place, or by an -o that names the one input */
+    char *store_path;      /* `path`, if that names a store */
+    bool shards_one_store; /* --shard shares out its chunks, and not the jobs */
+    char **loads;          /* by job, then as the pipeline lists them */
+    int *pages;            /* by job, then slot; NULL unless some slot is a file per page */
 } Jobs;
 
 /* Needs jobs_free() whatever the result. */
@@ -35,6 +37,10 @@ static inline const char *job_input(const Jobs *jobs, int job) {
 
 static inline int job_input_count(const Jobs *jobs) {
     return jobs->options->given[OPTION_STACK] ? jobs->inputs->count : 1;
+}
+
+static inline bool job_is_in_shard(const Jobs *jobs, int job) {
+    return jobs->shards_one_store || in_shard(jobs->options, job);
 }
 
 static inline Span usual_extension(const Format *format) {

@@ -26,6 +26,8 @@ static char *complete(Request *request, const Jobs *jobs, int job, Error *error)
     Stamp stamp = request->write.stamp;
     request->write = options->write;
     request->write.stamp = stamp;
+    request->write.shard = options->shard;
+    request->write.shard_count = jobs->shards_one_store ? options->shard_count : 0;
     return output;
 }
 
@@ -59,11 +61,27 @@ static void explain(void *context, const Planned *planned) {
     }
     if (jobs->has_table)
         explain_table(planned->build->options->table);
+    if (planned->cut)
+        explain_boxes(planned->cut);
     explain_memory(planned->plan);
+}
+
+/* A pipe is always new. What is read of an input that is a store is judged chunk by chunk. */
+static Moment others_changed_at(const Jobs *jobs, int job) {
+    Moment newest = LONG_AGO, own;
+    const char *source;
+    bool skips_input = job_input_count(jobs) == 1 && folder_is_zarr(job_input(jobs, job));
+    for (int i = skips_input; (source = job_source(jobs, job, i)); i++)
+        if (source != jobs->options->text[OPTION_FILE] && source != jobs->options->text[OPTION_FILES_FROM])
+            newest =
+                moment_later(newest, newest_moment(input_path(source), WHEN_CHANGED, &own) ? own : INT64_MAX);
+    return newest;
 }
 
 bool job_run(const Jobs *jobs, int job, Request request, Error *error) {
     char *output = complete(&request, jobs, job, error);
+    if (request.write.resumes || jobs->shards_one_store)
+        request.others_changed_at = others_changed_at(jobs, job);
     request.only_plans = jobs->options->given[OPTION_EXPLAIN];
     request.inspect = request.only_plans ? explain : NULL;
     request.context = &(Explaining){jobs, job, error};

@@ -4,8 +4,8 @@
 #include <sys/stat.h>
 
 #include "base/paths.h"
+#include "os/folder.h"
 #include "os/identity.h"
-#include "os/system.h"
 #include "pipeline/meaning.h"
 
 /* The digest of one output's sources, in the making. */
@@ -39,11 +39,12 @@ static void add_way(Digest *digest, const char *home, const char *resolved) {
 /* Its size counts too, which tells of most files that were swapped for older ones. */
 static void add_file(Sources *sources, const char *path) {
     struct stat status;
-    if (!sources->home || is_standard_stream(path) || stat(path, &status) != 0 || !S_ISREG(status.st_mode)) {
+    if (!sources->home || is_standard_stream(path) || stat(path, &status) != 0 ||
+        !(S_ISREG(status.st_mode) || S_ISDIR(status.st_mode))) {
         digest_add_text(&sources->digest, path);
         return;
     }
-    digest_add(&sources->digest, (uint64_t)status.st_size);
+    digest_add(&sources->digest, S_ISDIR(status.st_mode) ? 0 : (uint64_t)status.st_size);
     char *resolved = file_resolved(path);
     if (resolved) {
         add_way(&sources->digest, sources->home, resolved);
@@ -92,7 +93,7 @@ bool update_init(Update *update, const Jobs *jobs, Error *error) {
         return true;
     Sources sources = sources_start(update, jobs->path);
     for (int job = 0; job < jobs->count; job++)
-        if (in_shard(options, job))
+        if (job_is_in_shard(jobs, job))
             add_own_files(&sources, jobs, job);
     return sources_finish(&sources, jobs->pipeline, &update->table_stamp, error);
 }
@@ -107,35 +108,30 @@ bool update_stamp(const Update *update, int job, Stamp *stamp, Error *error) {
     return sources_finish(&sources, update->jobs->pipeline, stamp, error);
 }
 
-static bool modified_at(const char *path, bool may_be_empty, struct timespec *time) {
+/* A store's own folder changes last when it is made. */
+static bool made_at(const char *output, Moment *time) {
     struct stat status;
-    if (is_standard_stream(path) || stat(path, &status) != 0 || !S_ISREG(status.st_mode) ||
-        (status.st_size == 0 && !may_be_empty))
+    if (is_standard_stream(output) || stat(output, &status) != 0)
         return false;
-    *time = system_modified_at(&status);
-    return true;
-}
-
-static bool is_later(struct timespec a, struct timespec b) {
-    return a.tv_sec != b.tv_sec ? a.tv_sec > b.tv_sec : a.tv_nsec > b.tv_nsec;
+    *time = moment_of(&status, WHEN_MODIFIED);
+    return S_ISREG(status.st_mode) ? status.st_size > 0 : folder_is_zarr(output);
 }
 
 /* False if some source has no time to go by. */
-static bool find_newest_source(const Jobs *jobs, int job, struct timespec *newest) {
+static bool find_newest_source(const Jobs *jobs, int job, Moment *newest) {
     const char *source;
     for (int i = 0; (source = job_source(jobs, job, i)); i++) {
-        struct timespec time;
-        if (!modified_at(source, true, &time))
+        Moment time;
+        if (is_standard_stream(source) || !newest_moment(source, WHEN_MODIFIED, &time))
             return false;
-        if (i == 0 || is_later(time, *newest))
-            *newest = time;
+        *newest = moment_later(*newest, time);
     }
     return true;
 }
 
-static bool output_is_fresh(Update *update, const char *output, struct timespec newest, const Stamp *wanted) {
-    struct timespec time;
-    if (!modified_at(output, false, &time) || !is_later(time, newest))
+static bool output_is_fresh(Update *update, const char *output, Moment newest, const Stamp *wanted) {
+    Moment time;
+    if (!made_at(output, &time) || time <= newest)
         return false;
     Stamp found;
     if (!stamp_read(output, &found) && !update->has_warned) {
@@ -150,7 +146,7 @@ static bool output_is_fresh(Update *update, const char *output, struct timespec 
 
 bool update_is_fresh(Update *update, int job, Error *error) {
     const Jobs *jobs = update->jobs;
-    struct timespec newest = {0};
+    Moment newest = LONG_AGO;
     Stamp own;
     if (!find_newest_source(jobs, job, &newest) || !update_stamp(update, job, &own, error))
         return false;

@@ -36,7 +36,7 @@ static bool put_rules(const Jobs *jobs, const char *path, Error *error) {
         return false;
     for (int job = 0; job < jobs->count && !error->failed; job++) {
         OutputCursor output = {.job = job};
-        while (in_shard(jobs->options, job) && job_next_output(jobs, &output, error))
+        while (job_is_in_shard(jobs, job) && job_next_output(jobs, &output, error))
             if (!is_standard_stream(output.name))
                 put_rule(&rules, jobs, job, output.name);
     }

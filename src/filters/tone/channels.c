@@ -28,6 +28,18 @@ static const int *channels_of_the_file(Graph *graph, const Traits *traits, const
     return origins;
 }
 
+static void pick_names(Graph *graph, Provenance *source, int channels, const int *picks, int count) {
+    if (source->named_channels != channels) {
+        source->named_channels = 0;
+        return;
+    }
+    const char **names = graph_alloc(graph, (size_t)count, sizeof *names);
+    for (int i = 0; i < count; i++)
+        names[i] = source->channel_names[picks[i]];
+    source->channel_names = names;
+    source->named_channels = count;
+}
+
 static Image build_channel(Build *build, const Stage *stage, Image image) {
     Graph *graph = &build->graph;
     const int *picks = stage->prepared, count = stage_arg(stage, "n")->count;
@@ -45,6 +57,7 @@ static Image build_channel(Build *build, const Stage *stage, Image image) {
         image_has_alpha(image) && (count == 2 || count > 3) && picks[count - 1] == channels - 1;
     image.node = stored_channels(graph, image, picks, count);
     traits->source.channels = channels_of_the_file(graph, traits, picks, count);
+    pick_names(graph, &traits->source, channels, picks, count);
     traits_recolour(traits, colour_of_count(count - keeps_alpha), keeps_alpha);
     return image;
 }

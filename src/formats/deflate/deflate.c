@@ -155,6 +155,10 @@ uint32_t checksum_adler(uint32_t so_far, const void *data, size_t size) {
 #endif
 }
 
+uint32_t checksum_crc_join(uint32_t first, uint32_t second, size_t second_size) {
+    return (uint32_t)crc32_combine(first, second, (z_off_t)second_size);
+}
+
 uint32_t checksum_adler_join(uint32_t first, uint32_t second, size_t second_size) {
     return (uint32_t)adler32_combine(first, second, (z_off_t)second_size);
 }

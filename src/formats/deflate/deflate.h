@@ -30,6 +30,7 @@ size_t deflater_pack(Deflater *deflater, DeflateFraming framing, const void *fro
 
 uint32_t checksum_adler(uint32_t so_far, const void *data, size_t size); /* starts from 1 */
 uint32_t checksum_crc(uint32_t so_far, const void *data, size_t size);   /* starts from 0 */
+uint32_t checksum_crc_join(uint32_t first, uint32_t second, size_t second_size);
 uint32_t checksum_adler_join(uint32_t first, uint32_t second, size_t second_size);
 
 typedef struct {
@@ -46,8 +47,9 @@ typedef enum {
     INFLATE_OUT_OF_MEMORY, /* zlib allocates its window at first need */
 } InflateStatus;
 
-Inflater *inflater_new(void);            /* ready for a zlib stream; NULL when memory runs out */
-void inflater_reset(Inflater *inflater); /* for another stream */
-void inflater_free(Inflater *inflater);  /* accepts NULL */
+Inflater *inflater_new(void);                     /* ready for a zlib stream; NULL when memory runs out */
+void inflater_reset(Inflater *inflater);          /* for another stream */
+void inflater_reset_for_gzip(Inflater *inflater); /* for one member of a gzip file */
+void inflater_free(Inflater *inflater);           /* accepts NULL */
 /* Advances `buffers`. Output may still come after the last input was taken. */
 InflateStatus inflater_unpack(Inflater *inflater, InflateBuffers *buffers);

@@ -29,6 +29,11 @@ void inflater_reset(Inflater *inflater) {
     inflater->state.crc_flag = ISAL_ZLIB;
 }
 
+void inflater_reset_for_gzip(Inflater *inflater) {
+    isal_inflate_init(&inflater->state);
+    inflater->state.crc_flag = ISAL_GZIP;
+}
+
 void inflater_free(Inflater *inflater) {
     free(inflater);
 }
@@ -62,7 +67,12 @@ Inflater *inflater_new(void) {
 }
 
 void inflater_reset(Inflater *inflater) {
-    inflateReset(&inflater->stream);
+    inflateReset2(&inflater->stream, MAX_WBITS);
+}
+
+void inflater_reset_for_gzip(Inflater *inflater) {
+    enum { GZIP_WRAPPER = 16 };
+    inflateReset2(&inflater->stream, MAX_WBITS + GZIP_WRAPPER);
 }
 
 void inflater_free(Inflater *inflater) {

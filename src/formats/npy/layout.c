@@ -86,29 +86,3 @@ bool npy_parse_header(const char *name, const uint8_t *header, size_t size, NpyL
         return refuse_header(name, error);
     return parse_type(name, text, layout, error) && parse_shape(name, text, layout, error);
 }
-
-/* A .npy does not say how its long doubles are laid out, so NumPy takes them as the machine's own too. */
-static double real_at(const uint8_t *bytes, int size, bool big_endian) {
-    static const int exponents[] = {[2] = 5, [4] = 8, [8] = 11}; /* their bits, by size */
-    if (size <= 8)
-        return ieee_value(load_unsigned(bytes, size, big_endian), exponents[size],
-                          8 * size - 1 - exponents[size]);
-    union {
-        uint8_t bytes[16];
-        long double value;
-    } wide;
-    for (int i = 0; i < 16; i++)
-        wide.bytes[i] = bytes[big_endian ? 15 - i : i];
-    return (double)wide.value;
-}
-
-double npy_value(const NpyLayout *layout, const uint8_t *bytes) {
-    int size = layout->kind == 'c' ? layout->item_size / 2 : layout->item_size;
-    if (is_one_of(layout->kind, "fc"))
-        return real_at(bytes, size, layout->big_endian);
-    uint64_t bits = load_unsigned(bytes, size, layout->big_endian);
-    uint64_t sign = layout->kind == 'i' ? UINT64_C(0x80) << 8 * ((size - 1) & 7) : 0;
-    if (layout->kind == 'b')
-        return bits != 0;
-    return bits & sign ? -(double)(2 * sign - bits) : (double)bits;
-}

@@ -4,6 +4,7 @@
 #include <stdint.h>
 
 #include "base/error.h"
+#include "formats/items.h"
 
 enum {
     NPY_LEAD = 12,              /* the bytes that tell the header's size; every header is longer */
@@ -23,5 +24,9 @@ typedef struct NpyLayout {
 size_t npy_header_size(const char *name, const uint8_t lead[NPY_LEAD], Error *error);
 /* `header` is the file's first `size` bytes. */
 bool npy_parse_header(const char *name, const uint8_t *header, size_t size, NpyLayout *layout, Error *error);
-/* Of a complex item, the part at `bytes`. */
-double npy_value(const NpyLayout *layout, const uint8_t *bytes);
+/* Of an item, or of either part of a complex one. */
+static inline ItemType npy_item_type(const NpyLayout *layout) {
+    if (layout->kind == 'c')
+        return (ItemType){'f', layout->item_size / 2, layout->big_endian};
+    return (ItemType){layout->kind, layout->item_size, layout->big_endian};
+}

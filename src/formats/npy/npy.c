@@ -9,23 +9,14 @@
 #include "formats/losses.h"
 #include "formats/npy/layout.h"
 
-enum { MOST_PLAIN_CHANNELS = 4, HEADER_BYTES = 128, CHUNK_BYTES = 16 << 10 };
+enum { MOST_PLAIN_CHANNELS = 4, HEADER_BYTES = 128 };
 
 typedef struct {
     Metadata metadata;
     NpyLayout layout;
     uint64_t values_at, bytes;
     uint8_t *whole; /* of a file in Fortran's order, once it is read */
-    bool is_salvaged;
 } Npy;
-
-static SampleType type_of(const NpyLayout *layout) {
-    if (layout->kind == 'f' || layout->item_size > 2)
-        return SAMPLE_F32;
-    if (layout->kind == 'i')
-        return SAMPLE_S16;
-    return layout->item_size == 2 ? SAMPLE_U16 : SAMPLE_U8;
-}
 
 static bool has_channel_axis(const NpyLayout *layout) {
     return layout->rank == 4 || (layout->rank == 3 && layout->size[2] <= MOST_PLAIN_CHANNELS);
@@ -48,15 +39,12 @@ static bool describe(const Reader *reader, const NpyLayout *layout, ImageInfo *i
     if (pages > MAX_SIDE || channels > MAX_CHANNELS)
         return fail(error, "%s: the array is over the limit of 1,000,000 pages or 65,535 channels", name);
     /* Only bytes are taken for a picture. Deeper samples in two or four channels are a sensor's bands. */
-    bool has_alpha = (channels == 2 || channels == 4) && type_of(layout) == SAMPLE_U8;
-    *info = image_info((int)page[1], (int)page[0], (int)channels, type_of(layout),
+    SampleType type = item_sample_type(npy_item_type(layout));
+    bool has_alpha = (channels == 2 || channels == 4) && type == SAMPLE_U8;
+    *info = image_info((int)page[1], (int)page[0], (int)channels, type,
                        colour_of_count((int)channels - has_alpha), has_alpha);
-    if (reader->options.keeps_wide_samples)
-        image_keep_wide(info, wide_type_of(layout->kind == 'f', layout->kind == 'i', 8 * layout->item_size));
+    items_describe(reader, npy_item_type(layout), false, info);
     info->shape.slices = (int)pages;
-    info->traits.values.bilevel = layout->kind == 'b' && channels == 1;
-    if (layout->item_size > (layout->kind == 'f' ? 4 : 2) && info->traits.values.wide == WIDE_NONE)
-        loss_report(&reader->options.losses, LOSS_OF_CONTENT, name, LOST_DIGITS);
     return true;
 }
 
@@ -92,9 +80,8 @@ static bool open_npy(Reader *reader, Error *error) {
     npy->bytes = (uint64_t)npy->layout.item_size;
     for (int axis = 0; axis < npy->layout.rank; axis++)
         npy->bytes = size_mul(npy->bytes, (size_t)npy->layout.size[axis]);
-    npy->is_salvaged = npy->bytes > input->size - npy->values_at;
-    if (npy->is_salvaged ? !reader_salvage(reader, CAUSE_TRUNCATED, error)
-                         : !look_past_values(reader, npy, error))
+    bool is_short = npy->bytes > input->size - npy->values_at;
+    if (is_short ? !reader_salvage(reader, CAUSE_TRUNCATED, error) : !look_past_values(reader, npy, error))
         return false;
     npy->metadata.npy = &npy->layout;
     Section *section = reader_single_page(reader, info, &npy->metadata, error);
@@ -106,31 +93,13 @@ static bool open_npy(Reader *reader, Error *error) {
     return section;
 }
 
-static bool fetch(const Reader *reader, uint64_t offset, void *to, size_t size, Error *error) {
-    const Npy *npy = reader->state;
+static bool read_whole(const Reader *reader, Npy *npy, Error *error) {
     size_t got;
-    if (!input_read_at(&reader->input, npy->values_at + offset, to, size, &got, error))
-        return false;
-    memset((char *)to + got, 0, size - got);
-    return got == size || npy->is_salvaged || fail(error, "%s: " CAUSE_TRUNCATED, reader->input.name);
-}
-
-static void convert(const NpyLayout *layout, const uint8_t *item, void *pixels, size_t index) {
-    double value = 0;
-    if (layout->kind == 'f' && layout->item_size == sizeof value && layout->big_endian == HOST_IS_BIG_ENDIAN)
-        memcpy(&value, item, sizeof value);
-    else
-        value = npy_value(layout, item);
-    sample_put(pixels, index, type_of(layout), (float)(layout->kind == 'b' ? value * UINT8_MAX : value));
-}
-
-/* Whether the file's items are delivered as they are, but for their byte order. */
-static bool needs_no_conversion(const NpyLayout *layout, const ImageInfo *info) {
-    SampleType type = info->shape.type;
-    if (info->traits.values.wide != WIDE_NONE)
-        return true;
-    return (size_t)layout->item_size == sample_size(type) && layout->kind != 'b' &&
-           (layout->kind == 'f') == (type == SAMPLE_F32);
+    if (!(npy->whole = calloc(npy->bytes, 1)))
+        return fail_memory(error);
+    return input_read_at(&reader->input, npy->values_at, npy->whole, npy->bytes, &got, error) &&
+           (got == npy->bytes || reader->options.salvage ||
+            fail(error, "%s: " CAUSE_TRUNCATED, reader->input.name));
 }
 
 /* The first axis varies fastest, so a row is spread over the whole file. */
@@ -138,52 +107,30 @@ static bool read_transposed(Reader *reader, int page, int top, int rows, void *p
     Npy *npy = reader->state;
     const ImageInfo *info = &reader->sections->info;
     Shape shape = info->shape;
-    size_t size = (size_t)npy->layout.item_size, channels = (size_t)image_stored_channels(info);
-    bool is_read = npy->whole, is_copied = needs_no_conversion(&npy->layout, info);
-    if (!is_read && !(npy->whole = malloc(npy->bytes)))
-        return fail_memory(error);
-    if (!is_read && !fetch(reader, 0, npy->whole, npy->bytes, error))
+    if (!npy->whole && !read_whole(reader, npy, error))
         return false;
-    size_t row_samples = shape.width * channels, pages = (size_t)shape_pages(shape);
+    ItemType type = npy_item_type(&npy->layout);
+    size_t channels = (size_t)image_stored_channels(info), row_samples = shape.width * channels;
+    size_t pages = (size_t)shape_pages(shape), size = shape_row_bytes(shape) / row_samples;
     for (size_t i = 0; i < row_samples; i++) {
         size_t first = ((i % channels * shape.width + i / channels) * shape.height + top) * pages + page;
-        for (size_t y = 0; y < (size_t)rows; y++) {
-            const uint8_t *item = npy->whole + (first + y * pages) * size;
-            if (is_copied)
-                memcpy((uint8_t *)pixels + (y * row_samples + i) * size, item, size);
-            else
-                convert(&npy->layout, item, pixels, y * row_samples + i);
-        }
+        for (size_t y = 0; y < (size_t)rows; y++)
+            items_to_samples(type, info, npy->whole + (first + y * pages) * type.size, type.size,
+                             (uint8_t *)pixels + (y * row_samples + i) * size, 1);
     }
-    if (is_copied && npy->layout.big_endian != HOST_IS_BIG_ENDIAN)
-        swap_bytes(pixels, rows * row_samples * size, size);
     return true;
 }
 
 static bool read_npy(Reader *reader, int worker, int page, int y, int rows, void *pixels, Error *error) {
     (void)worker;
-    const NpyLayout *layout = &((const Npy *)reader->state)->layout;
+    const Npy *npy = reader->state;
     Shape shape = reader->sections->info.shape;
-    if (layout->fortran_order)
+    if (npy->layout.fortran_order)
         return read_transposed(reader, page, y, rows, pixels, error);
     size_t row_samples = (size_t)shape.width * image_stored_channels(&reader->sections->info);
-    size_t size = (size_t)layout->item_size, count = rows * row_samples;
-    uint64_t offset = ((uint64_t)page * shape.height + y) * row_samples * size;
-    if (needs_no_conversion(layout, &reader->sections->info)) {
-        bool fetched = fetch(reader, offset, pixels, count * size, error);
-        if (fetched && layout->big_endian != HOST_IS_BIG_ENDIAN)
-            swap_bytes(pixels, count * size, size);
-        return fetched;
-    }
-    uint8_t chunk[CHUNK_BYTES];
-    for (size_t done = 0, length; done < count; done += length) {
-        length = size_min(count - done, sizeof chunk / size);
-        if (!fetch(reader, offset + done * size, chunk, length * size, error))
-            return false;
-        for (size_t i = 0; i < length; i++)
-            convert(layout, chunk + i * size, pixels, done + i);
-    }
-    return true;
+    uint64_t offset = ((uint64_t)page * shape.height + y) * row_samples * npy->layout.item_size;
+    return items_read(reader, &reader->input, npy->values_at + offset, npy_item_type(&npy->layout), pixels,
+                      rows * row_samples, error);
 }
 
 static void close_npy(Reader *reader) {
@@ -196,10 +143,8 @@ static const Decoder decoder = {.open = open_npy, .read = read_npy, .close = clo
 static bool begin_section(Writer *writer, PieceLayout *layout, Error *error) {
     const Traits *traits = &writer->info.traits;
     Shape shape = writer->info.shape;
-    if (shape_pages(shape) != writer->pages)
-        return fail(error,
-                    "%s: the pages differ, so they make no one array; write a TIFF, or use -O with {page}",
-                    writer->name);
+    if (!writer_take_one_array(writer, error))
+        return false;
     bool reads_as_alpha = (shape.channels == 2 || shape.channels == 4) && shape.type == SAMPLE_U8;
     if (reads_as_alpha != traits->colour.has_alpha)
         warning(&writer->options.warnings,
@@ -214,17 +159,6 @@ static bool begin_section(Writer *writer, PieceLayout *layout, Error *error) {
     return true;
 }
 
-static const char *type_code(const ImageInfo *info) {
-    static const char *const plain[] = {
-        [SAMPLE_U8] = "u1", [SAMPLE_U16] = "u2", [SAMPLE_F32] = "f4", [SAMPLE_S16] = "i2"};
-    static const char *const wide[] = {
-        [WIDE_U32] = "u4", [WIDE_S32] = "i4", [WIDE_U64] = "u8", [WIDE_S64] = "i8", [WIDE_F64] = "f8"};
-    const Values *values = &info->traits.values;
-    if (values->wide != WIDE_NONE)
-        return wide[values->wide];
-    return values->bilevel ? "b1" : plain[info->shape.type];
-}
-
 static bool begin_file(Writer *writer, Error *error) {
     Shape shape = writer->info.shape;
     shape.channels = image_stored_channels(&writer->info);
@@ -237,14 +171,15 @@ static bool begin_file(Writer *writer, Error *error) {
     char pages[16] = "", channels[16] = "", text[HEADER_BYTES],
          header[HEADER_BYTES + 1] = "\x93NUMPY\1\0\0\0";
     char order = HOST_IS_BIG_ENDIAN ? '>' : '<';
+    ItemType type = item_type_of(&writer->info);
     enum { TEXT_AT = 10 };
     if (has_pages)
         snprintf(pages, sizeof pages, "%d, ", writer->pages);
     if (has_channels)
         snprintf(channels, sizeof channels, ", %d", shape.channels);
-    snprintf(text, sizeof text, "{'descr': '%c%s', 'fortran_order': False, 'shape': (%s%d, %d%s), }",
-             shape.type == SAMPLE_U8 ? '|' : order, type_code(&writer->info), pages, shape.height,
-             shape.width, channels);
+    snprintf(text, sizeof text, "{'descr': '%c%c%d', 'fortran_order': False, 'shape': (%s%d, %d%s), }",
+             shape.type == SAMPLE_U8 ? '|' : order, writer->info.traits.values.bilevel ? 'b' : type.kind,
+             type.size, pages, shape.height, shape.width, channels);
     header[TEXT_AT - 2] = HEADER_BYTES - TEXT_AT;
     snprintf(header + TEXT_AT, sizeof header - TEXT_AT, "%-*.*s\n", HEADER_BYTES - TEXT_AT - 1,
              HEADER_BYTES - TEXT_AT - 1, text);
@@ -254,10 +189,8 @@ static bool begin_file(Writer *writer, Error *error) {
 
 static bool encode(Writer *writer, int worker, Piece *piece, Error *error) {
     (void)worker, (void)error;
-    uint8_t *samples = piece->pixels;
-    for (size_t i = 0;
-         writer->info.traits.values.bilevel && i < (size_t)piece->rows * writer->info.shape.width; i++)
-        samples[i] = samples[i] != 0;
+    if (writer->info.traits.values.bilevel)
+        items_from_bilevel(piece->pixels, (size_t)piece->rows * writer->info.shape.width);
     return true;
 }
 

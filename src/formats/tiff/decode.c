@@ -21,7 +21,7 @@ static bool open_tiff(Reader *reader, Error *error) {
                                  &reader->options,
                                  ATOMIC_FLAG_INIT};
     if (!input_make_seekable(&reader->input, error) || !tiff_read_header(&state->shared.file, error) ||
-        !tiff_survey(&state->shared, &reader->arena, &state->survey, error))
+        !tiff_survey(&state->shared, reader, &state->survey, error))
         return false;
     const Buffer *sections = &state->survey.sections;
     reader->sections = arena_alloc(&reader->arena, sections->size, 1);

@@ -81,6 +81,8 @@ static size_t encoded_bound(Shape shape, TiffStorage storage) {
 }
 
 static bool begin_section(Writer *writer, PieceLayout *layout, Error *error) {
+    if (writer_is_ome(writer) && !writer_take_one_array(writer, error))
+        return false;
     TiffStorage storage = choose_storage(writer);
     if (storage.scheme == SCHEME_G4 && !storage.bilevel)
         return fail(error, "%s: Group 4 holds one channel of black and white; use `gray` and -d 1",

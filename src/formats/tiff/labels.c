@@ -5,6 +5,7 @@
 
 #include "base/bytes.h"
 #include "formats/tiff/description/calibration.h"
+#include "formats/tiff/description/ome.h"
 #include "formats/tiff/gdal.h"
 #include "formats/tiff/geo.h"
 
@@ -157,7 +158,8 @@ static bool is_stack(const ImageInfo *info, int file_pages) {
 static bool adopts_units(const Writer *writer) {
     const Geometry *geometry = &writer->info.traits.geometry;
     bool has_own = writer->metadata.tiff && writer->metadata.tiff->calibration.describes_stack;
-    bool is_needed = has_own ? geometry->has_given_spacing : geometry->stored[AXIS_Z].spacing > 0;
+    bool is_needed = has_own ? geometry->has_given_spacing
+                             : geometry->stored[AXIS_Z].spacing > 0 || writer->metadata.resolution.x == 0;
     return is_needed && geometry->stored[AXIS_X].unit && shape_pages(writer->info.shape) == writer->pages &&
            writer->options.dpi == 0;
 }
@@ -167,11 +169,21 @@ bool tiff_pages_lie_apart(const Writer *writer) {
 }
 
 bool tiff_is_for_imagej(const Writer *writer) {
-    return is_stack(&writer->info, writer->pages) || adopts_units(writer) ||
+    return is_stack(&writer->info, writer->pages) || adopts_units(writer) || writer_is_ome(writer) ||
            (writer->metadata.tiff && writer->metadata.tiff->calibration.describes_stack);
 }
 
+static bool add_ome_description(const Labeller *to, const Writer *writer) {
+    Buffer xml = {0};
+    if (ome_describe(&writer->info, writer->name, &xml, to->error))
+        add(to, ON_FIRST_PAGE, TAG_DESCRIPTION, EXIF_ASCII, xml.size, xml.data);
+    free(xml.data);
+    return true;
+}
+
 static bool add_stack_description(const Labeller *to, const Writer *writer) {
+    if (writer_is_ome(writer))
+        return add_ome_description(to, writer);
     const Calibration *calibration = &to->calibration;
     const char *other_lines =
         writer->options.replaces && !writer->options.strip ? to->source->imagej_lines : "";

@@ -4,6 +4,7 @@
 #include "formats/losses.h"
 #include "formats/tiff/blocks.h"
 #include "formats/tiff/description/calibration.h"
+#include "formats/tiff/description/ome.h"
 #include "formats/tiff/fields.h"
 #include "formats/tiff/geo.h"
 #include "formats/tiff/samples.h"
@@ -24,6 +25,9 @@ typedef struct {
     Metadata *first_metadata;
     TiffFields *first_fields;
     Error damage;
+    Reader *reader;
+    int series;        /* of an OME-TIFF that has several */
+    Range directories; /* that hold it, counted from 0 */
 } Walk;
 
 static int page_count(const TiffSurvey *survey) {
@@ -152,7 +156,8 @@ static bool walk_directories(Walk *walk, Error *error) {
     TiffDirectory directory;
     Error damage = {0};
     uint64_t position = walk->file->first_directory, mark = 0;
-    for (uint64_t step = 1; position; step++, position = directory.next) {
+    for (uint64_t step = 1; position && step <= (uint64_t)walk->directories.end;
+         step++, position = directory.next) {
         if (position == mark)
             return tiff_fail_corrupt(walk->file, "its directories form a loop", error);
         if (!(step & (step - 1)))
@@ -162,7 +167,7 @@ static bool walk_directories(Walk *walk, Error *error) {
             return page_count(walk->survey) ? tiff_tolerate(walk->shared, &damage, error)
                                             : fail_like(error, &damage);
         }
-        if (!visit(walk, &directory, error))
+        if (step > (uint64_t)walk->directories.start && !visit(walk, &directory, error))
             return false;
     }
     return true;
@@ -218,17 +223,35 @@ static void adopt_stack(Walk *walk, const Stack *stack) {
         info->traits.colour.palette = NULL; /* it is only one channel's */
 }
 
+static bool read_ome(Walk *walk, const char *description, Stack *stack, bool *says_more, Error *error) {
+    Shape stored = walk->first_page.info.shape;
+    stored.channels = walk->first_page.samples;
+    OmeImage image;
+    if (!ome_parse(description, walk->reader, walk->series, walk->directories.start, stored,
+                   page_count(walk->survey), &image, error))
+        return false;
+    *stack = image.stack;
+    *says_more = image.says_more;
+    Provenance *source = &last_section(walk->survey)->info.traits.source;
+    source->channel_names = image.channel_names;
+    source->named_channels = image.named_channels;
+    walk->first_metadata->is_ome = true;
+    if (image.has_other_attributes)
+        walk->first_metadata->passed_over = "the image's name, or notes on its channels";
+    return true;
+}
+
 static bool apply_description(Walk *walk, const char *description, int metamorph_planes, Error *error) {
     const char *name = walk->file->input->name;
     int pages = page_count(walk->survey);
     bool is_uniform = walk->survey->sections.size == sizeof(Section), fits = false;
+    bool says_more =
+        !imagej_describes(description) && description[0] != '{' && strncmp(description, "shape=", 6) != 0;
     Stack stack = {metamorph_planes, {1, metamorph_planes, 1}, {1, 1, 1}};
     if (imagej_describes(description)) {
         stack = imagej_parse(description, walk->first_page.samples);
     } else if (ome_describes(description)) {
-        Shape stored = walk->first_page.info.shape;
-        stored.channels = walk->first_page.samples;
-        if (!ome_parse(description, stored, pages, name, &stack, error))
+        if (!read_ome(walk, description, &stack, &says_more, error))
             return false;
     } else if (description[0] == '{' && strstr(description, "\"truncated\": true")) {
         return tiff_fail_unsupported(walk->file, "one directory for a whole array (tifffile's truncate=True)",
@@ -236,11 +259,9 @@ static bool apply_description(Walk *walk, const char *description, int metamorph
     }
     if (description[0] == '{' && !stack.pages)
         stack = tifffile_parse(description, pages);
-    bool says_only_layout =
-        imagej_describes(description) || description[0] == '{' || strncmp(description, "shape=", 6) == 0;
-    if (description_is_structural(description) && !says_only_layout)
+    if (description_is_structural(description) && says_more)
         loss_report(&walk->shared->options->losses, LOSS_OF_NOTES, name,
-                    "the microscope's description, but for axes and spacing");
+                    "the microscope's description, but for axes, spacing and channel names");
     if (description[0] == '{' && description_is_structural(description) &&
         tifffile_has_users_keys(description))
         walk->first_metadata->passed_over = "the notes in its description";
@@ -263,7 +284,9 @@ static bool read_description(Walk *walk, Error *error) {
     TiffDirectory directory;
     Arena scratch = {0};
     void *text = NULL;
-    if (!tiff_read_directory(walk->file, walk->first_page.directory, &directory, error))
+    uint64_t position =
+        walk->directories.start > 0 ? walk->file->first_directory : walk->first_page.directory;
+    if (!tiff_read_directory(walk->file, position, &directory, error))
         return false;
     const TiffEntry *planes = tiff_find(&directory, TAG_METAMORPH_PLANES);
     int plane_count =
@@ -283,6 +306,23 @@ static bool is_from_imagej(const TiffFile *file) {
     return imagej_describes(start);
 }
 
+/* A lone page is one that was cut out of such a file, and still has its description. What is wrong with the
+ * directory is found by the walk. */
+static bool find_series(Walk *walk, Error *error) {
+    TiffDirectory directory;
+    if (!tiff_read_directory(walk->file, walk->file->first_directory, &directory, &(Error){0}) ||
+        !directory.next)
+        return true;
+    Arena scratch = {0};
+    void *text = NULL;
+    bool is_found = tiff_load_entry(&walk->field_reader, tiff_find(&directory, TAG_DESCRIPTION), &scratch,
+                                    &text, error) &&
+                    (!text || !ome_describes(text) ||
+                     ome_pick_series(text, walk->reader, &walk->series, &walk->directories, error));
+    arena_free(&scratch);
+    return is_found;
+}
+
 static bool find_pages(Walk *walk, Error *error) {
     if (!walk_directories(walk, error))
         return false;
@@ -291,20 +331,24 @@ static bool find_pages(Walk *walk, Error *error) {
     return !walk->takes_previews || walk_directories(walk, error);
 }
 
-bool tiff_survey(TiffShared *shared, Arena *arena, TiffSurvey *survey, Error *error) {
+bool tiff_survey(TiffShared *shared, Reader *reader, TiffSurvey *survey, Error *error) {
     if (shared->file.palettes != PALETTE_INDEXED && is_from_imagej(&shared->file))
         shared->file.palettes = PALETTE_VIEW;
-    Walk walk = {survey, shared, &shared->file, {shared, arena}};
+    Walk walk = {survey,           shared,
+                 &shared->file,    {shared, &reader->arena},
+                 .reader = reader, .directories = {0, INT32_MAX}};
     const char *name = shared->file.input->name;
-    if (!find_pages(&walk, error))
+    if (!find_series(&walk, error) || !find_pages(&walk, error))
         return false;
+    if (!walk.first_fields && reader->series_count > 1)
+        return fail(error, "%s: image %d is not in this file", name, walk.series);
     if (!walk.first_fields)
         return tiff_fail_unsupported(walk.file, "only a transparency mask", error);
     /* Indices only stand for colours here, and as colours the pages may be one volume. */
     if (walk.splits_at_palette && shared->file.palettes == PALETTE_RETAINED) {
         shared->file.palettes = PALETTE_APPLIED;
         survey->sections.size = survey->directories.size = 0;
-        return tiff_survey(shared, arena, survey, error);
+        return tiff_survey(shared, reader, survey, error);
     }
     if (walk.saw_mask)
         loss_report(&shared->options->losses, LOSS_OF_CONTENT, name, LOST_MASK);

@@ -13,6 +13,6 @@ typedef struct {
     uint64_t page_step; /* with one directory for a whole stack, the bytes from page to page */
 } TiffSurvey;
 
-bool tiff_survey(TiffShared *shared, Arena *arena, TiffSurvey *survey, Error *error);
+bool tiff_survey(TiffShared *shared, Reader *reader, TiffSurvey *survey, Error *error);
 /* `page` counts in ImageJ's order. */
 TiffAddress tiff_page_address(const TiffSurvey *survey, int page);

@@ -8,6 +8,7 @@
 
 #include "base/limits.h"
 #include "base/sizes.h"
+#include "formats/tiff/description/ome.h"
 
 static const char *const axis_keys[STACK_AXIS_COUNT] = {"channels", "slices", "frames"};
 static const char *const unit_keys[AXIS_COUNT] = {"unit", "yunit", "zunit"};

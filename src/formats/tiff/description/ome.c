@@ -1,5 +1,6 @@
-/* Of OME's XML, only the attributes of Pixels and TiffData elements are needed. */
-#include "formats/tiff/description/stack.h"
+#include "formats/tiff/description/ome.h"
+
+#include "base/choices.h"
 
 #include <ctype.h>
 #include <math.h>
@@ -81,12 +82,79 @@ static bool read_axes(const XmlElement *pixels, int samples, int pages, Stack *s
     return product == pages;
 }
 
+static bool is_named(const XmlElement *element, const char *names) {
+    return element && choice_index(names, span_of(element->node.local)) >= 0;
+}
+
+/* The schema's URI changes with each release, so elements go by their local names. */
+static bool read_xml(const char *description, XmlReading *reading, Error *error) {
+    return xml_read((Blob){(const unsigned char *)description, strlen(description)}, reading, error);
+}
+
+enum { MOST_LISTED = 12 };
+
 typedef struct {
+    int wanted, count;
+    double samples;    /* of a pixel, in the image at hand */
+    double first;      /* its least directory so far, or infinity */
+    double next;       /* the directory after those of the images so far */
+    Range directories; /* the wanted one's */
+    char list[MOST_LISTED * 96];
+} Listing;
+
+static void end_listed_image(Listing *listing, const XmlElement *pixels) {
+    double planes = number(pixels, "Size", 'C', 1) / listing->samples * number(pixels, "Size", 'Z', 1) *
+                    number(pixels, "Size", 'T', 1);
+    double first = isinf(listing->first) ? listing->next : listing->first;
+    listing->next = first + planes;
+    if (listing->count == listing->wanted)
+        listing->directories = (Range){(int)fmin(first, INT32_MAX), (int)fmin(listing->next, INT32_MAX)};
+    size_t length = strlen(listing->list);
+    const char *name = pixels->parent ? xml_value(pixels->parent, "Name") : "";
+    if (listing->count < MOST_LISTED)
+        snprintf(listing->list + length, sizeof listing->list - length, "%s%d: %.40s%s%.7gx%.7g, %.7g pages",
+                 length ? "; " : "", listing->count, name, *name ? ", " : "", number(pixels, "Size", 'X', 0),
+                 number(pixels, "Size", 'Y', 0), planes);
+    listing->count++;
+    listing->samples = 1;
+    listing->first = INFINITY;
+}
+
+static void list_image(void *context, const XmlElement *element, Error *error) {
+    (void)error;
+    Listing *listing = context;
+    if (is_named(element, "Channel"))
+        listing->samples = fmax(number(element, "SamplesPerPixel", 0, 1), 1);
+    else if (is_named(element, "TiffData"))
+        listing->first = fmin(listing->first, number(element, "IFD", 0, 0));
+    else if (is_named(element, "Pixels"))
+        end_listed_image(listing, element);
+}
+
+bool ome_pick_series(const char *description, Reader *reader, int *series, Range *directories, Error *error) {
+    const char *name = reader->input.name;
+    Listing listing = {reader->options.series, .samples = 1, .first = INFINITY};
+    if (!read_xml(description, &(XmlReading){name, list_image, &listing}, error))
+        return false;
+    if (listing.count <= 1)
+        return true;
+    if (!reader->options.picks_series)
+        return fail(error, "%s: this OME-TIFF holds %d images; choose one with --series N (%s%s)", name,
+                    listing.count, listing.list, listing.count > MOST_LISTED ? "; ..." : "");
+    *directories = listing.directories;
+    return (*series = reader_pick_series(reader, listing.count, error)) >= 0;
+}
+
+typedef struct {
+    Reader *reader;
+    int series, first_directory;
     Shape shape; /* of the first page */
     int pages;
     int images;    /* whose Pixels have ended */
-    bool has_axes; /* the first one's have been looked at */
-    Stack stack;
+    bool has_axes; /* the wanted one's have been looked at */
+    OmeImage image;
+    Buffer names;
+    bool has_a_name;
     const char *problem; /* the first */
 } Ome;
 
@@ -98,50 +166,96 @@ static void read_pixels(Ome *ome, const XmlElement *pixels) {
     if (number(pixels, "Size", 'X', 0) != ome->shape.width ||
         number(pixels, "Size", 'Y', 0) != ome->shape.height)
         ome->problem = "describes pages of another size";
-    else if (!read_axes(pixels, ome->shape.channels, ome->pages, &ome->stack))
+    else if (!read_axes(pixels, ome->shape.channels, ome->pages, &ome->image.stack))
         ome->problem = "describes more or fewer planes than it has pages";
-    ome->stack.calibration = read_calibration(pixels);
+    ome->image.stack.calibration = read_calibration(pixels);
 }
 
 /* TiffData elements may put any plane in any directory. */
-static bool is_in_order(const XmlElement *data, const Stack *stack) {
-    double page = 0;
+static bool is_in_order(const Ome *ome, const XmlElement *data) {
+    double page = ome->first_directory;
     for (int axis = 0; axis < STACK_AXIS_COUNT; axis++)
-        page += number(data, "First", axis_letters[axis], 0) * stack->strides[axis];
+        page += number(data, "First", axis_letters[axis], 0) * ome->image.stack.strides[axis];
     return page == number(data, "IFD", 0, 0);
 }
 
-/* The schema's URI changes with each release, so elements go by their local names. */
+/* A TiffData's UUID names the file that has the plane, and the root's names this one. */
+static bool names_another_file(const XmlElement *uuid) {
+    const XmlElement *root = uuid;
+    while (root->parent)
+        root = root->parent;
+    const char *own = xml_value(root, "UUID");
+    return *own && !span_is(span_trimmed(span_of(uuid->node.value)), own);
+}
+
+static void add_name(Ome *ome, const XmlElement *channel, Error *error) {
+    const char *text = xml_value(channel, "Name"),
+               *name = arena_text(&ome->reader->arena, text, strlen(text));
+    ome->has_a_name |= *text != 0;
+    if (!name)
+        fail_memory(error);
+    buffer_append(&ome->names, &name, sizeof name, error);
+}
+
+static void note_extras(OmeImage *image, const XmlElement *element) {
+    image->says_more |= !is_named(element, "OME|Image|Pixels|Channel|TiffData|UUID|LightPath");
+    if (is_named(element, "Image"))
+        image->has_other_attributes |= element->attribute_count > 1;
+    if (is_named(element, "Channel"))
+        image->has_other_attributes |=
+            element->attribute_count > 2 + (xml_attribute(element, "Name") != NULL);
+}
+
 static void visit(void *context, const XmlElement *element, Error *error) {
-    (void)error;
     Ome *ome = context;
-    if (strcmp(element->node.local, "Pixels") == 0) {
+    note_extras(&ome->image, element);
+    if (ome->images != ome->series) {
+        ome->images += is_named(element, "Pixels");
+    } else if (is_named(element, "Pixels")) {
         read_pixels(ome, element);
         ome->images++;
-    } else if (strcmp(element->node.local, "TiffData") == 0 && element->parent) {
+    } else if (is_named(element, "Channel")) {
+        add_name(ome, element, error);
+    } else if (is_named(element, "UUID") && names_another_file(element) && !ome->problem) {
+        ome->problem = "keeps planes in other files";
+    } else if (is_named(element, "TiffData") && element->parent) {
+        const char *earlier = ome->problem;
         read_pixels(ome, element->parent);
-        if (!ome->problem && !is_in_order(element, &ome->stack))
+        if (!ome->problem && !is_in_order(ome, element))
             ome->problem = "stores its planes out of order";
+        ome->problem = earlier ? earlier : ome->problem;
     }
 }
 
-bool ome_parse(const char *description, Shape shape, int pages, const char *name, Stack *stack,
-               Error *error) {
-    Ome ome = {shape, pages};
+static bool keep_names(Ome *ome, Error *error) {
+    if (!ome->has_a_name)
+        return true;
+    void *names = arena_alloc(&ome->reader->arena, ome->names.size, 1);
+    if (!names)
+        return fail_memory(error);
+    ome->image.channel_names = memcpy(names, ome->names.data, ome->names.size);
+    ome->image.named_channels = (int)(ome->names.size / sizeof(char *));
+    return true;
+}
+
+bool ome_parse(const char *description, Reader *reader, int series, int first_directory, Shape shape,
+               int pages, OmeImage *image, Error *error) {
+    const char *name = reader->input.name;
+    Ome ome = {reader, series, first_directory, shape, pages};
     XmlReading reading = {name, visit, &ome};
-    *stack = (Stack){0};
-    if (!xml_read((Blob){(const unsigned char *)description, strlen(description)}, &reading, error))
+    *image = (OmeImage){.says_more = true};
+    bool is_read = read_xml(description, &reading, error) && keep_names(&ome, error);
+    free(ome.names.data);
+    if (!is_read)
         return false;
     /* A flaw after the one image that accounts for every page, as in an annotation, changes nothing. */
     if (ome.images == 0)
         ome.problem = reading.is_well_formed ? "keeps its description in another file" : "has malformed XML";
-    else if (ome.images > 1)
-        ome.problem = "holds several images";
     if (!ome.problem) {
-        *stack = ome.stack;
-        stack->pages = pages;
+        *image = ome.image;
+        image->stack.pages = pages;
     }
-    return !ome.problem || pages == 1 ||
+    return !ome.problem || (pages == 1 && reader->series_count <= 1) ||
            fail(error,
                 "%s: this OME-TIFF %s, so its axes would be misread; save it as one ImageJ hyperstack, or "
                 "remove the description with `tiffset -u 270` to filter plain pages",

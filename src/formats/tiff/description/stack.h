@@ -42,10 +42,6 @@ bool imagej_other_lines(const char *description, char lines[IMAGEJ_OTHER_SIZE]);
 void imagej_describe(const ImageInfo *info, const Calibration *calibration, bool calibrated,
                      char text[IMAGEJ_TEXT_SIZE]);
 
-bool ome_describes(const char *description);
-/* `shape` is the first page's. Refuses a file whose axes would be misread. */
-bool ome_parse(const char *description, Shape shape, int pages, const char *name, Stack *stack, Error *error);
-
 /* Has no pages unless the description names the axis of each as C, Z or T. */
 Stack tifffile_parse(const char *json, int pages);
 bool tifffile_has_users_keys(const char *json);

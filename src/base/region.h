@@ -29,3 +29,21 @@ static inline bool region_is_empty(Region region) {
 static inline Range range_part(int index, int size, int length) {
     return (Range){index * size, int_min((index + 1) * size, length)};
 }
+
+static inline Range range_overlap(Range a, Range b) {
+    return (Range){int_max(a.start, b.start), int_min(a.end, b.end)};
+}
+
+/* The smallest that holds both. Either may be empty. */
+static inline Range range_hull(Range a, Range b) {
+    if (range_length(a) <= 0)
+        return b;
+    if (range_length(b) <= 0)
+        return a;
+    return (Range){int_min(a.start, b.start), int_max(a.end, b.end)};
+}
+
+/* The parts of `size` that a range touches. */
+static inline Range range_of_parts(Range range, int size) {
+    return (Range){range.start / size, ceil_div(range.end, size)};
+}
