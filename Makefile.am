@@ -936,15 +936,18 @@ unit_tests = \
 fuzz_targets = \
 	tests/fuzz/fuzz_animation \
 	tests/fuzz/fuzz_expression \
+	tests/fuzz/fuzz_fits \
 	tests/fuzz/fuzz_frames \
 	tests/fuzz/fuzz_heif \
 	tests/fuzz/fuzz_jpeg \
 	tests/fuzz/fuzz_kernel_text \
 	tests/fuzz/fuzz_metadata \
+	tests/fuzz/fuzz_nifti \
 	tests/fuzz/fuzz_npy \
 	tests/fuzz/fuzz_npy_image \
 	tests/fuzz/fuzz_pipeline \
 	tests/fuzz/fuzz_png \
 	tests/fuzz/fuzz_pnm \
 	tests/fuzz/fuzz_reader \
-	tests/fuzz/fuzz_tiff
+	tests/fuzz/fuzz_tiff \
+	tests/fuzz/fuzz_zarr

@@ -1,8 +1,9 @@
 #!/bin/sh
-# Filters a list of images as a Slurm job array, one shard an array task:
+# Filters a list of images, or one Zarr store, as a Slurm job array. Each array task takes one shard:
 #
 #     find "$PWD/scans" -name '*.tif' | sort > list.txt
 #     sbatch --array=0-15 slurm-array.sh clean.pipe list.txt 'clean/{/.}.tif'
+#     sbatch --array=0-63 slurm-array.sh spots.pipe brain.zarr spots.zarr
 #
 # After a failure or a time limit, submit it again: --update skips what is done. To redo only some shards,
 # say how many there are in all: SHARDS=16 sbatch --array=3,7 ...
@@ -15,8 +16,15 @@ set -eu
 
 if [ $# != 3 ] || [ -z "${SLURM_ARRAY_TASK_ID:-}" ]; then
     echo "usage: sbatch --array=0-LAST slurm-array.sh SCRIPT LIST TEMPLATE" >&2
+    echo "       sbatch --array=0-LAST slurm-array.sh SCRIPT IN.zarr OUT.zarr" >&2
     exit 2
 fi
 
-exec imfilt --file "$1" --files-from "$2" --template "$3" --update \
-    --shard "$SLURM_ARRAY_TASK_ID/${SHARDS:-$SLURM_ARRAY_TASK_COUNT}" --threads "${SLURM_CPUS_PER_TASK:-1}"
+if [ -d "$2" ]; then
+    set -- --file "$1" --output "$3" -- "$2"
+else
+    set -- --file "$1" --files-from "$2" --template "$3"
+fi
+
+exec imfilt --update --shard "$SLURM_ARRAY_TASK_ID/${SHARDS:-$SLURM_ARRAY_TASK_COUNT}" \
+    --threads "${SLURM_CPUS_PER_TASK:-1}" "$@"

@@ -11,7 +11,7 @@ static int cells_for(ImageBox cells, int axis, double share) {
 /* A cut that leaves each side a whole number of equal shares is fair. Among those that are nearly as fair as
  * the best, the longest axis wins. */
 static int axis_to_cut(ImageBox cells, const int thickness[BOX_AXES], int count) {
-    const double slight_unfairness = 1.03;
+    const double slight_unfairness = 1.15;
     int best = -1;
     double best_load = 0, best_length = 0;
     for (int axis = 0; axis < BOX_AXES; axis++) {

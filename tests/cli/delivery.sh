@@ -3,10 +3,6 @@
 # shellcheck source=tests/cli/lib.sh
 . "$(dirname "$0")/lib.sh"
 
-need_format() {
-    imfilt --version | grep -qw "$1" || skip "this build has no $1"
-}
-
 # keeps_the_promises FORMAT
 keeps_the_promises() {
     need_format "$1"

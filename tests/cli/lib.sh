@@ -45,6 +45,10 @@ need() {
     done
 }
 
+need_format() {
+    imfilt --version | grep -q "^formats:.* $1" || skip "this build has no $1"
+}
+
 need_plain_build() {
     [ -z "${IMFILT_SANITIZED:-}" ] || skip "not possible under a sanitizer"
 }

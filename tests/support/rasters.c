@@ -135,3 +135,33 @@ void raster_check_round_trip(const uint8_t *data, size_t size, const Format *for
     raster_free(&first);
     raster_free(&second);
 }
+
+void raster_check_rewrite(const char *path, const Format *format) {
+    ReadOptions reading = raster_read_options();
+    reading.limits = (Limits){1 << 14, 16 << 20};
+    Error error = {0};
+    Reader *reader = reader_open(path, &reading, &error);
+    Raster first = {0};
+    if (reader) {
+        const Section *section = reader_section(reader, 0);
+        first =
+            raster_read(reader, 0, section->sequential ? 0 : shape_pages(section->info.shape) - 1, 7, &error);
+    }
+    if (error.failed == (first.pixels != NULL))
+        abort();
+    if (first.pixels) {
+        Geometry *geometry = &first.info.traits.geometry;
+        placement_move(&geometry->placement, AXIS_X, 3, -2);
+        WriteOptions writing = raster_write_options(format);
+        const char *copy = file_holding("", 0);
+        if (raster_write((WriteTarget){copy}, &first, reader_section(reader, 0)->metadata, &writing,
+                         &error)) {
+            Raster second = raster_load(copy, &reading, &error);
+            if (!second.pixels)
+                abort();
+            raster_free(&second);
+        }
+    }
+    raster_free(&first);
+    reader_close(reader);
+}

@@ -29,5 +29,8 @@ bool raster_write(WriteTarget target, const Raster *raster, const Metadata *meta
 
 /* The path of a file that holds these bytes until the next call. */
 const char *file_holding(const void *data, size_t size);
+/* Aborts unless the file is refused with a message, or its last page can be moved, written as `format` with
+ * the file's metadata, and read again. */
+void raster_check_rewrite(const char *path, const Format *format);
 /* Aborts unless the file is refused with a message, or survives being written as `format` and read again. */
 void raster_check_round_trip(const uint8_t *data, size_t size, const Format *format);

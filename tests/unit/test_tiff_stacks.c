@@ -183,6 +183,24 @@ static void ome_that_would_be_misread_is_refused(void **state) {
     }
 }
 
+static void an_ome_file_of_several_images_needs_a_choice(void **state) {
+    (void)state;
+#define PLANES(count, first)                                                                                 \
+    "<Pixels DimensionOrder='XYZCT' SizeX='37' SizeY='35' SizeC='1' SizeT='1' SizeZ='" count                 \
+    "'><TiffData IFD='" first "' PlaneCount='" count "'/></Pixels>"
+    const char *text = OME(PLANES("2", "0") "</Image><Image Name='second'>" PLANES("3", "2"));
+    tiffs_make("in.tif", (TiffRecipe){.pages = 5, .description = text});
+    assert_false(tiffs_readable("in.tif", false));
+    assert_said("--series");
+    assert_said("second");
+    ReadOptions options = {.limits = {1 << 20, 1 << 30}, .workers = 1, .picks_series = true, .series = 1};
+    Error error = {0};
+    Reader *reader = reader_open("in.tif", &options, &error);
+    assert_non_null(reader);
+    assert_int_equal(reader_page_count(reader), 3);
+    reader_close(reader);
+}
+
 int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(pages_fall_into_sections),
@@ -192,6 +210,7 @@ int main(void) {
         cmocka_unit_test(a_stale_description_is_not_believed_or_copied),
         cmocka_unit_test(ome_planes_are_put_in_order),
         cmocka_unit_test(ome_that_would_be_misread_is_refused),
+        cmocka_unit_test(an_ome_file_of_several_images_needs_a_choice),
     };
     return cmocka_run_group_tests(tests, enter_scratch_folder, leave_scratch_folder);
 }
