@@ -196,6 +196,13 @@ product_sources = \
 	src/cli/progress.h \
 	src/cli/report.c \
 	src/cli/report.h \
+	src/cli/show/bars.c \
+	src/cli/show/chafa.c \
+	src/cli/show/chafa.h \
+	src/cli/show/picture.c \
+	src/cli/show/show.h \
+	src/cli/show/terminal.c \
+	src/cli/show/terminal.h \
 	src/cli/table_text.c \
 	src/cli/table_text.h \
 	src/device/device.h \
@@ -238,16 +245,21 @@ product_sources = \
 	src/filters/edges/canny.c \
 	src/filters/edges/ridges.c \
 	src/filters/edges/sobel.c \
+	src/filters/files/as.c \
 	src/filters/files/copy.c \
 	src/filters/files/load.c \
 	src/filters/files/save.c \
 	src/filters/formula/expr.c \
 	src/filters/formula/stencil.c \
+	src/filters/geometry/align.c \
 	src/filters/geometry/canvas.c \
 	src/filters/geometry/page.c \
 	src/filters/geometry/project.c \
 	src/filters/geometry/resize.c \
+	src/filters/geometry/resize.h \
 	src/filters/geometry/warp.c \
+	src/filters/geometry/warping.c \
+	src/filters/geometry/warping.h \
 	src/filters/layout/montage.c \
 	src/filters/layout/over.c \
 	src/filters/layout/tile.c \
@@ -266,10 +278,17 @@ product_sources = \
 	src/filters/objects/watershed.c \
 	src/filters/registry.c \
 	src/filters/registry.h \
-	src/filters/tables/tables.c \
+	src/filters/tables/compare.c \
+	src/filters/tables/measure.c \
+	src/filters/tables/peaks.c \
+	src/filters/tables/stats.c \
+	src/filters/tables/tabulation.c \
+	src/filters/tables/tabulation.h \
+	src/filters/tone/alpha.c \
 	src/filters/tone/arithmetic.c \
 	src/filters/tone/channels.c \
 	src/filters/tone/colormap.c \
+	src/filters/tone/hue.c \
 	src/filters/tone/quantize.c \
 	src/filters/tone/srgb.c \
 	src/filters/tone/threshold.c \
@@ -278,6 +297,12 @@ product_sources = \
 	src/formats/avif/encode.c \
 	src/formats/avif/library.c \
 	src/formats/avif/library.h \
+	src/formats/bmp/bmp.c \
+	src/formats/bmp/decode.c \
+	src/formats/bmp/dib.c \
+	src/formats/bmp/dib.h \
+	src/formats/bmp/encode.c \
+	src/formats/bmp/ico.c \
 	src/formats/codec.h \
 	src/formats/colour_table.h \
 	src/formats/csv.c \
@@ -557,6 +582,15 @@ product_sources = \
 	src/nodes/formula/tabulate.h \
 	src/nodes/formula/terms.c \
 	src/nodes/formula/terms.h \
+	src/nodes/geometry/drift.c \
+	src/nodes/geometry/drift.h \
+	src/nodes/geometry/seams.c \
+	src/nodes/geometry/seams.h \
+	src/nodes/geometry/skew.c \
+	src/nodes/geometry/spectrum.c \
+	src/nodes/geometry/spectrum.h \
+	src/nodes/geometry/warp.c \
+	src/nodes/geometry/warp.h \
 	src/nodes/gradient.c \
 	src/nodes/gradient.h \
 	src/nodes/histogram.c \
@@ -567,6 +601,8 @@ product_sources = \
 	src/nodes/kernel.h \
 	src/nodes/ledger.c \
 	src/nodes/ledger.h \
+	src/nodes/levels.c \
+	src/nodes/levels.h \
 	src/nodes/linear/direct.c \
 	src/nodes/linear/direct.h \
 	src/nodes/linear/fixed.c \
@@ -611,21 +647,24 @@ product_sources = \
 	src/nodes/regions/label.c \
 	src/nodes/regions/peaks.c \
 	src/nodes/regions/regions.h \
+	src/nodes/regions/skeleton.c \
 	src/nodes/regions/watershed.c \
 	src/nodes/row_projection.c \
-	src/nodes/skew.c \
 	src/nodes/slab.c \
 	src/nodes/slab.h \
 	src/nodes/statistics.c \
 	src/nodes/statistics.h \
+	src/nodes/tables/bins.c \
 	src/nodes/tables/differences.c \
+	src/nodes/tables/outline.c \
+	src/nodes/tables/outline.h \
 	src/nodes/tables/peak_list.c \
 	src/nodes/tables/region_list.c \
+	src/nodes/tables/select.c \
+	src/nodes/tables/select.h \
 	src/nodes/tables/sink.c \
 	src/nodes/tables/stats.c \
 	src/nodes/tables/tables.h \
-	src/nodes/warp.c \
-	src/nodes/warp.h \
 	src/nodes/wide.c \
 	src/nodes/wide.h \
 	src/nodes/window_shapes.c \
@@ -667,6 +706,7 @@ product_sources = \
 	src/pipeline/grammar.c \
 	src/pipeline/meaning.c \
 	src/pipeline/meaning.h \
+	src/pipeline/names.c \
 	src/pipeline/nearest.c \
 	src/pipeline/nearest.h \
 	src/pipeline/numbers.c \
@@ -676,6 +716,8 @@ product_sources = \
 	src/pipeline/tokens.c \
 	src/pipeline/tokens.h \
 	src/pipeline/values.c \
+	src/pipeline/variables.c \
+	src/pipeline/variables.h \
 	src/pipeline/windows.c \
 	src/run/advice.c \
 	src/run/advice.h \
@@ -685,6 +727,8 @@ product_sources = \
 	src/run/budget.h \
 	src/run/losses.c \
 	src/run/losses.h \
+	src/run/preview.c \
+	src/run/preview.h \
 	src/run/pyramid.c \
 	src/run/pyramid.h \
 	src/run/run.c \
@@ -884,6 +928,7 @@ unit_tests = \
 	tests/unit/test_avif_write \
 	tests/unit/test_axes \
 	tests/unit/test_bytes \
+	tests/unit/test_colour_and_keys \
 	tests/unit/test_conduct \
 	tests/unit/test_convlayer \
 	tests/unit/test_deflate \
@@ -917,6 +962,7 @@ unit_tests = \
 	tests/unit/test_quantizer \
 	tests/unit/test_rank \
 	tests/unit/test_rearrange \
+	tests/unit/test_registration \
 	tests/unit/test_replacing \
 	tests/unit/test_resize \
 	tests/unit/test_sample_loops \
@@ -935,6 +981,7 @@ unit_tests = \
 
 fuzz_targets = \
 	tests/fuzz/fuzz_animation \
+	tests/fuzz/fuzz_bmp \
 	tests/fuzz/fuzz_expression \
 	tests/fuzz/fuzz_fits \
 	tests/fuzz/fuzz_frames \

@@ -36,6 +36,24 @@ static inline uint64_t load_unsigned(const unsigned char *from, size_t size, boo
     return value;
 }
 
+static inline unsigned load_le16(const unsigned char *from) {
+    return (unsigned)load_unsigned(from, 2, false);
+}
+
+static inline uint32_t load_le32(const unsigned char *from) {
+    return (uint32_t)load_unsigned(from, 4, false);
+}
+
+static inline void store_le16(unsigned char *to, unsigned value) {
+    to[0] = (unsigned char)value;
+    to[1] = (unsigned char)(value >> 8);
+}
+
+static inline void store_le32(unsigned char *to, uint32_t value) {
+    store_le16(to, value);
+    store_le16(to + 2, value >> 16);
+}
+
 static inline void store_be16(unsigned char *to, unsigned value) {
     to[0] = (unsigned char)(value >> 8);
     to[1] = (unsigned char)value;

@@ -39,6 +39,11 @@ typedef struct {
 size_t sample_size(SampleType type);
 double sample_white(SampleType type);     /* the largest integer, or 1 */
 const char *sample_name(SampleType type); /* "u8", "u16", "float", "s16" */
+/* Of an integer type. */
+static inline int sample_lowest(SampleType type) {
+    return type == SAMPLE_S16 ? INT16_MIN : 0;
+}
+
 /* Whether a sample of `type` can be exactly `value`. */
 bool sample_holds(SampleType type, double value);
 

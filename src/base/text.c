@@ -21,8 +21,12 @@ int span_shown_length(Span span) {
     return (int)length;
 }
 
+bool spans_equal(Span a, Span b) {
+    return span_length(a) == span_length(b) && (span_empty(a) || memcmp(a.at, b.at, span_length(a)) == 0);
+}
+
 bool span_is(Span span, const char *text) {
-    return take(&span, text) && span_empty(span);
+    return spans_equal(span, span_of(text));
 }
 
 bool span_is_utf8(Span span) {
@@ -102,6 +106,13 @@ bool take_line_break(Span *span) {
 Span take_line(Span *span) {
     const char *start = span->at;
     while (!span_empty(*span) && *span->at != '\n' && *span->at != '\r')
+        span->at++;
+    return (Span){start, span->at};
+}
+
+Span take_list_item(Span *span) {
+    const char *start = span->at;
+    while (!span_empty(*span) && *span->at != ',')
         span->at++;
     return (Span){start, span->at};
 }

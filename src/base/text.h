@@ -15,6 +15,7 @@ typedef struct {
 Span span_of(const char *text);
 int span_shown_length(Span span);
 bool span_is(Span span, const char *text);
+bool spans_equal(Span a, Span b);
 bool span_is_utf8(Span span);
 Span span_trimmed(Span span);
 
@@ -51,6 +52,8 @@ void skip_blanks(Span *span);
 bool take_line_break(Span *span);
 /* Up to the line break, which stays. */
 Span take_line(Span *span);
+/* Up to the next comma, which stays. */
+Span take_list_item(Span *span);
 /* A letter, then letters, digits and any of `also`. Empty if there is none. */
 Span take_name(Span *span, const char *also);
 bool take_minus(Span *span);

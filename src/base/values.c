@@ -23,6 +23,10 @@ bool values_need_floats(const Values *values) {
     return values->quantity == QUANTITY_FIGURES || values->quantity == QUANTITY_MEASURES;
 }
 
+bool values_are_open_ended(const Values *values) {
+    return values->type == SAMPLE_F32 || values->type == SAMPLE_S16 || values_need_floats(values);
+}
+
 void values_lower(Values *values, Fidelity most) {
     if (values->fidelity > most)
         values->fidelity = most;

@@ -55,6 +55,8 @@ Values values_new(SampleType type);
 bool values_declare_white(const Values *values);
 bool values_name_classes(const Values *values); /* labels, or what --indexed reads */
 bool values_need_floats(const Values *values);
+/* Whether 0 and white say nothing of where the samples lie. */
+bool values_are_open_ended(const Values *values);
 
 /* Once samples are mixed they are no longer bilevel, a mask, classes or labels. */
 void values_lower(Values *values, Fidelity most);

@@ -10,6 +10,7 @@
 #include "cli/explain.h"
 #include "cli/help/help.h"
 #include "cli/info.h"
+#include "cli/show/chafa.h"
 
 static Status refuse(const Error *error) {
     report("%s", error->message);
@@ -29,9 +30,10 @@ static void hint_at_usage(const Options *options) {
 static bool read_pipeline(Pipeline *pipeline, const Options *options) {
     const char *script = options->text[OPTION_FILE], *text = options->operands[0];
     const ReadOptions *read = &options->build.read;
+    Variables variables = {options->definitions, options->definition_count};
     Error error = {0};
-    if (script ? pipeline_load(pipeline, script, read, &error)
-               : pipeline_parse(pipeline, text, strlen(text), NULL, read, &error))
+    if (script ? pipeline_load(pipeline, script, variables, read, &error)
+               : pipeline_parse(pipeline, text, strlen(text), NULL, variables, read, &error))
         return true;
     report_in_pipeline(&error, pipeline, script);
     if (!script)
@@ -62,7 +64,7 @@ static Status filter_inputs(Options *options, const Pipeline *pipeline) {
     bool ready = options_agree(options, pipeline_last_filter(pipeline), &error) &&
                  inputs_gather(&inputs, options, !options->given[OPTION_FILE], &error) &&
                  jobs_init(&jobs, options, pipeline, &inputs, &error) && jobs_check(&jobs, &error) &&
-                 open_device(options, &error);
+                 (!jobs.shows_picture || chafa_load(&error)) && open_device(options, &error);
     Status status = ready ? run_jobs(&jobs) : refuse(&error);
     if (options->build.device && options->given[OPTION_VERBOSE] && !options->given[OPTION_EXPLAIN])
         explain_traffic(device_traffic(options->build.device));

@@ -16,6 +16,12 @@ const OptionSpec option_table[OPTION_COUNT] = {
                          "Nothing is replaced unless all inputs exist. A file loses only what the command "
                          "asks, or else stays as it is and fails. Not with -u or -t.",
                          .keeps_bytes = true},
+    [OPTION_SHOW] = {"show", 0, NULL, "draw the result in the terminal",
+                     "No output need be named. It uses the terminal's graphics if it has them, and otherwise "
+                     "coloured blocks, also in a pipe, where COLUMNS and LINES give the size. Floats and "
+                     "signed samples are stretched from black to white, and labels are coloured. Of a stack "
+                     "it shows up to six pages, and of a histogram a bar chart.",
+                     .keeps_bytes = true},
     [OPTION_STACK] = {"stack", 0, NULL, "read all inputs as the pages of one image",
                       "Placeholders take the first input's name."},
     [OPTION_FRAMES] = {"frames", 0, NULL, "standard input is a stream of images",
@@ -26,10 +32,14 @@ const OptionSpec option_table[OPTION_COUNT] = {
     [OPTION_FILE] = {"file", 'f', "SCRIPT", "read the pipeline from a file",
                      "Paths in it are relative to that file.", .offer = OFFER_FILES, .keeps_bytes = true},
 
+    [OPTION_DEFINE] = {"define", 'D', "NAME=VALUE", "the value of ${NAME} in the pipeline",
+                       "It may be given for several names. A value stays within its word, whatever it holds. "
+                       "It is an error if the pipeline does not use the name.",
+                       .keeps_bytes = true},
     [OPTION_TYPE] = {"type", 't', "T", "the output's format",
                      "The default follows the output's extension, in any letter case, and for -o - or a "
                      "replaced file is the input's format. CSV holds one channel of one page, unrounded.",
-                     "png|jpeg|tiff|pnm|pbm|pam|csv|npy|webp|avif|gif|nifti|fits|zarr",
+                     "png|jpeg|tiff|pnm|pbm|pam|csv|npy|webp|avif|gif|bmp|ico|nifti|fits|zarr",
                      .heading = "Formats and values"},
     [OPTION_DEPTH] =
         {"depth", 'd', "D", "the output's samples",

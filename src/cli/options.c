@@ -150,6 +150,9 @@ static bool apply_value(Options *options, OptionId id, const char *text, Error *
             choice_index(option_table[id].choices, span_of(text)) >= 0)
             return fail(error, "--type: this build has no library for %s", text);
         return build->format || refuse_choice(id, text, error);
+    case OPTION_DEFINE:
+        options->definitions[options->definition_count++] = text;
+        return is_definition(text) || refuse_value(id, text, "NAME=VALUE, such as sigma=1.5", error);
     case OPTION_WHITE:
         return (parse_number(text, &build->white) && isnormal((float)build->white) && build->white > 0) ||
                refuse_value(id, text, "a positive number", error);
@@ -316,8 +319,9 @@ static void settle(Options *options) {
 bool options_parse(Options *options, int argc, char **argv, Error *error) {
     *options = (Options){.build = {.limits.pixels = DEFAULT_MAX_PIXELS, .background = {1, 1, 1}},
                          .shard_count = 1,
-                         .operands = calloc((size_t)argc + 1, sizeof *options->operands)};
-    if (!options->operands)
+                         .operands = calloc((size_t)argc + 1, sizeof *options->operands),
+                         .definitions = calloc((size_t)argc, sizeof *options->definitions)};
+    if (!options->operands || !options->definitions)
         return fail_memory(error);
     GetoptTables tables = getopt_tables();
     for (int code; check_dashes(argv[optind], error) &&
@@ -340,6 +344,7 @@ bool options_parse(Options *options, int argc, char **argv, Error *error) {
 
 void options_free(Options *options) {
     free(options->operands);
+    free(options->definitions);
 }
 
 bool options_agree(const Options *options, const Filter *last, Error *error) {
@@ -350,6 +355,8 @@ bool options_agree(const Options *options, const Filter *last, Error *error) {
         {OPTION_PYRAMID, OPTION_SHARD},     {OPTION_FRAMES, OPTION_STACK},
         {OPTION_FRAMES, OPTION_SHARD},      {OPTION_FRAMES, OPTION_DEPFILE},
         {OPTION_FRAMES, OPTION_UPDATE},     {OPTION_FRAMES, OPTION_EXPLAIN},
+        {OPTION_SHOW, OPTION_FRAMES},       {OPTION_SHOW, OPTION_SHARD},
+        {OPTION_SHOW, OPTION_EXPLAIN},
     };
     const bool *given = options->given;
     for (size_t i = 0; i < COUNT_OF(clashes); i++)
@@ -358,11 +365,13 @@ bool options_agree(const Options *options, const Filter *last, Error *error) {
                         option_table[clashes[i][1]].name);
     if (options->build.along == ALONG_C && !given[OPTION_STACK])
         return fail(error, "--along c goes with --stack, and makes the inputs the channels of one image");
+    if (given[OPTION_SHOW] && given[OPTION_OUTPUT] && is_standard_stream(options->text[OPTION_OUTPUT]))
+        return fail(error, "--show draws on standard output, so -o must name a file");
     if (given[OPTION_JSON] && !filter_makes_table(last))
         return fail(error, "--json goes with --info, or with a pipeline that ends in a table, such as stats");
     if (!given[OPTION_OUTPUT] && !given[OPTION_TEMPLATE] && !given[OPTION_IN_PLACE] &&
-        !given[OPTION_EXPLAIN] && !filter_makes_table(last) && !last->only_saves)
-        return fail(error, "no output: give -o PATH, -O TEMPLATE or --in-place");
+        !given[OPTION_EXPLAIN] && !given[OPTION_SHOW] && !filter_makes_table(last) && !last->only_saves)
+        return fail(error, "no output: give -o PATH, -O TEMPLATE, --in-place or --show");
     return true;
 }
 

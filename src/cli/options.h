@@ -11,6 +11,8 @@ typedef struct {
     const char *text[OPTION_COUNT]; /* values as typed, or NULL */
     const char **operands;
     int operand_count;
+    const char **definitions; /* of -D */
+    int definition_count;
 
     BuildOptions build; /* `format` is -t's; it and the workers are settled for each file */
     WriteOptions write;

@@ -4,6 +4,7 @@
 #include <math.h>
 
 #include "base/paths.h"
+#include "base/units.h"
 #include "cli/escape.h"
 
 enum { LONGEST_CELL = 64 }; /* a column's name, a number and their punctuation */
@@ -83,6 +84,11 @@ static char *print_number(char *to, double value, TableStyle style) {
     return to + snprintf(to, LONGEST_CELL / 2, "%.*g", is_short ? DBL_DIG : DBL_DECIMAL_DIG, value);
 }
 
+static char *print_unit(char *to, double metres, TableStyle style) {
+    const char *quote = style == TABLE_JSON ? "\"" : "";
+    return stpcpy(stpcpy(stpcpy(to, quote), length_unit_of_size(metres)->name), quote);
+}
+
 bool table_print_rows(Buffer *text, const Table *table, const char *file, TableStyle style, Error *error) {
     char *start = row_start(file, style);
     if (!start)
@@ -96,7 +102,8 @@ bool table_print_rows(Buffer *text, const Table *table, const char *file, TableS
                 end = stpcpy(stpcpy(stpcpy(end, ", \""), table->columns[i]), "\": ");
             else
                 *end++ = ',';
-            end = print_number(end, cells[at++], style);
+            bool is_unit = table->ends_with_unit && i == table->column_count - 1;
+            end = (is_unit ? print_unit : print_number)(end, cells[at++], style);
         }
         stpcpy(end, style == TABLE_JSON ? "}\n" : "\n");
         printed = append_text(text, start, error) && append_text(text, line, error);

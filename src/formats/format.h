@@ -49,7 +49,7 @@ typedef struct {
 // clang-format off
 #define EACH_FORMAT(X) \
     X(png) X(jpeg) X(tiff) X(pnm) X(pbm) X(pam) X(csv) X(npy) WITH_WEBP(X) WITH_AVIF(X) WITH_GIF(X) \
-    WITH_HEIF(X) WITH_NIFTI(X) WITH_FITS(X) WITH_ZARR(X)
+    WITH_HEIF(X) X(bmp) X(ico) WITH_NIFTI(X) WITH_FITS(X) WITH_ZARR(X)
 // clang-format on
 
 #ifdef HAVE_WEBP

@@ -258,6 +258,17 @@ int quantizer_choose(Quantizer *quantizer, int most, Rgba palette[MOST_COLOURS])
     return count;
 }
 
+int quantizer_adopt(Quantizer *quantizer, int count, Rgba palette[MOST_COLOURS + 1]) {
+    for (int i = 0; i < quantizer->cell_count; i++)
+        quantizer->has_clear |= rgba_alpha(quantizer->cells[i].key) < HALF_OPAQUE;
+    quantizer->group_count = count;
+    for (int i = 0; i < 4 * count; i++)
+        quantizer->colours[i / 4][i % 4] = palette[i / 4].channels[i % 4];
+    take_means(quantizer, (const Group[MOST_COLOURS]){0});
+    palette[count] = (Rgba){0};
+    return count + quantizer->has_clear;
+}
+
 static uint8_t index_of(Quantizer *quantizer, Rgba pixel) {
     if (quantizer->is_exact)
         return (uint8_t)colour_table_find(&quantizer->distinct, pixel);

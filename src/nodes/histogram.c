@@ -14,13 +14,12 @@
 #include "nodes/ledger.h"
 #include "simd/detail.h"
 
-enum { BIN_BITS = 16, BINS = 1 << BIN_BITS, ENDS = 2 };
+enum { BIN_BITS = 16, BINS = 1 << BIN_BITS, ENDS = 2, TRIANGLE_BINS = 256 };
 /* A strip is worth clearing and adding up its bins for. */
 enum { SAMPLES_A_BIN = 16 };
 
 /* A whole number has a bin of its own. A float's is by how far along the range it lies, or by either half of
- * its key.
- */
+ * its key. */
 typedef enum { BY_VALUE, BY_FRACTION, BY_UPPER_HALF, BY_LOWER_HALF } Binning;
 
 typedef struct {
@@ -28,6 +27,7 @@ typedef struct {
     SampleType type;
     int bins; /* of one histogram */
     double tails, if_flat;
+    LevelMethod method;
 } Counting;
 
 /* The ledger. Lower halves have a histogram for each end, after the first one. */
@@ -38,24 +38,33 @@ typedef struct {
     uint64_t counts[];
 } Tally;
 
-static int lowest_value(SampleType type) {
-    return type == SAMPLE_S16 ? INT16_MIN : 0;
-}
-
 static size_t bins_scratch(const Node *node, int width, int height) {
     (void)width, (void)height;
     return (size_t)((const Counting *)node->params)->bins * TONE_TALLIES * sizeof(uint32_t);
 }
 
-/* The range's two ends lie in the middles of the first bin and the last. */
-static void count_by_fraction(uint32_t *bins, const float *values, int width, const float *range) {
+/* For floats: the first bin's middle, and the width of each. Otsu's many bins have the range's ends in the
+ * middles of the first and the last. The triangle's few divide the range. */
+typedef struct {
+    double first, width;
+} Spacing;
+
+static Spacing spacing_of(const Counting *counting, const float *range) {
+    double low = range[RANGE_LOW], length = range[RANGE_HIGH] - low;
+    if (counting->method == LEVEL_OTSU)
+        return (Spacing){low, length / (counting->bins - 1)};
+    return (Spacing){low + length / counting->bins / 2, length / counting->bins};
+}
+
+static void count_by_fraction(uint32_t *bins, const float *values, int width, const Counting *counting,
+                              const float *range) {
     if (!(range[RANGE_LOW] < range[RANGE_HIGH]))
         return;
-    double scale = (BINS - 1) / ((double)range[RANGE_HIGH] - range[RANGE_LOW]);
-    double first_edge = range[RANGE_LOW] - 0.5 / scale;
-    for (int x = 0; x < width; x++)
+    Spacing spacing = spacing_of(counting, range);
+    double first_edge = spacing.first - spacing.width / 2, scale = 1 / spacing.width;
+    for (int x = 0, last = counting->bins - 1; x < width; x++)
         if (isfinite(values[x]))
-            bins[(uint32_t)((values[x] - first_edge) * scale)]++;
+            bins[int_min((int)((values[x] - first_edge) * scale), last)]++;
 }
 
 static void count_upper_halves(uint32_t *bins, const float *values, int width) {
@@ -75,10 +84,11 @@ static void count_lower_halves(uint32_t *bins, const float *values, int width, c
     }
 }
 
-static void count_floats(uint32_t *bins, const float *values, int width, Binning binning, const Tile *in) {
-    if (binning == BY_FRACTION)
-        count_by_fraction(bins, values, width, *in[LEDGER_INPUTS + 1].rows);
-    else if (binning == BY_UPPER_HALF)
+static void count_floats(uint32_t *bins, const float *values, int width, const Counting *counting,
+                         const Tile *in) {
+    if (counting->binning == BY_FRACTION)
+        count_by_fraction(bins, values, width, counting, *in[LEDGER_INPUTS + 1].rows);
+    else if (counting->binning == BY_UPPER_HALF)
         count_upper_halves(bins, values, width);
     else
         count_lower_halves(bins, values, width, ledger_memory(in));
@@ -100,11 +110,11 @@ static void compute_counting(const Node *node, const Tile *in, const Tile *out, 
     assert(image->type == counting->type && strip_histograms(counting) <= TONE_TALLIES);
     uint32_t *bins = memset(scratch, 0, used * sizeof *bins);
     /* Flipping the top bit of a signed sample counts from the lowest value. */
-    uint16_t offset = (uint16_t)lowest_value(image->type);
+    uint16_t offset = (uint16_t)sample_lowest(image->type);
     for (int i = 0, width = image->width; i < tile_row_count(image); i++) {
         const uint16_t *words = image->rows[i];
         if (image->type == SAMPLE_F32)
-            count_floats(bins, image->rows[i], width, counting->binning, in);
+            count_floats(bins, image->rows[i], width, counting, in);
         else if (image->type == SAMPLE_U8)
             detail_loops()->count_tones(bins, image->rows[i], 0, width, 1, SAMPLE_U8);
         else
@@ -133,13 +143,14 @@ static void count(Ledger *ledger, Node *node, Node *range, Binning binning) {
 static Ledger open_tally(Graph *graph, const Node *node, Counting counting, int histograms, bool all_slices) {
     counting.type = node->shape.type;
     counting.bins = counting.type == SAMPLE_U8 ? TONE_BINS : BINS;
+    if (counting.type == SAMPLE_F32 && counting.method == LEVEL_TRIANGLE)
+        counting.bins = TRIANGLE_BINS;
     return ledger_open(graph, node->shape, all_slices,
                        sizeof(Tally) + (size_t)histograms * counting.bins * sizeof(uint64_t), true,
                        graph_copy(graph, &counting, sizeof counting));
 }
 
-/* The bin that holds the sample at `rank`, which becomes its rank within that bin. */
-static uint32_t find_bin(const uint64_t *counts, uint64_t *rank) {
+uint32_t histogram_find_bin(const uint64_t *counts, uint64_t *rank) {
     uint32_t bin = 0;
     for (; *rank >= counts[bin]; bin++)
         *rank -= counts[bin];
@@ -158,7 +169,7 @@ static void compute_finding_ends(const Node *node, const Tile *in, const Tile *o
     uint64_t left_out = (uint64_t)fmin((double)total * counting->tails + 1e-9, (double)(total - 1) / 2);
     for (int end = 0; end < ENDS && !tally->is_empty; end++) {
         tally->ranks[end] = end == RANGE_LOW ? left_out : total - 1 - left_out;
-        tally->upper[end] = find_bin(tally->counts, &tally->ranks[end]);
+        tally->upper[end] = histogram_find_bin(tally->counts, &tally->ranks[end]);
     }
 }
 
@@ -166,9 +177,9 @@ static float value_at_end(const Tally *tally, size_t end, SampleType type) {
     if (tally->is_empty)
         return end == RANGE_LOW ? INFINITY : -INFINITY;
     if (type != SAMPLE_F32)
-        return (float)((int)tally->upper[end] + lowest_value(type));
+        return (float)((int)tally->upper[end] + sample_lowest(type));
     uint64_t rank = tally->ranks[end];
-    uint32_t lower = find_bin(tally->counts + (1 + end) * BINS, &rank);
+    uint32_t lower = histogram_find_bin(tally->counts + (1 + end) * BINS, &rank);
     assert(lower < BINS);
     return float_of_order(tally->upper[end] << BIN_BITS | lower);
 }
@@ -190,53 +201,29 @@ Node *histogram_range(Graph *graph, Node *node, double tails, bool all_slices) {
     return ledger_values(&ledger, "range without tails", compute_range, ENDS, NULL);
 }
 
-/* Otsu's method (1979): the best split has the greatest variance between its two classes, which is in
- * proportion to both their counts and the square of the gap between their means. Returns the middle between
- * the two occupied bins that it falls between; below 0 without two. */
-static double best_split(const uint64_t *counts, int bins) {
-    double total = 0, sum = 0, below = 0, sum_below = 0, best = -1, split = -1;
-    for (int bin = 0; bin < bins; bin++) {
-        total += (double)counts[bin];
-        sum += (double)counts[bin] * bin;
-    }
-    for (int bin = 0, previous = 0; bin < bins; bin++) {
-        if (counts[bin] == 0)
-            continue;
-        if (below > 0) {
-            double gap = sum_below / below - (sum - sum_below) / (total - below);
-            double variance = below * (total - below) * gap * gap;
-            if (variance > best) {
-                best = variance;
-                split = (previous + bin) / 2.0;
-            }
-        }
-        below += (double)counts[bin];
-        sum_below += (double)counts[bin] * bin;
-        previous = bin;
-    }
-    return split;
-}
-
-static void compute_otsu(const Node *node, const Tile *in, const Tile *out, void *scratch) {
+static void compute_level(const Node *node, const Tile *in, const Tile *out, void *scratch) {
     (void)scratch;
     const Counting *counting = node->params;
     const float *range = counting->type == SAMPLE_F32 ? *in[LEDGER_INPUTS].rows : NULL;
-    double split = best_split(((const Tally *)ledger_memory(in))->counts, counting->bins);
+    double split =
+        level_in_histogram(counting->method, ((const Tally *)ledger_memory(in))->counts, counting->bins);
     float *level = out->rows[0];
     if (split < 0) {
         *level = (float)counting->if_flat;
         return;
     }
     if (range)
-        split = range[RANGE_LOW] + split * ((double)range[RANGE_HIGH] - range[RANGE_LOW]) / (BINS - 1);
+        split = spacing_of(counting, range).first + split * spacing_of(counting, range).width;
     else
-        split += lowest_value(counting->type);
+        split += sample_lowest(counting->type);
     /* Rounding up could put the level on the upper class's first value. */
     *level = (float)split > split ? nextafterf((float)split, -INFINITY) : (float)split;
 }
 
-Node *histogram_otsu(Graph *graph, Node *node, Node *range, double if_flat, bool all_slices) {
-    Ledger ledger = open_tally(graph, node, (Counting){.if_flat = if_flat}, 1, all_slices);
+Node *histogram_level(Graph *graph, Node *node, Node *range, LevelMethod method, double if_flat,
+                      bool all_slices) {
+    Ledger ledger = open_tally(graph, node, (Counting){.if_flat = if_flat, .method = method}, 1, all_slices);
     count(&ledger, node, range, range ? BY_FRACTION : BY_VALUE);
-    return ledger_values(&ledger, "Otsu's level", compute_otsu, 1, range);
+    return ledger_values(&ledger, method == LEVEL_OTSU ? "Otsu's level" : "the triangle's level",
+                         compute_level, 1, range);
 }

@@ -2,9 +2,14 @@
 #pragma once
 
 #include "engine/graph.h"
+#include "nodes/levels.h"
 
 enum { RANGE_LOW, RANGE_HIGH };
 
 Node *histogram_range(Graph *graph, Node *node, double tails, bool all_slices);
 /* Floats need their `range`; for other types it is NULL. */
-Node *histogram_otsu(Graph *graph, Node *node, Node *range, double if_flat, bool all_slices);
+Node *histogram_level(Graph *graph, Node *node, Node *range, LevelMethod method, double if_flat,
+                      bool all_slices);
+
+/* The bin that holds the sample at `rank`, which becomes its rank within that bin. */
+uint32_t histogram_find_bin(const uint64_t *counts, uint64_t *rank);

@@ -46,6 +46,10 @@ static double magnitude_of(PointStep step, const double in[MAX_POINT_INPUTS], co
         return k[0] + a;
     case POINT_CLIP:
         return fmax(k[0], k[1]);
+    case POINT_CONTRAST:
+    case POINT_UNDO_CONTRAST:
+    case POINT_POSTERIZE:
+        return k[0];
     case POINT_ABOVE:
         return k[1];
     case POINT_DIVIDE:

@@ -79,10 +79,11 @@ Node *statistics_range(Graph *graph, Node *node, double tails, bool all_slices, 
     return histogram_range(graph, node, tails, all_slices);
 }
 
-Node *statistics_otsu(Graph *graph, Node *node, double if_flat, bool all_slices, bool computed) {
+Node *statistics_level(Graph *graph, Node *node, LevelMethod method, double if_flat, bool all_slices,
+                       bool computed) {
     Node *range =
         node->shape.type == SAMPLE_F32 ? statistics_range(graph, node, 0, all_slices, computed) : NULL;
-    return histogram_otsu(graph, node, range, if_flat, all_slices);
+    return histogram_level(graph, node, range, method, if_flat, all_slices);
 }
 
 Input statistics_spread(Graph *graph, Node *measured, int index, const Node *node) {

@@ -4,13 +4,14 @@
 #pragma once
 
 #include "nodes/histogram.h"
+#include "nodes/levels.h"
 
 /* The least and greatest sample, leaving out the share `tails` at each end. With no sample, low is above
  * high. If the samples were `computed`, a range that rounding explains is none. */
 Node *statistics_range(Graph *graph, Node *node, double tails, bool all_slices, bool computed);
-/* The level that parts the samples into the two classes of least variance; `if_flat` when they are all alike.
- */
-Node *statistics_otsu(Graph *graph, Node *node, double if_flat, bool all_slices, bool computed);
+/* The level that parts the samples into two classes; `if_flat` when they are all alike. */
+Node *statistics_level(Graph *graph, Node *node, LevelMethod method, double if_flat, bool all_slices,
+                       bool computed);
 /* Gives every sample of `node` its own page's or volume's value `index`, as an input of a step on single
  * samples. */
 Input statistics_spread(Graph *graph, Node *measured, int index, const Node *node);

@@ -59,9 +59,21 @@ static bool refuse_surplus(const Matching *matching, const Value *value) {
     return fail_at(error, excerpt, "%s: too many values; see imfilt --help=%s", filter->name, filter->name);
 }
 
+/* In `warp from=... to=... bicubic`, the word passes a parameter that may be left out. */
+static bool suits_a_later_one(const Matching *matching, int index, Span word) {
+    const Param *params = matching->filter->params;
+    if (params[index].required || choice_index(params[index].choices, word) >= 0)
+        return false;
+    for (int i = index + 1; i < matching->param_count; i++)
+        if (params[i].positional && !matching->values[i] && choice_index(params[i].choices, word) >= 0)
+            return true;
+    return false;
+}
+
 static bool match_positional(const Matching *matching, const Value *value) {
     for (int i = 0; i < matching->param_count; i++)
-        if (matching->filter->params[i].positional && !matching->values[i]) {
+        if (matching->filter->params[i].positional && !matching->values[i] &&
+            !suits_a_later_one(matching, i, value->token.text)) {
             matching->values[i] = value;
             return true;
         }
@@ -101,6 +113,7 @@ static bool bind_one(const Matching *matching, int index, const Param *param, Ex
                        matching->operand_used};
     arg->given = value != NULL;
     arg->excerpt = binding.value->token.excerpt;
+    arg->text = binding.value->token.text;
     arg->choices = param->choices;
     arg->choice = -1;
     if (!value && param->required)

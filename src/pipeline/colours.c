@@ -6,13 +6,14 @@
 #include "base/sizes.h"
 #include "pipeline/parser.h"
 
-/* CSS's basic names, and one more. */
+/* CSS's basic names and its commonest others, and `clear`. */
 static const char *const named_colours[][2] = {
-    {"black", "000000"},   {"silver", "c0c0c0"}, {"gray", "808080"},   {"white", "ffffff"},
-    {"maroon", "800000"},  {"red", "ff0000"},    {"purple", "800080"}, {"fuchsia", "ff00ff"},
-    {"green", "008000"},   {"lime", "00ff00"},   {"olive", "808000"},  {"yellow", "ffff00"},
-    {"navy", "000080"},    {"blue", "0000ff"},   {"teal", "008080"},   {"aqua", "00ffff"},
-    {"clear", "00000000"},
+    {"black", "000000"},         {"silver", "c0c0c0"},  {"gray", "808080"},   {"white", "ffffff"},
+    {"maroon", "800000"},        {"red", "ff0000"},     {"purple", "800080"}, {"fuchsia", "ff00ff"},
+    {"green", "008000"},         {"lime", "00ff00"},    {"olive", "808000"},  {"yellow", "ffff00"},
+    {"navy", "000080"},          {"blue", "0000ff"},    {"teal", "008080"},   {"aqua", "00ffff"},
+    {"cyan", "00ffff"},          {"magenta", "ff00ff"}, {"orange", "ffa500"}, {"grey", "808080"},
+    {"transparent", "00000000"}, {"clear", "00000000"},
 };
 
 static bool read_colour(Span text, bool needs_mark, double rgba[4]) {
@@ -80,6 +81,13 @@ bool check_edge_digits(const Binding *binding) {
                                      SHOWN(text));
 }
 
+/* A file's name may hold a comma too, but also an extension. */
+bool is_colour_list(Span text) {
+    double rgb[3];
+    return read_opaque(take_list_item(&(Span){text.at, text.end}), rgb) &&
+           !memchr(text.at, '.', span_length(text));
+}
+
 bool bind_colours(const Binding *binding) {
     Span text = binding->value->token.text;
     Arg *arg = binding->arg;
@@ -88,12 +96,8 @@ bool bind_colours(const Binding *binding) {
         return false;
     arg->list = list;
     do {
-        Span colour = {text.at, text.at};
-        while (colour.end < text.end && *colour.end != ',')
-            colour.end++;
-        if (!read_opaque(colour, list + 3 * (size_t)arg->count++))
+        if (!read_opaque(take_list_item(&text), list + 3 * (size_t)arg->count++))
             return refuse_syntax(binding);
-        text.at = colour.end;
     } while (take(&text, ","));
     return arg->count > 1 || refuse_syntax(binding);
 }

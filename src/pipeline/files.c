@@ -26,11 +26,10 @@ static bool resolve_path(const Binding *binding) {
     if (span_empty(name))
         return refuse_syntax(binding);
     const char *directory = binding->parser->directory;
-    /* These placeholders bring the input's own folder. */
-    Span rest = name;
+    /* A name from the command line is relative to the working folder, as all others there are. */
     bool beside_input = (binding->param->type == PARAM_OUTPUT || binding->param->type == PARAM_INPUT) &&
-                        (take(&rest, "{}") || take(&rest, "{.}") || take(&rest, "{//}"));
-    if (!directory || *name.at == '/' || beside_input)
+                        template_starts_in_input_folder(name.at);
+    if (!directory || *name.at == '/' || beside_input || binding->value->token.starts_as_given)
         directory = span_is(name, "-") ? "." : ""; /* a lone - would be standard input */
     size_t length = strlen(directory);
     char *path = parser_alloc(binding->parser, length + span_length(name) + 2, 1);
@@ -75,9 +74,7 @@ static bool refuse_unreadable(const Binding *binding, int cause) {
                    strerror(cause), nearest_hint(&nearest));
 }
 
-static bool resolve_input(const Binding *binding) {
-    if (!resolve_path(binding))
-        return false;
+static bool list_input(const Binding *binding) {
     const char *path = binding->arg->path;
     struct stat status;
     if (stat(path, &status) != 0 || access(path, R_OK) != 0)
@@ -89,6 +86,19 @@ static bool resolve_input(const Binding *binding) {
         if (strcmp(pipeline->reads[i], path) == 0)
             return true;
     return append_path(binding->parser, &pipeline->reads, &pipeline->read_count, path);
+}
+
+static bool resolve_input(const Binding *binding) {
+    return resolve_path(binding) && list_input(binding);
+}
+
+/* Leaves either a path or a name in the Arg. */
+static bool resolve_image(const Binding *binding) {
+    if (!resolve_path(binding) || !bind_reference(binding))
+        return false;
+    if (binding->arg->named)
+        binding->arg->path = NULL;
+    return true;
 }
 
 static bool load_grid(const Binding *binding, Grid *grid) {
@@ -188,7 +198,11 @@ bool bind_operand(const Binding *binding) {
     double number;
     if (take_number(&text, '.', &number) && (span_empty(text) || span_is(text, "%")))
         return bind_scalar(binding);
-    return resolve_input(binding);
+    return resolve_image(binding) && (binding->arg->named || list_input(binding));
+}
+
+bool bind_palette(const Binding *binding) {
+    return is_colour_list(binding->value->token.text) ? bind_colours(binding) : bind_operand(binding);
 }
 
 bool bind_output(const Binding *binding) {
@@ -206,6 +220,8 @@ bool bind_output(const Binding *binding) {
 
 bool bind_input(const Binding *binding) {
     Pipeline *pipeline = binding->parser->pipeline;
-    return resolve_path(binding) &&
+    if (!resolve_image(binding))
+        return false;
+    return binding->arg->named ||
            append_path(binding->parser, &pipeline->loads, &pipeline->load_count, binding->arg->path);
 }

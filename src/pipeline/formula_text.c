@@ -78,7 +78,7 @@ static PRINTF_LIKE(3, 4) int fail_within(const Reading *reading, Span span, cons
     Error cause = {0};
     FAIL_WITH_ARGUMENTS(&cause, format);
     Excerpt excerpt = binding->arg->excerpt;
-    if (binding->arg->given)
+    if (binding->arg->given && !binding->value->token.has_variables)
         excerpt = (Excerpt){(size_t)(span.at - binding->parser->pipeline->text), span_length(span)};
     fail_at(binding->parser->error, excerpt, "%s: %s", binding->stage->filter->name, cause.message);
     return FAILED;

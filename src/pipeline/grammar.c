@@ -12,7 +12,9 @@ typedef struct StageLink {
 static bool parse_chain(Parser *parser, Chain *chain);
 
 static bool advance(Parser *parser) {
-    return tokens_advance(&parser->tokens, parser->error);
+    return tokens_advance(&parser->tokens, parser->error) &&
+           variables_substitute(parser->variables, parser->variable_used, &parser->tokens.token,
+                                &parser->pipeline->arena, parser->error);
 }
 
 static bool at(const Parser *parser, TokenKind kind) {
@@ -64,8 +66,38 @@ static bool parse_value(Parser *parser, Value *value) {
 
 /* What other tools call a filter, and its name here. */
 static const char *const foreign_names[][2] = {
-    {"blur", "gaussian"}, {"gaussblur", "gaussian"}, {"convolve", "kernel"}, {"sharpen", "unsharp"},
-    {"scale", "resize"},  {"negate", "invert"},      {"mean", "box"},        {"mirror", "flip"},
+    {"blur", "gaussian"},
+    {"gaussblur", "gaussian"},
+    {"convolve", "kernel"},
+    {"sharpen", "unsharp"},
+    {"scale", "resize"},
+    {"negate", "invert"},
+    {"mean", "box"},
+    {"mirror", "flip"},
+    {"composite", "over"},
+    {"compose", "over"},
+    {"overlay", "over"},
+    {"watermark", "over"},
+    {"border", "pad"},
+    {"extent", "pad"},
+    {"despeckle", "median"},
+    {"denoise", "nlmeans"},
+    {"brightness", "gamma"},
+    {"brighten", "gamma"},
+    {"saturation", "saturate"},
+    {"modulate", "saturate"},
+    {"hue", "saturate"},
+    {"transparent", "key"},
+    {"opacity", "alpha"},
+    {"colorize", "tint"},
+    {"grayscale", "gray"},
+    {"greyscale", "gray"},
+    {"skeletonize", "skeleton"},
+    {"thin", "skeleton"},
+    {"register", "align"},
+    {"stabilize", "align"},
+    {"stitch", "untile"},
+    {"dither", "quantize"},
 };
 
 static void offer_filters(Nearest *nearest) {
@@ -101,9 +133,12 @@ static bool refuse_name(Parser *parser, Token name) {
     if (name.kind != TOKEN_WORD)
         return fail_at(parser->error, name.excerpt, "expected a filter's name%s",
                        name.kind == TOKEN_QUOTED ? ", without quotes" : "");
+    if (span_peek(name.text) == '@')
+        return fail_at(parser->error, name.excerpt,
+                       "expected a filter; to go on with that image, write load %.*s", SHOWN(name.text));
     Nearest nearest = {.typed = name.text};
     offer_filters(&nearest);
-    if (!nearest.best.at && parser->nesting > 0 && name.text.at[-1] == '(')
+    if (!nearest.best.at && parser->nesting > 0 && parser->pipeline->text[name.excerpt.start - 1] == '(')
         return fail_at(parser->error, name.excerpt,
                        "unknown filter '%.*s'; parentheses hold a pipeline, and an expression goes in quotes",
                        SHOWN(name.text));
@@ -192,7 +227,7 @@ static bool parse_text(Parser *parser) {
 }
 
 bool pipeline_parse(Pipeline *pipeline, const char *text, size_t length, const char *directory,
-                    const ReadOptions *options, Error *error) {
+                    Variables variables, const ReadOptions *options, Error *error) {
     *pipeline = (Pipeline){.text = ""};
     if (memchr(text, 0, length))
         return fail(error, "the pipeline is not UTF-8 text");
@@ -201,6 +236,9 @@ bool pipeline_parse(Pipeline *pipeline, const char *text, size_t length, const c
         return fail_memory(error);
     pipeline->text = copy;
     pipeline->length = length;
-    Parser parser = {pipeline, directory, options, {copy, {copy, copy + length}}, .error = error};
-    return parse_text(&parser);
+    Span whole = {copy, copy + length};
+    Parser parser = {pipeline, directory, options, {copy, whole}, .variables = variables, .error = error};
+    parser.variable_used = parser_alloc(&parser, (size_t)variables.count, sizeof(bool));
+    return parser.variable_used && parse_text(&parser) &&
+           variables_check_used(variables, parser.variable_used, whole, error);
 }

@@ -60,7 +60,7 @@ bool bind_scalar(const Binding *binding) {
         return false;
     if (type == PARAM_PERCENT)
         take(&text, "%");
-    if (type == PARAM_LEVEL || type == PARAM_OPERAND || type == PARAM_FILL)
+    if (type == PARAM_LEVEL || type == PARAM_FACTOR || type == PARAM_OPERAND || type == PARAM_FILL)
         arg->percent = take(&text, "%");
     return expect_end(binding, text);
 }

@@ -18,6 +18,9 @@ typedef struct {
     const ReadOptions *options;
     Tokens tokens;
     int nesting;
+    Variables variables;
+    bool *variable_used;
+    const ImageName *names; /* the latest first */
     Error *error;
 } Parser;
 
@@ -59,6 +62,7 @@ bool bind_region(const Binding *binding);
 /* colours.c */
 bool bind_colour(const Binding *binding);
 bool bind_colours(const Binding *binding);
+bool is_colour_list(Span text);
 bool bind_fill(const Binding *binding);
 bool bind_place(const Binding *binding);
 bool check_edge_digits(const Binding *binding); /* once the value of an edge= is bound */
@@ -66,9 +70,15 @@ bool check_edge_digits(const Binding *binding); /* once the value of an edge= is
 /* files.c */
 bool bind_kernel(const Binding *binding);
 bool bind_array(const Binding *binding);
+bool bind_palette(const Binding *binding);
 bool bind_operand(const Binding *binding);
 bool bind_output(const Binding *binding);
 bool bind_input(const Binding *binding);
+
+/* names.c */
+bool bind_name(const Binding *binding);
+/* Sets the Arg's `named` if the value is an @NAME. Otherwise it is left to be a file's name. */
+bool bind_reference(const Binding *binding);
 
 /* windows.c */
 #define WINDOW_SHAPES "disk|diamond|cross|ball"

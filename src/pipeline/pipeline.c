@@ -5,8 +5,8 @@
 
 enum { MOST_SCRIPT_MEGABYTES = 16 };
 
-static bool parse_script(Pipeline *pipeline, const char *path, Span text, const ReadOptions *options,
-                         Error *error) {
+static bool parse_script(Pipeline *pipeline, const char *path, Span text, Variables variables,
+                         const ReadOptions *options, Error *error) {
     if (memchr(text.at, 0, span_length(text)))
         return fail(error, "%s: not UTF-8 text; save the script as UTF-8", path);
     /* The file behind /dev/stdin or <(...) has no directory that its author could have meant. */
@@ -17,12 +17,13 @@ static bool parse_script(Pipeline *pipeline, const char *path, Span text, const 
     if (slash && !directory)
         return fail_memory(error);
     take(&text, "\ufeff");
-    bool parsed = pipeline_parse(pipeline, text.at, span_length(text), directory, options, error);
+    bool parsed = pipeline_parse(pipeline, text.at, span_length(text), directory, variables, options, error);
     free(directory);
     return parsed;
 }
 
-bool pipeline_load(Pipeline *pipeline, const char *path, const ReadOptions *options, Error *error) {
+bool pipeline_load(Pipeline *pipeline, const char *path, Variables variables, const ReadOptions *options,
+                   Error *error) {
     *pipeline = (Pipeline){.text = ""};
     FILE *file = fopen(path, "rb");
     if (!file)
@@ -30,7 +31,8 @@ bool pipeline_load(Pipeline *pipeline, const char *path, const ReadOptions *opti
     size_t length;
     char *text = read_text(file, path, MOST_SCRIPT_MEGABYTES, false, &length, error);
     fclose(file);
-    bool parsed = text && parse_script(pipeline, path, (Span){text, text + length}, options, error);
+    bool parsed =
+        text && parse_script(pipeline, path, (Span){text, text + length}, variables, options, error);
     free(text);
     return parsed;
 }

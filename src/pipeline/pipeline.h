@@ -2,6 +2,7 @@
 #pragma once
 
 #include "filters/registry.h"
+#include "pipeline/variables.h"
 #include "stage/filter.h"
 
 typedef struct {
@@ -21,9 +22,10 @@ typedef struct {
 /* Paths in `text` are relative to `directory`, or with NULL to the working one. Kernel files are read here,
  * images among them with `options`. Needs pipeline_free() whatever the result. */
 bool pipeline_parse(Pipeline *pipeline, const char *text, size_t length, const char *directory,
-                    const ReadOptions *options, Error *error);
+                    Variables variables, const ReadOptions *options, Error *error);
 /* The same for a script file, which is not listed in `reads`. */
-bool pipeline_load(Pipeline *pipeline, const char *path, const ReadOptions *options, Error *error);
+bool pipeline_load(Pipeline *pipeline, const char *path, Variables variables, const ReadOptions *options,
+                   Error *error);
 void pipeline_free(Pipeline *pipeline);
 
 static inline const Filter *pipeline_last_filter(const Pipeline *pipeline) {

@@ -12,9 +12,31 @@ static bool at_comment(Span rest, bool starts_line) {
     return take(&rest, "#") && (starts_line || at_gap(rest));
 }
 
+/* A default may hold a placeholder, so its braces nest. */
+bool take_variable(Span *text, Span *name, Span *fallback) {
+    Span rest = *text;
+    *fallback = (Span){0};
+    if (!take(&rest, "${"))
+        return false;
+    *name = take_name(&rest, "");
+    if (take(&rest, ":-")) {
+        fallback->at = rest.at;
+        for (int depth = 0; !span_empty(rest) && (depth > 0 || *rest.at != '}'); rest.at++)
+            depth += (*rest.at == '{') - (*rest.at == '}');
+        fallback->end = rest.at;
+    }
+    if (span_empty(*name) || !take(&rest, "}"))
+        return false;
+    *text = rest;
+    return true;
+}
+
+/* A variable's default may hold anything. */
 static void skip_word(Span *rest) {
+    Span name, fallback;
     while (!at_gap(*rest) && !is_one_of(*rest->at, "|()[]") && !at_comment(*rest, false))
-        rest->at++;
+        if (!take_variable(rest, &name, &fallback))
+            rest->at++;
 }
 
 static bool scan_quoted(Tokens *tokens, Error *error) {
@@ -96,7 +118,7 @@ bool tokens_advance(Tokens *tokens, Error *error) {
     if (at_comment(*rest, before == tokens->start || previous == TOKEN_LINE_BREAK))
         take_line(rest);
     const char *start = rest->at;
-    tokens->token.text = (Span){start, start};
+    tokens->token = (Token){.text = {start, start}};
     if (!scan(tokens, previous != TOKEN_KEY || start > before, error))
         return false;
     tokens->token.excerpt = excerpt_of(tokens, start, rest->at);

@@ -19,6 +19,8 @@ typedef struct {
     TokenKind kind;
     Span text;
     Excerpt excerpt;
+    bool has_variables;   /* so its text no longer lies in the pipeline's */
+    bool starts_as_given; /* with a value from the command line */
 } Token;
 
 /* Start with `rest` as the whole text, and `start` at its first byte. */
@@ -30,3 +32,5 @@ typedef struct {
 } Tokens;
 
 bool tokens_advance(Tokens *tokens, Error *error);
+/* Takes ${NAME} or ${NAME:-DEFAULT}. Without a default, its `at` is NULL. */
+bool take_variable(Span *text, Span *name, Span *fallback);

@@ -28,6 +28,19 @@ static bool bind_axes(const Binding *binding) {
     return true;
 }
 
+static bool bind_choices(const Binding *binding) {
+    Span text = binding->value->token.text;
+    do {
+        Span word = take_list_item(&text);
+        Nearest nearest = {.typed = word};
+        nearest_offer_choices(&nearest, binding->param->choices);
+        if (choice_index(binding->param->choices, word) < 0)
+            return refuse(binding, "takes any of %s, with commas between, not '%.*s'%s",
+                          binding->param->choices, SHOWN(word), nearest_hint(&nearest));
+    } while (take(&text, ","));
+    return true;
+}
+
 static const struct {
     const char *syntax;  /* for help */
     const char *meaning; /* for "must be ..." */
@@ -35,11 +48,14 @@ static const struct {
     bool takes_matrix, takes_branch;
 } types[] = {
     [PARAM_CHOICE] = {"WORD", NULL, refuse_syntax},
+    [PARAM_CHOICES] = {"WORD,WORD...", "several with commas between", bind_choices},
+    [PARAM_NAME] = {"NAME", "a letter, and then letters, digits or hyphens", bind_name},
     [PARAM_SWITCH] = {"yes|no", "yes or no", bind_switch},
     [PARAM_NUMBER] = {"NUMBER", "a number", bind_scalar},
     [PARAM_INTEGER] = {"N", "a whole number", bind_scalar},
     [PARAM_PERCENT] = {"N%", "a percentage", bind_scalar},
     [PARAM_LEVEL] = {"NUMBER[%]", "a number or a percentage of white", bind_scalar},
+    [PARAM_FACTOR] = {"FACTOR|N%", "a factor or a percentage, such as 1.5 or 150%", bind_scalar},
     [PARAM_LIST] = {"NUMBER[,NUMBER]...", "a number, or a list such as 4,8,16", bind_list},
     [PARAM_NUMBERS] = {"X[xY[xZ]]", "a number, or one an axis such as 2x0.5", bind_per_axis},
     [PARAM_INTEGERS] = {"N[xN[xN]]", "a whole number, or one an axis such as 3x2", bind_per_axis},
@@ -57,15 +73,17 @@ static const struct {
     [PARAM_PLACE] = {"PLACE[+X+Y]|+X+Y", "centre, a compass point such as north or southeast+10+10, or +X+Y",
                      bind_place},
     [PARAM_COLOURS] = {"COLOUR,COLOUR...", "two or more colours, such as black,red,ffff00", bind_colours},
+    [PARAM_PALETTE] = {"COLOUR,COLOUR...|FILE", "two or more colours, such as black,white, or an image file",
+                       bind_palette, false, true},
     [PARAM_KERNEL] = {"FILE|[MATRIX]", "a file or a [matrix]", bind_kernel, true},
     [PARAM_WINDOW] = {"N|WxH[xD]|SHAPE:R|FILE|[MATRIX]",
                       "N, WxH, WxHxD, disk:R, diamond:R, cross:R, ball:R, a file or a [matrix]", bind_kernel,
                       true},
     [PARAM_ARRAY] = {"FILE.npy|[ROW]", "a .npy file or a [row]", bind_array, true},
-    [PARAM_OPERAND] = {"NUMBER[%]|FILE|(PIPELINE)", "a number, an image file or a (pipeline)", bind_operand,
-                       false, true},
+    [PARAM_OPERAND] = {"NUMBER[%]|FILE|(PIPELINE)|@NAME", "a number, an image file, a (pipeline) or an @name",
+                       bind_operand, false, true},
     [PARAM_EXPRESSION] = {"\"EXPRESSION\"", "an expression in quotes", bind_expression},
-    [PARAM_INPUT] = {"PATH", "a file name", bind_input},
+    [PARAM_INPUT] = {"PATH|@NAME", "a file name or an @name", bind_input},
     [PARAM_OUTPUT] = {"PATH", "a file name", bind_output},
 };
 

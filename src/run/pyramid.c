@@ -77,7 +77,8 @@ bool pyramid_add_levels(BoxJob job, const ImageInfo *info, const BuildOptions *o
     pyramid.job.build = &pyramid.build;
     pyramid.job.layout = &pyramid.layout;
     pyramid.job.resumes = false;
-    bool is_done = pipeline_parse(&pyramid.pipeline, text, strlen(text), NULL, &options->read, error);
+    bool is_done =
+        pipeline_parse(&pyramid.pipeline, text, strlen(text), NULL, (Variables){0}, &options->read, error);
     while (is_done && (pyramid.shape.width > pyramid.layout.chunk[AXIS_X] ||
                        pyramid.shape.height > pyramid.layout.chunk[AXIS_Y]))
         is_done = add_level(&pyramid);

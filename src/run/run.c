@@ -73,6 +73,8 @@ static bool name_slots(Run *run) {
             slot->template = request->pipeline->saves[slot - run->slots];
         else if (request->output_is_template)
             slot->template = request->output;
+        if (slot->template && !template_suits(slot->template, slot->input, run->error))
+            return false;
         slot->name = slot->template ? slot_name(slot, 0, run->error) : strdup(output);
         if (!slot->name)
             return fail_memory(run->error);
@@ -320,6 +322,12 @@ static void attach_writers(void *context) {
     }
 }
 
+static void attach_preview(void *context) {
+    Run *run = context;
+    if (run->request->preview && !run->build.dropped)
+        preview_attach(run->request->preview, &run->build);
+}
+
 static void report_progress(void *context, double fraction) {
     const Run *run = context;
     const Section *pages = reader_section(run->reader, run->current.section);
@@ -376,11 +384,13 @@ static void inspect(Run *run, const Plan *plan, const BoxCut *cut) {
         run->request->inspect(run->request->context, &run->current);
 }
 
-/* Boxes follow one sink. Beside another output or a table, a store is made in one piece. */
+/* Boxes follow one sink. Beside another output, a table or a preview, a store is made in one piece. */
 static Slot *lone_store(const Run *run) {
     const Result *result = run->build.results;
-    bool has_table = filter_makes_table(pipeline_last_filter(run->request->pipeline));
-    return result && !result->next && result->format->is_store && !has_table ? slot_of(run, result) : NULL;
+    bool has_other_sink =
+        filter_makes_table(pipeline_last_filter(run->request->pipeline)) || run->request->preview;
+    return result && !result->next && result->format->is_store && !has_other_sink ? slot_of(run, result)
+                                                                                  : NULL;
 }
 
 static bool process_in_boxes(Run *run, Slot *slot) {
@@ -435,7 +445,8 @@ static bool process(Run *run) {
     run->has_ended |= !run->build.dropped;
     if (!run->build.results && run->build.dropped)
         return true;
-    if (!graph_try(&run->build.graph, attach_writers, run) || !losses_are_accepted(run))
+    if (!graph_try(&run->build.graph, attach_writers, run) ||
+        !graph_try(&run->build.graph, attach_preview, run) || !losses_are_accepted(run))
         return false;
     Slot *store = lone_store(run);
     if (!(store ? process_in_boxes(run, store) : process_in_one_piece(run)))

@@ -5,6 +5,7 @@
 #include "pipeline/pipeline.h"
 #include "run/boxes.h"
 #include "run/budget.h"
+#include "run/preview.h"
 #include "stage/result.h"
 
 /* One section, planned and about to be computed. */
@@ -25,6 +26,7 @@ typedef struct {
     int input_count;
     const char *output; /* NULL if the pipeline ends in a table, or in its saves */
     Table *table;       /* gets the rows, if it ends in a table */
+    Preview *preview;   /* if set, gets small copies of the result */
     bool output_is_template;
     BuildOptions build; /* a NULL format is the input's */
     WriteOptions write; /* its format, workers and warnings are ignored */

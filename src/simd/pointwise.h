@@ -26,6 +26,9 @@
     X(DIVIDE, 5)            /* a / k0, or 0 if k0 is */ \
     X(MASK, 6)              /* a * (b / k0) */ \
     X(GAMMA, 40)            /* k0 * (|a| / k0)^k1, with the sign of a */ \
+    X(CONTRAST, 30)         /* the logistic curve, for white at k0, a gain of 4 * k1, and k2 = tanh(k1) */ \
+    X(UNDO_CONTRAST, 30)    /* its inverse */ \
+    X(POSTERIZE, 12)        /* the nearest of k1 + 1 levels from 0 to k0 */ \
     X(STRETCH, 8)           /* takes b to 0 and c to k0; a itself unless b < c */ \
     X(SAUVOLA_MARGIN, 14)   /* a above the level for mean b, mean square c, k = k0, R = k1 */ \
     X(GUARDED_RATIO, 12)    /* a / b, where magnitudes up to k0 * max(|c|, |d|) are noise */ \

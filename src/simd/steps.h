@@ -68,6 +68,19 @@ INLINE Floats composite(Floats top, Floats cover, Floats bottom, Floats bottom_c
                   bottom);
 }
 
+/* The logistic curve is tanh(gain * t), for t from -1 to 1, which `end` scales back to that range. */
+INLINE Floats contrasted(Floats v, Floats white, Floats gain, Floats end) {
+    return (vector_tanh(gain * (2 * within_unit(v / white) - 1)) / end + 1) * (0.5F * white);
+}
+
+INLINE Floats uncontrasted(Floats v, Floats white, Floats gain, Floats end) {
+    Floats height = (2 * within_unit(v / white) - 1) * end;
+    return within_unit(logarithm(larger(splat(FLT_MIN), 1 + height) / larger(splat(FLT_MIN), 1 - height)) /
+                           (4 * gain) +
+                       0.5F) *
+           white;
+}
+
 POINT_STEP(AFFINE, 1, k[0] * a + k[1])
 POINT_STEP(MIX, 2, k[0] * a + k[1] * b)
 POINT_STEP(PRODUCT, 2, k[0] * a * b)
@@ -104,6 +117,9 @@ POINT_STEP(ABSOLUTE, 1, absolute(a))
 POINT_STEP(DIVIDE, 1, choose(k[0] == 0, splat(0), a / k[0]))
 POINT_STEP(MASK, 2, (b / k[0]) * a)
 POINT_STEP(GAMMA, 1, signed_as(positive_power(absolute(a) / k[0], k[1]) * k[0], a))
+POINT_STEP(CONTRAST, 1, contrasted(a, k[0], k[1], k[2]))
+POINT_STEP(UNDO_CONTRAST, 1, uncontrasted(a, k[0], k[1], k[2]))
+POINT_STEP(POSTERIZE, 1, vector_round(within_unit(a / k[0]) * k[1]) * k[0] / k[1])
 POINT_STEP(STRETCH, 3, stretched(a, b, c, k[0]))
 POINT_STEP(SAUVOLA_MARGIN, 3, a - sauvola_level(b, c, k[0], k[1]))
 POINT_STEP(GUARDED_RATIO, 4, ratio_above(a, b, larger(absolute(c), absolute(d)) * k[0]))

@@ -15,15 +15,17 @@ typedef struct {
 
 #define NO_MOMENTS ((Moments){.least = INFINITY, .greatest = -INFINITY})
 
+typedef enum { DIFFERS_AT_ALL = 1, DIFFERS_BEYOND_LIMIT = 2 } Difference;
+
 typedef struct {
     /* Of exactly `count` samples, where `mask`, which may be NULL, is neither 0 nor NaN. */
     Moments (*moments)(const float *in, const float *mask, int count);
     /* The same without a mask or the spread, for streaks that are often short. */
     Moments (*streak_moments)(const void *in, int start, int end, SampleType type);
     /* Adds up |a - b * numerator / denominator|, for exactly `count` samples: `count` is of those compared,
-     * and `spread` sums squares. Sets `differs` where the difference is not 0. */
+     * and `spread` sums squares. Sets the Difference bits of `differs`. */
     void (*add_differences)(Moments *total, unsigned char *differs, const float *a, const float *b, int count,
-                            double numerator, double denominator);
+                            double numerator, double denominator, float limit);
 
     /* Across rows, sample by sample. With `skips_nan` false, a NaN spreads. */
     /* `scratch` holds `depth` vectors. */
@@ -37,16 +39,21 @@ typedef struct {
 
 SIMD_FAMILY(SummaryLoops, summary_loops)
 
+/* All but the spread. */
+static inline void moments_add_totals(Moments *total, Moments part) {
+    total->count += part.count;
+    total->sum += part.sum;
+    total->least = part.least < total->least ? part.least : total->least;
+    total->greatest = part.greatest > total->greatest ? part.greatest : total->greatest;
+}
+
 static inline void moments_add(Moments *total, Moments part) {
     if (total->count > 0 && part.count > 0) {
         double gap = part.sum / part.count - total->sum / total->count;
         total->spread += gap * gap * total->count * part.count / (total->count + part.count);
     }
     total->spread += part.spread;
-    total->count += part.count;
-    total->sum += part.sum;
-    total->least = part.least < total->least ? part.least : total->least;
-    total->greatest = part.greatest > total->greatest ? part.greatest : total->greatest;
+    moments_add_totals(total, part);
 }
 
 /* `value`, or NaN for a statistic of nothing. */

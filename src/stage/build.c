@@ -1,6 +1,10 @@
 #include "stage/build.h"
 
+#include <string.h>
+
+#include "base/template.h"
 #include "nodes/bytes/bytes.h"
+#include "nodes/ledger.h"
 #include "nodes/move.h"
 
 static void give_to_device(Graph *graph, const void *context) {
@@ -93,6 +97,55 @@ void build_note(Build *build, const char *format, ...) {
     Error text = {0};
     FAIL_WITH_ARGUMENTS(&text, format);
     tell(build, &build->options->notes, text.message);
+}
+
+typedef struct {
+    const Build *build;
+    ValueTeller *tell;
+} Telling;
+
+static void hold_values(const Node *node, const Tile *in, const Tile *out, void *scratch) {
+    (void)scratch;
+    float *values = node_extend(node, out->held, in->width * sizeof *values);
+    if (values)
+        memcpy(values, in->rows[0], in->width * sizeof *values);
+}
+
+static void tell_values(const Node *node, int page, Range rows, const Buffer *held) {
+    (void)rows;
+    const Telling *telling = node->params;
+    telling->tell(telling->build, page, held->data);
+}
+
+void build_note_values(Build *build, Node *node, ValueTeller *teller) {
+    Graph *graph = &build->graph;
+    if (!build->options->notes.emit)
+        return;
+    Input input = input_of(node, SAMPLE_F32);
+    Telling *telling = graph_copy(graph, &(Telling){build, teller}, sizeof *telling);
+    strip_pass(graph, "note", node->shape, hold_values, telling, 1, &input)->merge = tell_values;
+}
+
+const char *build_path(Build *build, const char *template) {
+    Graph *graph = &build->graph;
+    if (!template_suits(template, build->options->input, graph->error))
+        graph_abort(graph);
+    Buffer *path = graph_buffers(graph, 1);
+    path->data = template_expand(template, build->options->input, 0);
+    if (!path->data)
+        graph_fail(graph, "out of memory");
+    return path->data;
+}
+
+const NamedImage *build_named(Build *build, const ImageName *name) {
+    for (const NamedImage *named = build->named; named; named = named->next)
+        if (named->name == name)
+            return named;
+    graph_fail(
+        &build->graph,
+        "@%.*s is out of reach: it was named before unlike pages were joined, or in a later operand of "
+        "this stage",
+        SHOWN(name->text));
 }
 
 Kept build_evaluate(Build *build, Node *node) {

@@ -68,6 +68,15 @@ typedef struct OpenFile {
     Image image;
 } OpenFile;
 
+/* The image at an `as` stage, and where its pages lie in the file. */
+typedef struct NamedImage {
+    struct NamedImage *next;
+    const ImageName *name;
+    Image image;
+    int first_page, total_pages;
+    bool is_partial;
+} NamedImage;
+
 /* An image whose samples are in memory. */
 typedef struct {
     Kept kept;
@@ -102,6 +111,8 @@ struct Build {
         *results; /* in the order made, the main one last; without those that `page` left no pages for */
     StageShape *shapes;
     OpenFile *files;
+    NamedImage *named;
+    Image last; /* what the pipeline has made, before any format has a say */
     /* For a stage that gathers sections: each one's image. Otherwise there are none. */
     KeptImage *gathered;
     int gathered_count;
@@ -127,6 +138,12 @@ bool build_is_3d(const Build *build, Image image);
 /* "FILE: STAGE: " and the text. */
 void build_warn(Build *build, const char *format, ...) PRINTF_LIKE(2, 3);
 void build_note(Build *build, const char *format, ...) PRINTF_LIKE(2, 3); /* the same, under -v */
+/* Under -v, calls `teller` with the row of floats that `node` has for each page, once that is computed. */
+typedef void ValueTeller(const Build *build, int page, const float *values);
+void build_note_values(Build *build, Node *node, ValueTeller *teller);
+/* What a template comes to for the input, with 0 for {page}. */
+const char *build_path(Build *build, const char *template);
+const NamedImage *build_named(Build *build, const ImageName *name);
 /* The samples of `node`, now. */
 Kept build_evaluate(Build *build, Node *node);
 /* Ends the build of a section of which a `page` stage keeps nothing; the outputs so far stand. */

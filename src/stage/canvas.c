@@ -40,12 +40,16 @@ static bool has_hue(const double rgb[3]) {
     return rgb[0] != rgb[1] || rgb[0] != rgb[2];
 }
 
+Image image_able_to_show(Build *build, Image image, const double rgb[3]) {
+    return image_colours(image) == 1 && has_hue(rgb) ? image_promoted(build, image, COLOUR_RGB, 3, false)
+                                                     : image;
+}
+
 Image image_flattened(Build *build, Image image, const double background[3]) {
     Graph *graph = &build->graph;
     if (!image_has_alpha(image))
         return image;
-    if (image_colours(image) == 1 && has_hue(background))
-        image = image_promoted(build, image, COLOUR_RGB, 3, true);
+    image = image_able_to_show(build, image, background);
     int colours = image_colours(image);
     Node *alpha = image_alpha_channel(graph, image);
     ChannelSource *channels = graph_alloc(graph, (size_t)colours, sizeof *channels);
@@ -66,8 +70,8 @@ static const double *constant_levels(Build *build, const Arg *given, Image *imag
     const double *rgba = given->colour;
     bool is_missing = image_has_gaps(*image) && !given->given, is_colour = given->yes && !is_missing;
     if (is_colour) {
-        bool tints = image_colours(*image) == 1 && has_hue(rgba);
-        *image = image_promoted(build, *image, COLOUR_RGB, tints ? 3 : image_colours(*image), rgba[3] < 1);
+        *image = image_able_to_show(build, *image, rgba);
+        *image = image_promoted(build, *image, COLOUR_RGB, image_colours(*image), rgba[3] < 1);
     }
     int channels = image->node->shape.channels, colours = image_colours(*image);
     double *levels = graph_alloc(&build->graph, (size_t)channels, sizeof *levels);

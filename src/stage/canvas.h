@@ -25,5 +25,7 @@ Image image_on_canvas(Graph *graph, Image image, const int first[AXIS_COUNT], co
 /* Gray spread over `colours` channels of `colour`; if `with_alpha`, opaque where it has none. */
 Image image_promoted(Build *build, Image image, Colour colour, int colours, bool with_alpha);
 
+/* RGB in place of gray, if the colour has a hue. */
+Image image_able_to_show(Build *build, Image image, const double rgb[3]);
 /* Composites alpha away, over red, green and blue from 0 to 1. Gray turns RGB on a coloured background. */
 Image image_flattened(Build *build, Image image, const double background[3]);

@@ -12,3 +12,12 @@ const Arg *stage_arg(const Stage *stage, const char *name) {
 bool arg_is(const Arg *arg, const char *choice) {
     return arg->choice >= 0 && choice_index(arg->choices, span_of(choice)) == arg->choice;
 }
+
+bool arg_lists(const Arg *arg, const char *choice) {
+    Span text = arg->text;
+    do
+        if (span_is(take_list_item(&text), choice))
+            return true;
+    while (take(&text, ","));
+    return false;
+}

@@ -5,6 +5,7 @@
 
 #include "base/arena.h"
 #include "base/choices.h"
+#include "base/text.h"
 #include "engine/graph.h"
 #include "nodes/formula/terms.h"
 #include "nodes/kernel.h"
@@ -17,11 +18,14 @@ typedef struct Stage Stage;
 /* Each names the members of Arg that it sets. */
 typedef enum {
     PARAM_CHOICE,     /* choice */
+    PARAM_CHOICES,    /* text: `std,median`; see arg_lists() */
+    PARAM_NAME,       /* named: a new one */
     PARAM_SWITCH,     /* yes: `yes` or `no` */
     PARAM_NUMBER,     /* number */
     PARAM_INTEGER,    /* number */
     PARAM_PERCENT,    /* number: `20` or `20%`, both 20 */
     PARAM_LEVEL,      /* number, percent: a value, or a share of white */
+    PARAM_FACTOR,     /* number, percent: `1.5` or `150%`; see arg_factor() */
     PARAM_LIST,       /* count, list: `4,8,16` */
     PARAM_NUMBERS,    /* count, axes: `2`, `2x1`, `2x1x0.5`; one number fills x and y; the rest are 0 */
     PARAM_INTEGERS,   /* the same, whole */
@@ -34,12 +38,13 @@ typedef enum {
     PARAM_AXES,       /* axes, each 0 or 1, and yes for `yes`: `no`, `yes` (all), `x`, `xy`, ... */
     PARAM_COLOUR,     /* colour, opaque: `rrggbb`, `#rgb`, `red` */
     PARAM_COLOURS,    /* count, list: three numbers for each of `black,red,ffff00` */
+    PARAM_PALETTE,    /* as PARAM_COLOURS, or else as PARAM_OPERAND */
     PARAM_KERNEL,     /* kernel: a file or a [matrix] */
     PARAM_WINDOW,     /* kernel: a size, a named shape, a file or a [matrix] */
     PARAM_ARRAY,      /* array: a .npy file or a [row] */
-    PARAM_OPERAND,    /* path, or branch, or else number and percent */
+    PARAM_OPERAND,    /* path, branch or named, or else number and percent */
     PARAM_EXPRESSION, /* count, expression: several only in SCOPE_PIXEL */
-    PARAM_INPUT,      /* path: a file to read, with -O's placeholders */
+    PARAM_INPUT,      /* path: a file to read, with -O's placeholders; or named */
     PARAM_OUTPUT,     /* path: a file to write, with -O's placeholders */
 } ParamType;
 
@@ -76,10 +81,18 @@ typedef struct {
     const Stage *stages;
 } Chain;
 
+/* What one `as` stage calls its image. */
+typedef struct ImageName {
+    const struct ImageName *earlier;
+    Span text;
+    size_t position; /* in the pipeline's text */
+} ImageName;
+
 typedef struct {
     const char *name;
     bool given;          /* by the user; otherwise the rest holds the fallback, or zeros */
     Excerpt excerpt;     /* of the value, or of the stage's name if not given */
+    Span text;           /* of the value, with its variables filled in */
     const char *choices; /* the Param's */
     int choice;          /* the index among them, or -1 */
     bool yes, percent, is_shape;
@@ -95,6 +108,7 @@ typedef struct {
     const Array *array;
     const char *path; /* as the process can open it */
     const Chain *branch;
+    const ImageName *named;
     const Terms *expression;
 } Arg;
 
@@ -144,8 +158,20 @@ const Arg *stage_arg(const Stage *stage, const char *name);
 /* Whether the value is this one of its choices. */
 bool arg_is(const Arg *arg, const char *choice);
 
+/* Whether a PARAM_CHOICES has this among its words. */
+bool arg_lists(const Arg *arg, const char *choice);
+
+/* Whether a PARAM_OPERAND is an image, and no number. */
+static inline bool arg_is_image(const Arg *arg) {
+    return arg->path || arg->branch || arg->named;
+}
+
 static inline double arg_level(const Arg *arg, double white) {
     return arg->percent ? arg->number * white / 100 : arg->number;
+}
+
+static inline double arg_factor(const Arg *arg) {
+    return arg_level(arg, 1);
 }
 
 /* A per-axis value, or `otherwise` where the user gave none. */

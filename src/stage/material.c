@@ -12,7 +12,7 @@ static const double fourier_noise = 4e-6;
 static const double least_alpha = 1e-12;
 
 static bool chooses_alpha(const Stage *stage) {
-    const Arg *chosen = stage_arg(stage, "alpha");
+    const Arg *chosen = stage ? stage_arg(stage, "alpha") : NULL;
     return chosen && chosen->given;
 }
 

@@ -44,7 +44,7 @@ typedef struct {
 /* `usual` holds unless the stage has alpha=. An image without alpha passes untouched, as ALPHA_CHANNEL. */
 AlphaMode alpha_mode(const Stage *stage, Image image, AlphaMode usual);
 
-/* `footprint` may be NULL. Otherwise it is the window that will read `data`, and may be changed. */
+/* `stage` and `footprint` may be NULL. The second is the window that will read `data`, and may be changed. */
 Material material_of(Build *build, const Stage *stage, Image image, AlphaMode usual, Footprint *footprint);
 /* `footprint`, which may be NULL, takes the kept alpha and the holes from each window's anchor. */
 Node *material_finish(Build *build, const Material *material, Node *result, const Footprint *footprint);

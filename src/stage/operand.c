@@ -9,6 +9,8 @@
 static Image built(Build *build, const Arg *operand, Image in) {
     if (operand->branch)
         return image_decoded(build, build_branch(build, operand->branch, in));
+    if (operand->named)
+        return image_decoded(build, build_named(build, operand->named)->image);
     if (operand->path)
         return image_decoded(build, input_file(build, operand->path, true));
     in.node = image_flat_channel(&build->graph, in, arg_level(operand, image_white(in)));
@@ -77,7 +79,7 @@ Input operand_input(Build *build, Image operand, Image in) {
     return pages_beside(graph, operand.node, ours);
 }
 
-static Image as_mask(Build *build, const Arg *operand, Image in, bool per_channel) {
+Image operand_as_mask(Build *build, const Arg *operand, Image in, bool per_channel) {
     Graph *graph = &build->graph;
     Image mask = image_with_gaps_as_background(build, operand_image(build, operand, in));
     if (!build->current.conduct.takes_channels_as_data)
@@ -91,7 +93,7 @@ static Image as_mask(Build *build, const Arg *operand, Image in, bool per_channe
 }
 
 Input operand_mask(Build *build, const Arg *operand, Image in, bool per_channel) {
-    return operand_input(build, as_mask(build, operand, in, per_channel), in);
+    return operand_input(build, operand_as_mask(build, operand, in, per_channel), in);
 }
 
 Image operand_labels(Build *build, const Arg *operand, Image in) {
@@ -100,7 +102,7 @@ Image operand_labels(Build *build, const Arg *operand, Image in) {
     /* A branch that makes labels of its own may load a picture to make them from. */
     for (int i = 0; operand->branch && i < operand->branch->count; i++)
         build->reads_labels &= operand->branch->stages[i].filter->conduct.effect < EFFECT_CALCULATES;
-    Image labels = as_mask(build, operand, in, false);
+    Image labels = operand_as_mask(build, operand, in, false);
     build->reads_labels = read_labels;
     return labels;
 }

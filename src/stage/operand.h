@@ -12,7 +12,8 @@ void operand_check_map(Build *build, Image operand, Image in);
 Input operand_input(Build *build, Image operand, Image in);
 /* An operand without its alpha, and 0 where it is missing, of one channel or, if `per_channel`, as many as
  * `in`. */
-Input operand_mask(Build *build, const Arg *operand, Image in, bool per_channel);
+Image operand_as_mask(Build *build, const Arg *operand, Image in, bool per_channel);
+Input operand_mask(Build *build, const Arg *operand, Image in, bool per_channel); /* the same, beside `in` */
 /* An operand of one channel, with the numbers that it stores. */
 Image operand_labels(Build *build, const Arg *operand, Image in);
 

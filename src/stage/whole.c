@@ -82,7 +82,7 @@ static void build_all(void *context) {
         let_decoder_shrink(build, origin);
         image = input_image(build, origin->reader, origin->section);
     }
-    image = build_chain(build, &chain, image);
+    build->last = image = build_chain(build, &chain, image);
     if (!build->options->has_no_image)
         build_result(build, NULL, NULL, build->options->format, build->options->depth, image);
 }

@@ -42,7 +42,7 @@ test_version() {
 
 test_man_page_is_complete_and_clean() {
     imfilt --generate=man <"$srcdir/man/imfilt.1.in" >imfilt.1
-    lacks imfilt.1 @
+    equal "$(grep '@[A-Z]*@' imfilt.1)" ""
     cmp -s imfilt.1 "$srcdir/man/imfilt.1" || fail "man/imfilt.1 is stale: run make update-man"
     for filter in $(filters); do
         holds imfilt.1 ".SS $filter"

@@ -132,7 +132,7 @@ test_limits_take_units() {
 
 test_wrong_values_are_named() {
     pgm 1 1 0 >in.pgm
-    for option in type=bmp depth=12 white=0 white=nan quality=101 quality=9.5 compression=zip background=rose \
+    for option in type=tga depth=12 white=0 white=nan quality=101 quality=9.5 compression=zip background=rose \
         threads=0 threads=0x2 cpu=sse max-pixels=-1 max-memory=1X max-memory=G shard=3/3 shard=1 shard=-1/2 \
         shard=0/0 shard=0/99999999999 progress=sometimes; do
         refused "--${option%=*}: '${option#*=}' is not" "--$option" copy in.pgm -o out.png

@@ -57,7 +57,7 @@ test_save_goes_on_unrounded() {
 test_save_refusals() {
     pgm 1 1 7 >in.pgm
     imfilt copy -d float in.pgm -o float.tif
-    refused 'does not write BMP' 'save mid.bmp' in.pgm -o out.png
+    refused 'does not write TGA' 'save mid.tga' in.pgm -o out.png
     refused 'names no format' 'save mid.xyz' in.pgm -o out.png
     expect 1 imfilt 'save mid.png' float.tif -o out.tif
     said 'depth=8'

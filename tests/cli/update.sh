@@ -98,4 +98,12 @@ test_a_table_of_a_failure_is_never_up_to_date() {
     done
 }
 
+# shellcheck disable=SC2016 # the dollars are imfilt's
+test_a_variable_counts_by_its_value() {
+    set_scene
+    redoes -D n=1 'add ${n}' in/a.pgm -o out.pgm
+    skips 'add ${n:-1}' in/a.pgm -o out.pgm
+    redoes -D n=2 'add ${n}' in/a.pgm -o out.pgm
+}
+
 run_tests "$@"

@@ -58,7 +58,7 @@ static void build_and_run(void *context) {
 static void try_pipeline(const char *text) {
     Pipeline pipeline;
     Error error = {0};
-    if (pipeline_parse(&pipeline, text, strlen(text), NULL, &small_read_options, &error)) {
+    if (pipeline_parse(&pipeline, text, strlen(text), NULL, (Variables){0}, &small_read_options, &error)) {
         Trial trial = {.chain = &pipeline.chain};
         graph_init(&trial.build.graph, "source", &small_read_options.limits, &error);
         graph_try(&trial.build.graph, build_and_run, &trial);

@@ -96,7 +96,8 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size) {
         return 0;
     Pipeline pipeline;
     Error error = {0};
-    bool parsed = pipeline_parse(&pipeline, (const char *)data, size, folder, &small_read_options, &error);
+    bool parsed = pipeline_parse(&pipeline, (const char *)data, size, folder, (Variables){0},
+                                 &small_read_options, &error);
     if (parsed == error.failed || (error.has_excerpt && error.excerpt.start + error.excerpt.length > size))
         abort();
     if (parsed)

@@ -134,7 +134,7 @@ static bool run_files(const char *text, const char *input, const char *output, E
         remove(output); /* replacing a file would wait for the disk */
     Table table = {0};
     request.table = &table;
-    bool ok = pipeline_parse(&pipeline, text, strlen(text), NULL, read, &last.error);
+    bool ok = pipeline_parse(&pipeline, text, strlen(text), NULL, (Variables){0}, read, &last.error);
     if (ok && filter_makes_table(pipeline_last_filter(&pipeline)))
         request.output = NULL;
     ok = ok && run_request(&request, NULL, &last.error);

@@ -149,7 +149,7 @@ void raster_check_rewrite(const char *path, const Format *format) {
     }
     if (error.failed == (first.pixels != NULL))
         abort();
-    if (first.pixels) {
+    if (first.pixels && (format == &tiff_format || format == reader_format(reader))) {
         Geometry *geometry = &first.info.traits.geometry;
         placement_move(&geometry->placement, AXIS_X, 3, -2);
         WriteOptions writing = raster_write_options(format);

@@ -23,6 +23,7 @@ static const Case cases[] = {
     {"copy"},
     {"load {}"},
     {"save saved.tif"},
+    {"as name"},
     {"gaussian 1.5"},
     {"gaussian 7"},
     {"gaussian 1 order=1x0", 0, {EFFECT_MEASURES, MISSING_SPREADS}},
@@ -70,7 +71,15 @@ static const Case cases[] = {
     {"gamma 2"},
     {"levels 10 200"},
     {"normalize tails=2%", IS_GLOBAL},
+    {"contrast 5"},
+    {"contrast -5"},
+    {"posterize 4"},
+    {"saturate 150% hue=20"},
+    {"tint gray 30%"},
+    {"alpha 50%"},
+    {"key #fefefe connected=yes"},
     {"threshold 100"},
+    {"threshold triangle", IS_GLOBAL, {EFFECT_MASKS, MISSING_LEFT_OUT}},
     {"threshold otsu", IS_GLOBAL, {EFFECT_MASKS, MISSING_LEFT_OUT}},
     {"threshold sauvola window=5", 0, {EFFECT_MASKS, MISSING_LEFT_OUT}},
     {"canny 0.5 low=20 high=40", IS_GLOBAL},
@@ -92,6 +101,7 @@ static const Case cases[] = {
     {"rotate 90", 0, {EFFECT_MOVES, MISSING_STAYS}},
     {"warp [1 0 0.3; 0 1 -0.2] bicubic", HAS_A_MARGIN},
     {"deskew", HAS_A_MARGIN},
+    {"align", JOINS_PAGES | HAS_A_MARGIN},
     {"page 0", JOINS_PAGES},
     {"project max", JOINS_PAGES},
     {"project mean", JOINS_PAGES, {EFFECT_AVERAGES, MISSING_SKIPPED}},
@@ -102,6 +112,10 @@ static const Case cases[] = {
     {"under (crop 9x9)"},
     {"montage", JOINS_PAGES},
     {"tile 20x20", JOINS_PAGES},
+    {"untile 100x29 overlap=5", JOINS_PAGES},
+    {"over (crop 9x9) size=50%"},
+    {"skeleton"},
+    {"histogram 9 0 100"},
     {"label"},
     {"fill"},
     {"distance"},
@@ -339,8 +353,8 @@ static void signed_samples_are_like_floats(void **state) {
     const Evaluation how = {DEPTH_FLOAT, .white = 255};
     Picture picture = some_values(PAGES, 1, SAMPLE_S16, -250);
     FOR_EACH_CASE(tried) {
-        /* Otsu's bins are the whole numbers themselves, where a type has only those. */
-        if (strcmp(tried->stage, "threshold otsu") == 0)
+        /* A histogram's bins are the whole numbers themselves, where a type has only those. */
+        if (strcmp(tried->stage, "threshold otsu") == 0 || strcmp(tried->stage, "threshold triangle") == 0)
             continue;
         Picture wanted = evaluate_with(tried->stage, copy_of(picture, SAMPLE_F32), how);
         if (strncmp(tried->stage, "load", 4) != 0)

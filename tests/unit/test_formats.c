@@ -60,7 +60,7 @@ static void unreadable_files_are_named(void **state) {
         {BLOB_OF("hello"), "not a PNG, JPEG, TIFF"},
         {BLOB_OF("qoif"), "QOI is not supported"},
         {BLOB_OF("RIFF\0\0\0\0WEBPVP8 "), "WebP"},
-        {BLOB_OF("BM\0\0"), "BMP"},
+        {BLOB_OF("qoif"), "QOI"},
         {BLOB_OF("P2 1 1 255 700"), "over the maxval"},
         {BLOB_OF("P5 2 2"), "truncated"},
         {BLOB_OF("P5 2 2 255 abc"), "truncated; --salvage"},

@@ -15,13 +15,13 @@ static Error error;
 static bool parse(const char *text) {
     pipeline_free(&pipeline);
     error = (Error){0};
-    return pipeline_parse(&pipeline, text, strlen(text), NULL, &small_read_options, &error);
+    return pipeline_parse(&pipeline, text, strlen(text), NULL, (Variables){0}, &small_read_options, &error);
 }
 
 static bool load(const char *path) {
     pipeline_free(&pipeline);
     error = (Error){0};
-    return pipeline_load(&pipeline, path, &small_read_options, &error);
+    return pipeline_load(&pipeline, path, (Variables){0}, &small_read_options, &error);
 }
 
 static void assert_said(const char *text, const char *wanted) {

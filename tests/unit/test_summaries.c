@@ -209,10 +209,148 @@ static void projections_along_every_axis(void **state) {
     }
 }
 
+/* One channel of a page, without NaN. Returns how many there are. */
+static int present_values(Picture picture, int page, int channel, double *values) {
+    int count = 0;
+    FOR_EACH_SAMPLE (picture)
+        if (z == page && c == channel && !isnan(*picture_at(picture, x, y, z, c)))
+            values[count++] = *picture_at(picture, x, y, z, c);
+    return count;
+}
+
+static Picture last_columns(Picture table, int count) {
+    Picture part = empty_table(count, table.shape.height);
+    for (int y = 0; y < table.shape.height; y++)
+        add_row(&part, picture_at(table, table.shape.width - count, y, 0, 0));
+    return part;
+}
+
+static void percentiles_are_exact_samples(void **state) {
+    (void)state;
+    static const int tenths[] = {0, 184, 500, 995, 1000};
+    for (int round = 0; round < 20; round++) {
+        Picture picture = noise_with_gaps(round, random_int(1, 3)), wanted = empty_table(5, 15);
+        double *values = picture_memory(picture_count(picture), sizeof *values), cells[5];
+        for (int row = 0; row < picture.shape.slices * picture.shape.channels; row++) {
+            int count =
+                present_values(picture, row / picture.shape.channels, row % picture.shape.channels, values);
+            summary_of(values, count);
+            for (int i = 0; i < 5; i++)
+                cells[i] = count ? values[int_min(count * tenths[i] / 1000, count - 1)] : NAN;
+            add_row(&wanted, cells);
+        }
+        assert_pictures_close(last_columns(evaluate("stats percentiles=0,18.4,50,99.5,100", picture), 5),
+                              wanted, 0, "percentiles");
+    }
+}
+
+static void a_histogram_counts_each_sample_once(void **state) {
+    (void)state;
+    for (int round = 0; round < 20; round++) {
+        Picture picture = noise_with_gaps(round, 1);
+        int bins = random_int(1, 40);
+        Picture table = evaluate(text_of(round % 2 ? "histogram %d" : "histogram %d 16 80", bins), picture);
+        assert_int_equal(table.shape.height, bins * picture.shape.slices);
+        double *values = picture_memory(picture_count(picture), sizeof *values);
+        for (int row = 0; row < table.shape.height; row++) {
+            const double *cells = picture_at(table, 0, row, 0, 0), low = cells[2], high = cells[3];
+            int count = present_values(picture, row / bins, 0, values), inside = 0, total = 0;
+            for (int i = 0; i < count; i++)
+                inside +=
+                    values[i] >= low && (values[i] < high || (values[i] == high && row % bins == bins - 1));
+            assert_int_equal((int)cells[4], inside);
+            for (int bin = 0; bin < bins; bin++)
+                total += (int)*picture_at(table, 4, row / bins * bins + bin, 0, 0);
+            assert_true(round % 2 == 0 || total == count);
+        }
+    }
+}
+
+static bool is_of(Picture labels, int label, int x, int y) {
+    return picture_extended(labels, x, y, 0, 0, "zero") == label;
+}
+
+/* Perimeter, circularity, and the two axes. */
+static void plain_shape(Picture labels, int label, double *cells) {
+    double area = 0, straight = 0, slanted = 0, sums[5] = {0};
+    FOR_EACH_SAMPLE (labels) {
+        if (!is_of(labels, label, x, y))
+            continue;
+        area++;
+        straight += !is_of(labels, label, x - 1, y) + !is_of(labels, label, x, y - 1);
+        slanted += !is_of(labels, label, x - 1, y - 1) + !is_of(labels, label, x + 1, y - 1);
+        const int terms[] = {x, y, x * x, x * y, y * y};
+        for (int i = 0; i < 5; i++)
+            sums[i] += terms[i];
+    }
+    double xx = sums[2] / area - pow(sums[0] / area, 2), yy = sums[4] / area - pow(sums[1] / area, 2);
+    double xy = sums[3] / area - sums[0] * sums[1] / area / area, root = sqrt(pow(xx - yy, 2) + 4 * xy * xy);
+    cells[0] = M_PI / 4 * (straight + slanted / M_SQRT2);
+    cells[1] = 4 * M_PI * area / pow(cells[0], 2);
+    cells[2] = 4 * sqrt((xx + yy + root) / 2);
+    cells[3] = 4 * sqrt(fmax(xx + yy - root, 0) / 2);
+}
+
+static void regions_have_spreads_medians_and_shapes(void **state) {
+    (void)state;
+    for (int round = 0; round < 15; round++) {
+        Picture picture = noise_with_gaps(round, 1);
+        picture.shape.slices = 1;
+        Picture labels = small_numbers(picture.shape, 4);
+        picture_save("labels.tif", labels);
+        Picture table = evaluate("measure labels.tif with=shape,median,std", picture),
+                extra = last_columns(table, 7);
+        double *values = picture_memory(picture_count(picture), sizeof *values);
+        Picture wanted = empty_table(7, table.shape.height);
+        for (int row = 0; row < table.shape.height; row++) {
+            int label = (int)*picture_at(table, 1, row, 0, 0), count = 0;
+            for (size_t i = 0; i < picture_count(picture); i++)
+                if (labels.values[i] == label && !isnan(picture.values[i]))
+                    values[count++] = picture.values[i];
+            Summary summary = summary_of(values, count);
+            double cells[] = {summary.std, summary.median, 0, 0, 0, 0, *picture_at(extra, 6, row, 0, 0)};
+            plain_shape(labels, label, cells + 2);
+            add_row(&wanted, cells);
+        }
+        assert_pictures_close(extra, wanted, 1e-3, "measure");
+    }
+}
+
+/* A disc of 10 um, in pixels that are twice as high as wide, and a line that falls to the right. */
+static void shapes_follow_the_spacing(void **state) {
+    (void)state;
+    Picture picture = picture_new(picture_shape(200, 100, 1, 1, SAMPLE_U8));
+    FOR_EACH_SAMPLE (picture)
+        *picture_at(picture, x, y, z, c) =
+            hypot((x - 100) * 0.125, (y - 50) * 0.25) < 10 ? 1 : 2 * (x == 2 * y && x < 20);
+    const Unit *micron = length_unit_named(span_of("um"));
+    Evaluation how = {.spacing = {{0.125, 0, micron}, {0.25, 0, micron}}};
+    Picture table = evaluate_with("measure (copy) with=shape units=yes", picture, how),
+            shapes = last_columns(table, 6);
+    assert_float_equal(*picture_at(table, 3, 0, 0, 0), 100 * M_PI, 1);
+    assert_float_equal(*picture_at(table, 4, 0, 0, 0), 12.5, 1e-9);
+    const double disc[] = {20 * M_PI, 1, 20, 20};
+    for (int i = 0; i < 4; i++)
+        assert_float_equal(shapes.values[i], disc[i], 0.02 * disc[i]);
+    assert_float_equal(*picture_at(shapes, 4, 1, 0, 0), 45, 1e-6);
+    Picture summary = evaluate_with("measure (copy) summary=yes units=yes", picture, how);
+    assert_true(summary.shape.height == 1 && summary.values[1] == 2);
+    assert_float_equal(summary.values[2], *picture_at(table, 3, 0, 0, 0) + 10 / 32.0, 1e-9);
+    assert_non_null(strstr(evaluate_failure("measure (copy) units=yes", picture), "--spacing"));
+    assert_non_null(strstr(evaluate_failure("measure (copy) with=shap", picture), "did you mean shape"));
+}
+
 int main(void) {
     const struct CMUnitTest tests[] = {
-        PICTURE_TEST(stats_leave_out_nan_and_the_mask),  PICTURE_TEST(measure_describes_each_label),
-        PICTURE_TEST(peaks_break_ties_in_reading_order), PICTURE_TEST(compare_matches_depths_alpha_and_nan),
+        PICTURE_TEST(percentiles_are_exact_samples),
+        PICTURE_TEST(a_histogram_counts_each_sample_once),
+        PICTURE_TEST(regions_have_spreads_medians_and_shapes),
+        PICTURE_TEST(shapes_follow_the_spacing),
+
+        PICTURE_TEST(stats_leave_out_nan_and_the_mask),
+        PICTURE_TEST(measure_describes_each_label),
+        PICTURE_TEST(peaks_break_ties_in_reading_order),
+        PICTURE_TEST(compare_matches_depths_alpha_and_nan),
         PICTURE_TEST(projections_along_every_axis),
     };
     return RUN_PICTURE_TESTS(tests);

@@ -11,6 +11,7 @@
 #include "cli/make/depfile.h"
 #include "cli/make/jobserver.h"
 #include "cli/progress.h"
+#include "cli/show/show.h"
 #include "os/clock.h"
 #include "os/threads.h"
 
@@ -36,10 +37,27 @@ static void report_failure(const Jobs *jobs, int job, const Error *error) {
         report("%s: %s", job_input(jobs, job), error->message);
 }
 
+static bool run_and_show(const Jobs *jobs, int job, Request request, Error *error) {
+    const char *name = jobs->count > 1 ? job_input(jobs, job) : NULL;
+    Preview preview = jobs->shows_picture ? show_room() : (Preview){0};
+    request.preview = jobs->shows_picture ? &preview : NULL;
+    if (jobs->shows_bars)
+        request.table->drain = NULL;
+    bool succeeded = job_run(jobs, job, request, error);
+    if (jobs->shows_picture || jobs->shows_bars)
+        report_transient("");
+    if (succeeded && jobs->shows_bars)
+        show_histogram(request.table, name);
+    succeeded = succeeded && (!jobs->shows_picture || show_picture(&preview, name, error));
+    preview_free(&preview);
+    return succeeded;
+}
+
 static bool run_job(const Batch *batch, int position, Request request, Error *error) {
     const Jobs *jobs = batch->jobs;
     int job = batch->queue[position];
-    bool has_own_table = jobs->has_table && !batch->table && !jobs->options->given[OPTION_EXPLAIN];
+    bool has_own_table = jobs->has_table && !batch->table && jobs->naming != NAMING_NONE &&
+                         !jobs->options->given[OPTION_EXPLAIN];
     update_stamp(&batch->update, job, &request.write.stamp, error);
     char *path = has_own_table ? job_output(jobs, job, main_slot(jobs), 0, error) : NULL;
     TableFile *own_table = path ? table_file_open(path, jobs->options, 1, error) : NULL;
@@ -48,7 +66,7 @@ static bool run_job(const Batch *batch, int position, Request request, Error *er
     JobRows rows;
     job_rows_start(&rows, own_table ? own_table : batch->table, job_input(jobs, job));
     request.table = &rows.table;
-    bool succeeded = !error->failed && job_run(jobs, job, request, error);
+    bool succeeded = !error->failed && run_and_show(jobs, job, request, error);
     succeeded = job_rows_end(&rows, own_table ? 0 : position, succeeded, error);
     const Error *verdict = &rows.table.verdict;
     if (own_table)
@@ -111,7 +129,8 @@ static int threads_available(const Batch *batch) {
 
 /* Whole files need no coordination and their decoders run side by side, so threads take those first. */
 static void run_queue(Batch *batch) {
-    bool in_order = batch->jobs->options->given[OPTION_EXPLAIN];
+    bool in_order =
+        batch->jobs->options->given[OPTION_EXPLAIN] || batch->jobs->shows_picture || batch->jobs->shows_bars;
     while (batch->next < batch->count) {
         batch->threads = threads_available(batch);
         batch->regroup = false;

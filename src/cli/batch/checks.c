@@ -103,16 +103,29 @@ static bool check_replaced_type(const Jobs *jobs, Error *error) {
     return true;
 }
 
+/* The last `load` before `position` in the text that the image there has come through; NULL if there is none.
+ */
+static const Arg *last_load(const Chain *chain, size_t position, const Arg *load) {
+    for (const Stage *stage = chain->stages; stage < chain->stages + chain->count; stage++) {
+        for (const Arg *arg = stage->args; arg < stage->args + stage->arg_count; arg++)
+            if (arg->branch && position > arg->excerpt.start &&
+                position < arg->excerpt.start + arg->excerpt.length)
+                return last_load(arg->branch, position, load);
+        if (stage->excerpt.start < position && strcmp(stage->filter->name, "load") == 0)
+            load = stage_arg(stage, "path");
+    }
+    return load;
+}
+
 /* A `load` outside any branch goes on with the other file alone, so nothing of the input would be left. */
 static bool check_input_survives(const Jobs *jobs, const char *input, Error *error) {
     const Chain *chain = &jobs->pipeline->chain;
-    const Stage *load = NULL;
-    for (const Stage *stage = chain->stages; stage < chain->stages + chain->count; stage++)
-        if (strcmp(stage->filter->name, "load") == 0)
-            load = stage;
+    const Arg *load = last_load(chain, jobs->pipeline->length, NULL);
+    while (load && load->named)
+        load = last_load(chain, load->named->position, NULL);
     if (!load)
         return true;
-    char *loaded = template_expand(stage_arg(load, "path")->path, input, 0);
+    char *loaded = template_expand(load->path, input, 0);
     if (!loaded)
         return fail_memory(error);
     if (!is_same_file(loaded, input, error))

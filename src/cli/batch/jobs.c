@@ -182,7 +182,11 @@ bool jobs_init(Jobs *jobs, const Options *options, const Pipeline *pipeline, Inp
                    .slot_count = pipeline->save_count + 1,
                    .path = options->text[OPTION_OUTPUT],
                    .has_table = filter_makes_table(pipeline_last_filter(pipeline))};
-    if (jobs->has_table && naming_of(options, jobs->path) == NAMING_NONE && !options->given[OPTION_EXPLAIN])
+    jobs->shows_picture = options->given[OPTION_SHOW] && !jobs->has_table;
+    jobs->shows_bars =
+        options->given[OPTION_SHOW] && pipeline_last_filter(pipeline) == filter_named("histogram");
+    if (jobs->has_table && naming_of(options, jobs->path) == NAMING_NONE && !options->given[OPTION_EXPLAIN] &&
+        !jobs->shows_bars)
         jobs->path = "-";
     if (!find_store(jobs, error))
         return false;

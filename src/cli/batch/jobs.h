@@ -13,10 +13,11 @@ typedef struct {
     const Inputs *inputs;
     int count;
     int slot_count;
-    Naming naming;         /* of the main output */
-    const char *path;      /* -o's, which for a table is standard output by default */
-    bool has_table;        /* for its main output */
-    bool replaces_inputs;  /* by --in-place, or by an -o that names the one input */
+    Naming naming;        /* of the main output */
+    const char *path;     /* -o's, which for a table is standard output by default */
+    bool has_table;       /* for its main output */
+    bool replaces_inputs; /* by --in-place, or by an -o that names the one input */
+    bool shows_picture, shows_bars;
     char *store_path;      /* `path`, if that names a store */
     bool shards_one_store; /* --shard shares out its chunks, and not the jobs */
     char **loads;          /* by job, then as the pipeline lists them */

@@ -18,7 +18,8 @@ static char *complete(Request *request, const Jobs *jobs, int job, Error *error)
     request->input_count = job_input_count(jobs);
     request->output_is_template = jobs->naming == NAMING_TEMPLATE;
     request->output = request->output_is_template ? options->text[OPTION_TEMPLATE] : output;
-    if (jobs->has_table || (jobs->naming == NAMING_NONE && pipeline_last_filter(jobs->pipeline)->only_saves))
+    if (jobs->has_table || (jobs->naming == NAMING_NONE &&
+                            (jobs->shows_picture || pipeline_last_filter(jobs->pipeline)->only_saves)))
         request->output = NULL;
     request->names_no_file = jobs->naming == NAMING_NONE;
     request->build = options->build;

@@ -24,7 +24,7 @@ static bool prepare_save(Stage *stage, Arena *arena, Error *error) {
 static Image build_save(Build *build, const Stage *stage, Image image) {
     Graph *graph = &build->graph;
     const char *path = stage_arg(stage, "path")->path;
-    const Format *format = format_of_extension(template_keeps_extension(path) ? graph->file : path);
+    const Format *format = format_of_extension(build_path(build, path));
     if (!format)
         graph_fail(graph, "%s: " NO_FORMAT, path, format_extensions_text());
     Result *result = build_result(build, stage, path, format, depth_of(stage), image);

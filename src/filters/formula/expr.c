@@ -118,7 +118,7 @@ static Image shared_operand(Expr *expr, int index) {
 static int tap_operand(Expr *expr, int index) {
     Graph *graph = &expr->build->graph;
     const Arg *arg = &expr->stage->args[index];
-    if (!arg->path && !arg->branch)
+    if (!arg_is_image(arg))
         return term_constant(&expr->formula.terms, arg_level(arg, expr->in.traits.values.white));
     Image operand = shared_operand(expr, index);
     int channels = operand.node->shape.channels;

@@ -1,4 +1,6 @@
 /* resize and thumbnail. */
+#include "filters/geometry/resize.h"
+
 #include <math.h>
 #include <string.h>
 
@@ -6,15 +8,10 @@
 #include "nodes/costs.h"
 #include "nodes/linear/resample.h"
 #include "nodes/move.h"
+#include "nodes/pointwise.h"
 #include "stage/lengths.h"
 #include "stage/material.h"
 
-// clang-format off
-#define EACH_METHOD(X) \
-    X(NEAREST, "nearest") X(BILINEAR, "bilinear") X(BICUBIC, "bicubic") \
-    X(LANCZOS, "lanczos") X(AREA, "area")
-// clang-format on
-typedef enum { EACH_METHOD(CHOICE_CONSTANT) } Method;
 // clang-format off
 #define EACH_FIT(X) \
     X(STRETCH, "stretch") X(INSIDE, "inside") X(COVER, "cover")
@@ -30,7 +27,7 @@ typedef struct {
 } Scaling;
 
 typedef struct {
-    Method method;
+    ResizeMethod method;
     bool antialias, adjoint;
     Scaling axes[AXIS_COUNT];
     int kept[AXIS_COUNT]; /* of the outputs, about their centre */
@@ -50,7 +47,7 @@ static double catmull_rom(double x) {
     return x < 2 ? ((2.5 - 0.5 * x) * x - 4) * x + 2 : 0;
 }
 
-static double filter_at(Method method, double distance) {
+static double filter_at(ResizeMethod method, double distance) {
     double x = fabs(distance);
     if (method == BILINEAR)
         return fmax(1 - x, 0);
@@ -65,7 +62,7 @@ static int nearest_input(Scaling scaling, int i) {
 
 static AxisWeights weights_of(Graph *graph, const Resize *resize, Scaling scaling, int skipped, int count) {
     static const double radii[] = {[BILINEAR] = 1, [BICUBIC] = 2, [LANCZOS] = 3};
-    Method method = resize->method;
+    ResizeMethod method = resize->method;
     double step = scaling.extent / scaling.outputs, width = resize->antialias ? fmax(step, 1) : 1;
     double radius = method == AREA ? (step + 1) / 2 : radii[method] * width;
     AxisWeights table = axis_weights_new(graph, count, (int)fmin(2 * radius + 2, scaling.inputs));
@@ -175,7 +172,7 @@ typedef struct {
     double kept[AXIS_COUNT];  /* the part of that which is kept */
 } Target;
 
-static void size_as_given(const Arg *size, const int from[AXIS_COUNT], double box[AXIS_COUNT]) {
+void size_as_given(const Arg *size, const int from[AXIS_COUNT], double box[AXIS_COUNT]) {
     for (Axis axis = AXIS_X; axis < AXIS_COUNT; axis++) {
         if (axis == AXIS_Z && size->count < AXIS_COUNT)
             box[axis] = from[axis];
@@ -192,12 +189,10 @@ static void shrink_to_be_covered(double box[AXIS_COUNT], const int from[AXIS_COU
         box[axis] = scaled_length(box[axis], factor, 1);
 }
 
-static Target target_of(const Stage *stage, const int from[AXIS_COUNT]) {
-    Fit fit = (Fit)stage_arg(stage, "fit")->choice;
-    bool enlarges = stage->filter->variant == RESIZE;
+static Target target_in_box(const double given[AXIS_COUNT], const int from[AXIS_COUNT], Fit fit,
+                            bool enlarges) {
     Target target;
-    double *box = target.kept, *to = target.whole;
-    size_as_given(stage_arg(stage, "size"), from, box);
+    double *box = memcpy(target.kept, given, sizeof target.kept), *to = target.whole;
     bool one_side = box[AXIS_X] == 0 || box[AXIS_Y] == 0, crops = fit == COVER && !one_side;
     if (crops && !enlarges)
         shrink_to_be_covered(box, from);
@@ -217,6 +212,12 @@ static Target target_of(const Stage *stage, const int from[AXIS_COUNT]) {
     return target;
 }
 
+static Target target_of(const Stage *stage, const int from[AXIS_COUNT]) {
+    double box[AXIS_COUNT];
+    size_as_given(stage_arg(stage, "size"), from, box);
+    return target_in_box(box, from, (Fit)stage_arg(stage, "fit")->choice, stage->filter->variant == RESIZE);
+}
+
 static Target target_of_spacing(Build *build, const Arg *spacing, Image image, const int from[AXIS_COUNT]) {
     Target target;
     for (Axis axis = AXIS_X; axis < AXIS_COUNT; axis++) {
@@ -228,10 +229,10 @@ static Target target_of_spacing(Build *build, const Arg *spacing, Image image, c
     return target;
 }
 
-static Method method_of(const Stage *stage, Image image) {
+static ResizeMethod method_of(const Stage *stage, Image image) {
     const Arg *method = stage_arg(stage, "method");
     if (method && method->given)
-        return (Method)method->choice;
+        return (ResizeMethod)method->choice;
     if (values_name_classes(&image.traits.values))
         return NEAREST;
     return stage->filter->variant == RESIZE ? BILINEAR : LANCZOS;
@@ -301,10 +302,9 @@ static Node *interpolated(void *context, Node *node, bool of_presence) {
     return resized(interpolation->graph, node, interpolation->resize, only_picks(interpolation->resize));
 }
 
-static Image build_resize(Build *build, const Stage *stage, Image image) {
+/* `stage` may be NULL. */
+static Image resampled(Build *build, const Stage *stage, Image image, Resize resize) {
     Graph *graph = &build->graph;
-    image = with_slices_if_used(build, stage, image);
-    Resize resize = plan_resize(build, stage, image);
     bool averages = !only_picks(&resize) && !resize.adjoint;
     Material material = material_of(build, stage, image, averages ? ALPHA_WEIGHTED : ALPHA_CHANNEL, NULL);
     if (material.alpha)
@@ -323,6 +323,34 @@ static Image build_resize(Build *build, const Stage *stage, Image image) {
     /* Along two axes, the negative lobes come to this at worst. */
     if (averages && (resize.method == BICUBIC || resize.method == LANCZOS))
         values_overshoot(&image.traits.values, 0.75);
+    return image;
+}
+
+static Image build_resize(Build *build, const Stage *stage, Image image) {
+    image = with_slices_if_used(build, stage, image);
+    return resampled(build, stage, image, plan_resize(build, stage, image));
+}
+
+Image image_fitted(Build *build, Image image, const double box[2], ResizeMethod method) {
+    Graph *graph = &build->graph;
+    int from[] = {image.node->shape.width, image.node->shape.height, shape_depth(image.node->shape)};
+    Target target = target_in_box((double[]){box[AXIS_X], box[AXIS_Y], from[AXIS_Z]}, from, INSIDE, true);
+    graph_check_size(graph, target.kept[AXIS_X], target.kept[AXIS_Y], target.kept[AXIS_Z]);
+    Resize resize = {method, .antialias = true};
+    for (Axis axis = AXIS_X; axis < AXIS_COUNT; axis++) {
+        resize.kept[axis] = (int)target.kept[axis];
+        resize.axes[axis] = (Scaling){from[axis], resize.kept[axis], 0, from[axis]};
+    }
+    Conduct outer = build->current.conduct;
+    build->current.conduct = only_picks(&resize) ? (Conduct){EFFECT_MOVES, MISSING_STAYS}
+                                                 : (Conduct){EFFECT_AVERAGES, MISSING_LEFT_OUT};
+    image = resampled(build, NULL, image, resize);
+    build->current.conduct = outer;
+    if (image_has_alpha(image)) {
+        Node *alpha = pointwise_typed(graph, "clip", POINT_CLIP, image_alpha_channel(graph, image), 0,
+                                      image_white(image), true);
+        image.node = move_join_channels(graph, image_colour_channels(graph, image), alpha);
+    }
     return image;
 }
 
@@ -377,7 +405,7 @@ const Filter resize_filter = {
         (const Param[]){
             {"size", PARAM_SIZE, .positional = true,
              .help = "The new size; with one side given, the other keeps the aspect."},
-            {"method", PARAM_CHOICE, .positional = true, .choices = CHOICES_OF(EACH_METHOD),
+            {"method", PARAM_CHOICE, .positional = true, .choices = CHOICES_OF(EACH_RESIZE_METHOD),
              .help = "The filter: bicubic is Catmull-Rom, lanczos has three lobes, and area weighs by exact "
                      "overlap. The default is bilinear, or nearest for labels and --indexed."},
             FIT_PARAM("stretch"),

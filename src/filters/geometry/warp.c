@@ -1,13 +1,13 @@
 /* rotate, warp and deskew. */
-#include "nodes/warp.h"
+#include "nodes/geometry/warp.h"
 
 #include <math.h>
 
 #include "base/matrix.h"
+#include "filters/geometry/warping.h"
 #include "nodes/pointwise.h"
 #include "stage/canvas.h"
 #include "stage/colour.h"
-#include "stage/material.h"
 #include "stage/orientation.h"
 #include "stage/stored.h"
 
@@ -17,82 +17,6 @@
             .positional = true, .choices = "nearest|bilinear|bicubic",                                       \
             .help = "How to interpolate; by default bilinear, or nearest for labels and --indexed."          \
     }
-#define OUTSIDE_PARAM(usual)                                                                                 \
-    {                                                                                                        \
-        "edge", PARAM_FILL,                                                                                  \
-            .fallback = (usual), .choices = FILL_CHOICES,                                                    \
-            .help = "What lies outside the image; in an image with a no-data value, by default that."        \
-    }
-
-static void follow_map(Placement *placement, const Warp *warp) {
-    const double(*m)[3] = warp->maps->m;
-    placement->is_lost |= warp->map_count > 1 || m[2][0] != 0 || m[2][1] != 0;
-    double corners[2][3];
-    for (int i = 0; i < 2; i++)
-        memcpy(corners[i], (double[]){m[i][0], m[i][1], m[i][2] + (1 - m[i][0] - m[i][1]) / 2},
-               sizeof *corners);
-    if (m[2][0] == 0 && m[2][1] == 0)
-        placement_transform(placement, (const double(*)[3])corners);
-}
-
-static int taps_of(const Stage *stage, Image image) {
-    const Arg *method = stage_arg(stage, "method");
-    if (!method || !method->given)
-        return values_name_classes(&image.traits.values) ? 1 : 2;
-    if (arg_is(method, "nearest"))
-        return 1;
-    return arg_is(method, "bicubic") ? 4 : 2;
-}
-
-static Conduct warp_conduct(Build *build, const Stage *stage, Image image) {
-    (void)build;
-    return taps_of(stage, image) == 1 ? (Conduct){EFFECT_MOVES, MISSING_STAYS} : stage->filter->conduct;
-}
-
-typedef struct {
-    Graph *graph;
-    Warp warp;
-    const Material *material;
-} Interpolation;
-
-/* The level outside goes the way of the samples: it is weighted by alpha, or left out if it is missing. */
-static Node *interpolated(void *context, Node *node, bool of_presence) {
-    const Interpolation *interpolation = context;
-    const Material *material = interpolation->material;
-    Warp warp = interpolation->warp;
-    int channels = node->shape.channels;
-    float *levels = graph_copy(interpolation->graph, warp.levels, channels * sizeof *levels);
-    for (int i = 0; material->holes && i < channels; i++) {
-        if (of_presence)
-            levels[i] = isnan(levels[i]) ? 0 : 1;
-        else if (isnan(levels[i]))
-            levels[i] = 0;
-    }
-    for (int i = 0; material->mode == ALPHA_WEIGHTED && i < channels - 1; i++)
-        levels[i] *= (float)(levels[channels - 1] / material->white);
-    warp.levels = levels;
-    return warp_node(interpolation->graph, node, warp);
-}
-
-static Image warped(Build *build, const Stage *stage, Image image, Warp warp) {
-    Graph *graph = &build->graph;
-    warp.taps = taps_of(stage, image);
-    Fill fill = fill_of(build, stage, &image);
-    warp.edge = fill.mode;
-    warp.levels = fill.levels;
-    Material material =
-        material_of(build, stage, image, warp.taps == 1 ? ALPHA_CHANNEL : ALPHA_WEIGHTED, NULL);
-    Node *result = material_mean(build, &material, interpolated, &(Interpolation){graph, warp, &material});
-    if (material.holes) {
-        Warp nearest = warp;
-        nearest.taps = 1;
-        material.holes = warp_node(graph, material.holes, nearest);
-    }
-    image.node = material_finish(build, &material, result, NULL);
-    follow_map(&image.traits.geometry.placement, &warp);
-    values_overshoot(&image.traits.values, warp.taps == 4 ? 0.3 : 0);
-    return image;
-}
 
 /* Clockwise about the centres; exact at right angles. */
 static WarpMap turn(double degrees, Shape from, int width, int height) {
@@ -136,15 +60,63 @@ static Image build_rotate(Build *build, const Stage *stage, Image image) {
                   (Warp){(int)width, (int)height, graph_copy(graph, &map, sizeof map), 1});
 }
 
-static bool prepare_warp(Stage *stage, Arena *arena, Error *error) {
-    const Arg *given = stage_arg(stage, "matrix"), *size = stage_arg(stage, "size");
+static bool check_points(const Arg *points, Error *error) {
+    const int *size = points->kernel->size;
+    if (size[AXIS_X] != 2 || size[AXIS_Y] < 3 || size[AXIS_Y] > 4 || points->kernel->is_3d)
+        return fail_at(error, points->excerpt, "warp: %s has 3 or 4 points, as in [0 0; 99 0; 99 49; 0 49]",
+                       points->name);
+    return !three_points_are_on_a_line(points->kernel->cells, size[AXIS_Y]) ||
+           fail_at(
+               error, points->excerpt,
+               "warp: three points of %s lie on a line; take the corners of a triangle or a quadrilateral",
+               points->name);
+}
+
+/* The map's denominator changes its sign at the horizon. */
+static bool horizon_parts_points(Matrix map, const Kernel *points) {
+    int in_front = 0;
+    for (const double *point = points->cells; point < points->cells + kernel_cell_count(points); point += 2)
+        in_front += map.m[2][0] * point[0] + map.m[2][1] * point[1] + map.m[2][2] > 0;
+    return in_front % points->size[AXIS_Y] != 0;
+}
+
+static bool read_points(const Arg *from, const Arg *to, Matrix *matrix, Error *error) {
+    if (!from->given || !to->given)
+        return fail_at(error, from->given ? from->excerpt : to->excerpt,
+                       "warp: give a MATRIX, or both from= and to=, as in: warp from=[0 0; 9 0; 0 9] to=[2 "
+                       "1; 11 1; 2 10]");
+    if (!check_points(from, error) || !check_points(to, error))
+        return false;
+    if (from->kernel->size[AXIS_Y] != to->kernel->size[AXIS_Y])
+        return fail_at(error, to->excerpt, "warp: from and to must have as many points");
+    *matrix = matrix_through_points(from->kernel->cells, to->kernel->cells, from->kernel->size[AXIS_Y]);
+    return !horizon_parts_points(*matrix, from->kernel) ||
+           fail_at(
+               error, to->excerpt,
+               "warp: these points would fold the image; list the corners in the same order in from and to");
+}
+
+static bool read_matrix(const Stage *stage, Matrix *matrix, Error *error) {
+    const Arg *given = stage_arg(stage, "matrix"), *from = stage_arg(stage, "from"),
+              *to = stage_arg(stage, "to");
+    if (!given->given)
+        return read_points(from, to, matrix, error);
+    if (from->given || to->given)
+        return fail_at(error, given->excerpt, "warp: give either MATRIX, or from= and to=");
     const Kernel *kernel = given->kernel;
     if (kernel->size[AXIS_X] != 3 || kernel->size[AXIS_Y] < 2 || kernel->size[AXIS_Y] > 3 || kernel->is_3d)
         return fail_at(error, given->excerpt, "warp: MATRIX has 2 or 3 rows of 3, as in [1 0 5; 0 1 0]");
+    memcpy(matrix->m, kernel->cells, kernel_cell_count(kernel) * sizeof **matrix->m);
+    return true;
+}
+
+static bool prepare_warp(Stage *stage, Arena *arena, Error *error) {
+    const Arg *given = stage_arg(stage, "matrix"), *size = stage_arg(stage, "size");
     if (size->count == AXIS_COUNT)
         return fail_at(error, size->excerpt, "warp: size is WxH");
     Matrix matrix = {{[2] = {0, 0, 1}}};
-    memcpy(matrix.m, kernel->cells, kernel_cell_count(kernel) * sizeof **matrix.m);
+    if (!read_matrix(stage, &matrix, error))
+        return false;
     /* Scaled so that an affine map is known as one, and keeps its georeference. */
     double *last = matrix.m[2], scale = last[0] == 0 && last[1] == 0 && last[2] != 0 ? last[2] : 1;
     for (int i = 0; i < 9; i++)
@@ -222,15 +194,19 @@ const Filter rotate_filter = {
 
 const Filter warp_filter = {
     .name = "warp",
-    .summary = "Shift, shear or change perspective by a matrix",
+    .summary = "Shift, shear or change perspective, by a matrix or by points",
     .details =
         "Pixel centres lie at whole numbers, as in OpenCV. It does not blur first, so shrink with resize.",
     .example = "warp [1 0.2 -5; 0 1 0] edge=white",
     .params =
         (const Param[]){
-            {"matrix", PARAM_KERNEL, .positional = true, .required = true,
+            {"matrix", PARAM_KERNEL, .positional = true,
              .help = "Two or three rows of three, which take (x, y, 1) of the input to the output."},
             METHOD_PARAM,
+            {"from", PARAM_KERNEL,
+             .help = "In place of MATRIX: three or four points of the input, as [x y; x y; x y]."},
+            {"to", PARAM_KERNEL,
+             .help = "Where those points go. Three make an affine map, and four a perspective."},
             {"size", PARAM_INTEGERS, .min = 1, .max = MAX_SIDE,
              .help = "Of the output; by default the input's."},
             OUTSIDE_PARAM("zero"),

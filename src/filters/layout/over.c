@@ -1,4 +1,5 @@
 /* over and under. */
+#include "filters/geometry/resize.h"
 #include "nodes/move.h"
 #include "nodes/pointwise.h"
 #include "stage/canvas.h"
@@ -25,12 +26,30 @@ static Image laid_out(Build *build, Image operand, Image canvas, const Arg *at) 
     return operand;
 }
 
+static Image sized(Build *build, Image operand, const Arg *size, Shape canvas) {
+    if (!size->given)
+        return operand;
+    double box[AXIS_COUNT];
+    size_as_given(size, (int[]){canvas.width, canvas.height, 1}, box);
+    return image_fitted(build, operand, box, LANCZOS);
+}
+
+static bool prepare_over(Stage *stage, Arena *arena, Error *error) {
+    (void)arena;
+    const Arg *size = stage_arg(stage, "size");
+    return size->count < AXIS_COUNT ||
+           fail_at(error, size->excerpt, "%s: size has no third side", stage->filter->name);
+}
+
 static Image build_over(Build *build, const Stage *stage, Image image) {
     Graph *graph = &build->graph;
     /* Where the operand is missing, the canvas shows. */
     Image operand = image_with_gaps_clear(build, operand_image(build, stage_arg(stage, "operand"), image));
     build->current.operand_marker = (NoData){0};
-    operand = image_in_profile_of(build, operand, image);
+    operand =
+        image_in_profile_of(build, sized(build, operand, stage_arg(stage, "size"), image.node->shape), image);
+    if (stage_arg(stage, "size")->given)
+        values_overshoot(&image.traits.values, operand.traits.values.overshoot);
     int colours = int_max(image_colours(image), image_colours(operand));
     if (int_min(image_colours(image), image_colours(operand)) > 1 &&
         image_colours(image) != image_colours(operand))
@@ -64,6 +83,9 @@ static Image build_over(Build *build, const Stage *stage, Image image) {
 static const Param params[] = {
     {"operand", PARAM_OPERAND, .positional = true, .required = true, .help = "An image of any size."},
     AT_PARAM("Where the operand lies; an offset goes inwards."),
+    {"size", PARAM_SIZE,
+     .help = "Resize the operand to fit inside this first. Percentages are of the canvas, so 15%x is 15% of "
+             "its width."},
     {"opacity", PARAM_PERCENT, .fallback = "100%", .max = 100, .help = "How much of the operand shows."},
     {0},
 };
@@ -80,6 +102,7 @@ const Filter over_filter = {
     .params = params,
     .conduct = {EFFECT_ADJUSTS, MISSING_SPREADS},
     .variant = OVER,
+    .prepare = prepare_over,
     .build = build_over,
 };
 
@@ -87,9 +110,10 @@ const Filter under_filter = {
     .name = "under",
     .summary = "Lay another image beneath",
     .details = RULES,
-    .example = "pad 12 edge=clear | under (multiply 0 | gaussian 3) at=+4+4 opacity=60%",
+    .example = "pad 12 edge=clear | under (tint black | gaussian 3) at=+4+4 opacity=60%",
     .params = params,
     .conduct = {EFFECT_ADJUSTS, MISSING_SPREADS},
     .variant = UNDER,
+    .prepare = prepare_over,
     .build = build_over,
 };

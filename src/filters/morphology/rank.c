@@ -42,8 +42,7 @@ static bool prepare_rank(Stage *stage, Arena *arena, Error *error) {
     if (window->count == 0)
         return fail_at(error, shape->excerpt, "WINDOW has no cell: all are 0");
     window->cells = (size_t)window->count < box ? cells : NULL;
-    /* The nudge keeps a product that is whole in decimals, such as 375 * 18.4%, from falling just short. */
-    window->share = (percent ? percent->number : 50) / 100 * (1 + 1e-15);
+    window->share = rank_share(percent ? percent->number : 50);
     window->rank = int_min(window->count - 1, (int)(window->count * window->share));
     stage->prepared = window;
     return window_prepare(stage, arena, error);

@@ -1,4 +1,4 @@
-/* label and fill. */
+/* label, fill and skeleton. */
 #include <math.h>
 
 #include "nodes/pointwise.h"
@@ -31,6 +31,15 @@ static Image build_fill(Build *build, const Stage *stage, Image image) {
     return image;
 }
 
+static Image build_skeleton(Build *build, const Stage *stage, Image image) {
+    (void)stage;
+    Graph *graph = &build->graph;
+    need_one_channel(build, image);
+    Node *lines = region_skeleton(graph, region_mask(graph, image.node, false));
+    image.node = pointwise_above(graph, lines, 0, image.traits);
+    return image;
+}
+
 const Filter label_filter = {
     .name = "label",
     .summary = "Number the connected regions",
@@ -60,4 +69,14 @@ const Filter fill_filter = {
     .params = (const Param[]){CONNECT_PARAM("4", "6"), {0}},
     .conduct = {EFFECT_ADJUSTS, MISSING_BACKGROUND, .keeps_bilevel = true},
     .build = build_fill,
+};
+
+const Filter skeleton_filter = {
+    .name = "skeleton",
+    .summary = "Thin a mask to lines one pixel wide",
+    .details = "All that is not 0 is thinned, page by page, by Guo and Hall's method. Each 8-connected "
+               "region stays one, and keeps its holes.",
+    .example = "threshold otsu | skeleton",
+    .conduct = {EFFECT_MASKS, MISSING_BACKGROUND, .keeps_bilevel = true},
+    .build = build_skeleton,
 };

@@ -47,7 +47,7 @@ static Conduct arithmetic_conduct(Build *build, const Stage *stage, Image image)
     const Arg *given = stage_arg(stage, "operand");
     double number = arg_level(given, 1);
     Conduct conduct = stage->filter->conduct;
-    if (!given->path && !given->branch)
+    if (!arg_is_image(given))
         conduct.keeps_range = (stage->filter->variant == MULTIPLY && number >= 0 && number <= 1) ||
                               (stage->filter->variant == DIVIDE && number >= 1);
     return conduct;
@@ -59,7 +59,7 @@ static Image build_arithmetic(Build *build, const Stage *stage, Image image) {
     Material material = material_of(build, stage, image, ALPHA_KEEP, NULL);
     Image data = {material.data, image.traits};
     Node *result;
-    if (given->path || given->branch) {
+    if (arg_is_image(given)) {
         Image operand = operand_image(build, given, image);
         if (!stage_arg(stage, "alpha")->given)
             operand = image_without_hidden_colour(&build->graph, operand);

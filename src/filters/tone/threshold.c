@@ -1,5 +1,4 @@
 #include "base/sizes.h"
-#include "nodes/ledger.h"
 #include "nodes/linear/linear.h"
 #include "nodes/pointwise.h"
 #include "nodes/statistics.h"
@@ -8,48 +7,45 @@
 
 // clang-format off
 #define EACH_METHOD(X) \
-    X(OTSU, "otsu") X(SAUVOLA, "sauvola")
+    X(OTSU, "otsu") X(TRIANGLE, "triangle") X(SAUVOLA, "sauvola")
 // clang-format on
 typedef enum { FIXED = -1, EACH_METHOD(CHOICE_CONSTANT) } Method;
 
+static bool is_global(Method method) {
+    return method == OTSU || method == TRIANGLE;
+}
+
 static bool prepare_threshold(Stage *stage, Arena *arena, Error *error) {
     (void)arena;
-    static const struct {
-        const char *name;
-        int method;
-    } owners[] = {{"pages", OTSU}, {"window", SAUVOLA}, {"k", SAUVOLA}, {"edge", SAUVOLA}};
+    static const char *const sauvola_keys[] = {"window", "k", "edge"};
     int method = stage_arg(stage, "t")->choice;
-    for (size_t i = 0; i < COUNT_OF(owners); i++) {
-        const Arg *arg = stage_arg(stage, owners[i].name);
-        if (arg->given && method != owners[i].method)
-            return fail_at(error, arg->excerpt, "%s= goes with `threshold %s`", arg->name,
-                           owners[i].method == OTSU ? "otsu" : "sauvola");
+    for (size_t i = 0; i < COUNT_OF(sauvola_keys); i++) {
+        const Arg *arg = stage_arg(stage, sauvola_keys[i]);
+        if (arg->given && method != SAUVOLA)
+            return fail_at(error, arg->excerpt, "%s= goes with `threshold sauvola`", arg->name);
     }
-    return true;
+    const Arg *pages = stage_arg(stage, "pages");
+    return !pages->given || is_global(method) ||
+           fail_at(error, pages->excerpt, "pages= goes with `threshold otsu` or `threshold triangle`");
 }
 
-static void hold_level(const Node *node, const Tile *in, const Tile *out, void *scratch) {
-    (void)scratch;
-    float *level = node_extend(node, out->held, sizeof *level);
-    if (level)
-        *level = *(const float *)in->rows[0];
+static void tell_otsu_level(const Build *build, int page, const float *level) {
+    (void)page;
+    warning(&build->options->notes, "%s: threshold: Otsu's level is %.9g", build->graph.file, *level);
 }
 
-static void note_level(const Node *node, int page, Range rows, const Buffer *held) {
-    (void)page, (void)rows;
-    warning(node->params, "%s: threshold: Otsu's level is %.9g", node->graph->file,
-            *(const float *)held->data);
+static void tell_triangle_level(const Build *build, int page, const float *level) {
+    (void)page;
+    warning(&build->options->notes, "%s: threshold: the triangle's level is %.9g", build->graph.file, *level);
 }
 
-static Node *above_otsu(Build *build, Image image, const Material *material, bool all_slices) {
+static Node *above_global_level(Build *build, Image image, const Material *material, Method method,
+                                bool all_slices) {
     Graph *graph = &build->graph;
-    Node *level = statistics_otsu(graph, material_with_gaps(build, material), image_white(image) / 2,
-                                  all_slices, image.traits.values.fidelity < VALUES_SELECTED);
-    Input input = input_of(level, SAMPLE_F32);
-    if (build->options->notes.emit)
-        strip_pass(graph, "note the level", level->shape, hold_level, (void *)&build->options->notes, 1,
-                   &input)
-            ->merge = note_level;
+    Node *level = statistics_level(graph, material_with_gaps(build, material),
+                                   method == OTSU ? LEVEL_OTSU : LEVEL_TRIANGLE, image_white(image) / 2,
+                                   all_slices, image.traits.values.fidelity < VALUES_SELECTED);
+    build_note_values(build, level, method == OTSU ? tell_otsu_level : tell_triangle_level);
     return statistics_above(graph, material->data, level, image.traits);
 }
 
@@ -104,15 +100,15 @@ static Image build_threshold(Build *build, const Stage *stage, Image image) {
     Method method = (Method)given->choice;
     if (method != FIXED)
         image = colour_to_gray(build, image);
-    bool all_slices = method == OTSU && build_spans_slices(build, stage, &image);
+    bool all_slices = is_global(method) && build_spans_slices(build, stage, &image);
     Kernel window = sauvola_window(stage);
     Footprint footprint =
         method == SAUVOLA ? footprint_of(build, stage, &window, false, &image) : (Footprint){0};
     Material material = material_of(build, stage, image, ALPHA_KEEP, NULL);
     Graph *graph = &build->graph;
     Node *mask;
-    if (method == OTSU)
-        mask = above_otsu(build, image, &material, all_slices);
+    if (is_global(method))
+        mask = above_global_level(build, image, &material, method, all_slices);
     else if (method == SAUVOLA)
         mask =
             pointwise_above(graph, margin_over_sauvola(build, stage, &material, &footprint), 0, image.traits);
@@ -125,10 +121,13 @@ static Image build_threshold(Build *build, const Stage *stage, Image image) {
 const Filter threshold_filter = {
     .name = "threshold",
     .summary = "Black and white, by a fixed, global or local level",
-    .details = "White where v > T, else 0. otsu and sauvola turn colour to gray first. otsu takes the level "
-               "that best parts the histogram in two, or half of white if the image is flat. sauvola, for "
-               "unevenly lit pages, takes m * (1 + k * (s / R - 1)), where m and s are the mean and standard "
-               "deviation in the window and R is half of white. Add -d 1 for a file of one bit a pixel.",
+    .details =
+        "White where v > T, else 0. otsu, triangle and sauvola turn colour to gray first. otsu takes the "
+        "level "
+        "that best parts the histogram in two. triangle, which is Zack's method, suits a few objects on much "
+        "background. Both take half of white if the image is flat, and -v prints the level. sauvola, for "
+        "unevenly lit pages, takes m * (1 + k * (s / R - 1)), where m and s are the mean and standard "
+        "deviation in the window and R is half of white. Add -d 1 for a file of one bit a pixel.",
     .example = "threshold otsu",
     .params = (const Param[]){{"t", PARAM_LEVEL, .positional = true, .required = true,
                                .choices = CHOICES_OF(EACH_METHOD), .help = "The level, or how to find it."},

@@ -1,4 +1,4 @@
-/* abs, invert, clip, gamma, levels and normalize. */
+/* The filters that take each sample through one curve, and normalize. */
 #include <math.h>
 
 #include "nodes/pointwise.h"
@@ -49,14 +49,31 @@ static Node *levelled(Build *build, const Stage *stage, Image in) {
     return pointwise_typed(graph, "clip", POINT_CLIP, stretched, 0, white, true);
 }
 
-enum { ABS, INVERT, CLIP, GAMMA, LEVELS };
+static Node *contrasted(Build *build, const Stage *stage, Image in) {
+    /* A weaker curve is within 1e-5 of a straight line, and floats would not compute it as closely. */
+    const double least_gain = 0.05;
+    double gain = stage_arg(stage, "n")->number, white = image_white(in);
+    if (fabs(gain) < least_gain)
+        return pointwise_typed(&build->graph, "clip", POINT_CLIP, in.node, 0, white, true);
+    return pointwise(&build->graph, "contrast", gain > 0 ? POINT_CONTRAST : POINT_UNDO_CONTRAST, in.node,
+                     NULL,
+                     (PointConstants){{(float)white, (float)(fabs(gain) / 4), (float)tanh(fabs(gain) / 4)}});
+}
+
+static Node *posterized(Build *build, const Stage *stage, Image in) {
+    return pointwise(&build->graph, "posterize", POINT_POSTERIZE, in.node, NULL,
+                     (PointConstants){{(float)image_white(in), (float)stage_arg(stage, "n")->number - 1}});
+}
+
+enum { ABS, INVERT, CLIP, GAMMA, LEVELS, CONTRAST, POSTERIZE };
 
 static Image build_tone(Build *build, const Stage *stage, Image image) {
-    static Curve *const curves[] = {absolute, inverted, clipped, gamma_corrected, levelled};
+    static Curve *const curves[] = {absolute, inverted,   clipped,   gamma_corrected,
+                                    levelled, contrasted, posterized};
     Material material = material_of(build, stage, image, ALPHA_KEEP, NULL);
     Node *result = curves[stage->filter->variant](build, stage, (Image){material.data, image.traits});
     image.node = material_finish(build, &material, result, NULL);
-    if (stage->filter->variant == LEVELS)
+    if (stage->filter->variant >= LEVELS) /* these clip */
         image.traits.values.overshoot = 0;
     for (int i = 0; stage->filter->variant == CLIP && i < 2; i++)
         traits_admit(&image.traits, arg_level(stage_arg(stage, i ? "high" : "low"), image_white(image)));
@@ -174,6 +191,36 @@ const Filter levels_filter = {
     .conduct = {EFFECT_DEPICTS, MISSING_STAYS},
     .variant = LEVELS,
     .prepare = prepare_levels,
+    .build = build_tone,
+};
+
+const Filter contrast_filter = {
+    .name = "contrast",
+    .summary = "Raise or lower the contrast, keeping black and white",
+    .details = "The logistic curve 1 / (1 + exp(-N * (v / white - 1/2))), scaled so that 0 and white stay. "
+               "Values beyond them are clipped.",
+    .example = "contrast 5",
+    .params =
+        (const Param[]){{"n", PARAM_NUMBER, .positional = true, .required = true, .min = -100, .max = 100,
+                         .help = "The gain: 3 is mild and 10 is strong. A negative one undoes it."},
+                        SAMPLE_ALPHA_PARAM,
+                        {0}},
+    .conduct = {EFFECT_DEPICTS, MISSING_STAYS, .keeps_bilevel = true},
+    .variant = CONTRAST,
+    .build = build_tone,
+};
+
+const Filter posterize_filter = {
+    .name = "posterize",
+    .summary = "Reduce each channel to a few levels",
+    .details = "Each value becomes the nearest of N levels, evenly spaced from 0 to white.",
+    .example = "posterize 4",
+    .params = (const Param[]){{"n", PARAM_INTEGER, .positional = true, .required = true, .min = 2,
+                               .max = 65536, .help = "How many levels."},
+                              SAMPLE_ALPHA_PARAM,
+                              {0}},
+    .conduct = {EFFECT_DEPICTS, MISSING_STAYS, .keeps_bilevel = true},
+    .variant = POSTERIZE,
     .build = build_tone,
 };
 

@@ -1,4 +1,4 @@
-/* libpng, which only the decoder uses. */
+/* libpng, which the PNG decoder uses, and ICO both ways. */
 #pragma once
 
 #include <png.h>
@@ -14,7 +14,9 @@
     X(png_get_user_chunk_ptr) X(png_get_valid) X(png_longjmp) X(png_read_info) X(png_read_row) \
     X(png_read_update_info) X(png_set_chunk_malloc_max) X(png_set_crc_action) X(png_set_expand) \
     X(png_set_interlace_handling) X(png_set_keep_unknown_chunks) X(png_set_longjmp_fn) X(png_set_packing) \
-    X(png_set_read_fn) X(png_set_read_user_chunk_fn) X(png_set_swap) X(png_set_user_limits)
+    X(png_set_read_fn) X(png_set_read_user_chunk_fn) X(png_set_swap) X(png_set_user_limits) \
+    X(png_image_begin_read_from_memory) X(png_image_finish_read) X(png_image_free) \
+    X(png_image_write_to_memory)
 // clang-format on
 
 typedef struct {

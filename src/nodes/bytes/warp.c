@@ -1,5 +1,5 @@
 /* Bilinear warps of packed RGB. The four weights have 14 bits, and are off by 0.03 of a level at most. */
-#include "nodes/warp.h"
+#include "nodes/geometry/warp.h"
 #include "nodes/bytes/sums.h"
 
 typedef struct {

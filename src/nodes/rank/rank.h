@@ -37,3 +37,9 @@ static inline bool rank_has_cell(const RankWindow *window, int x, int y, int z) 
     return x >= 0 && x < size[AXIS_X] && y >= 0 && y < size[AXIS_Y] &&
            (!window->cells || window->cells[((size_t)z * size[AXIS_Y] + y) * size[AXIS_X] + x]);
 }
+
+/* Of n sorted samples, a percentile is the one at floor(n * share). The nudge keeps a product that is whole
+ * in decimals, such as 375 * 18.4%, from falling just short. */
+static inline double rank_share(double percent) {
+    return percent / 100 * (1 + 1e-15);
+}

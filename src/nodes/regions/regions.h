@@ -32,6 +32,9 @@ Node *region_labels(Graph *graph, Node *node, Labelling labelling);
 /* `node` has 8 bits. 1 in those regions of each page, other than 0 and with diagonals, where some sample is
  * `seed`. */
 Node *region_seeded(Graph *graph, Node *node, int seed);
+/* `mask` is from region_mask(). 8 bits: 1 on the lines that it thins to. */
+Node *region_skeleton(Graph *graph, Node *mask);
+
 /* To the nearest 0; within each page if the spacing along z is 0. */
 Node *region_distance(Graph *graph, Node *node, const double spacing[AXIS_COUNT]);
 

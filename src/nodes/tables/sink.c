@@ -11,8 +11,12 @@ Node *table_sink(Graph *graph, const char *name, TableSink *sink, const char *co
                  TileFunction *sum_up, MergeFunction *merge, int input_count, const Input *inputs) {
     Shape shape = inputs->node->shape;
     Table *table = sink->how.table;
-    sink->columns = columns;
+    size_t count = 0;
+    while (columns[count])
+        count++;
+    sink->columns = graph_copy(graph, (const void *)columns, (count + 1) * sizeof *columns);
     sink->totals = graph_buffers(graph, BUFFERS_OF_A_TOTAL * (sink->how.is_3d ? shape_depth_step(shape) : 1));
+    table->ends_with_unit = false;
     table->columns[0] = "page";
     for (table->column_count = 1; *columns; columns++)
         if (shows(sink, *columns))
@@ -20,6 +24,12 @@ Node *table_sink(Graph *graph, const char *name, TableSink *sink, const char *co
     Node *node = strip_pass(graph, name, shape, sum_up, sink, input_count, inputs);
     node->merge = merge;
     return node;
+}
+
+size_t table_sample_bytes(Tabulation how, Shape shape) {
+    shape.type = SAMPLE_F32;
+    return size_mul(size_mul(shape_row_bytes(shape), (size_t)shape.height),
+                    how.is_3d ? (size_t)shape_depth(shape) : 1);
 }
 
 Buffer *table_total(const Node *node, int page) {

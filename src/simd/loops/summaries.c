@@ -67,7 +67,7 @@ static Moments streak_moments(const void *in, int start, int end, SampleType typ
 }
 
 static void add_differences(Moments *total, unsigned char *differs, const float *a, const float *b, int count,
-                            double numerator, double denominator) {
+                            double numerator, double denominator, float limit) {
     typedef uint8_t Flags __attribute__((vector_size(LANES)));
     Floats greatest = splat(0);
     Ints counts = {0};
@@ -84,7 +84,8 @@ static void add_differences(Moments *total, unsigned char *differs, const float 
         squares += WIDEN(gap) * WIDEN(gap);
         Flags flags;
         memcpy(&flags, differs + x, sizeof flags);
-        flags |= __builtin_convertvector((gap > 0) & 1, Flags);
+        flags |= __builtin_convertvector(
+            ((gap > 0) & (int)DIFFERS_AT_ALL) | ((gap > limit) & (int)DIFFERS_BEYOND_LIMIT), Flags);
         memcpy(differs + x, &flags, sizeof flags);
     }
     for (int i = 0; i < LANES; i++) {

@@ -2,7 +2,7 @@
  * shear would, and summed; where lines are level, that profile changes most sharply from row to row. */
 #include <math.h>
 
-#include "nodes/warp.h"
+#include "nodes/geometry/warp.h"
 
 enum { MOST_STRIPS = 160 };
 

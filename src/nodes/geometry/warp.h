@@ -14,6 +14,9 @@ typedef struct {
     int taps;      /* each way: 1 is nearest, 2 bilinear and 4 bicubic */
     EdgeMode edge;
     const float *levels; /* for each channel, of a constant edge */
+    /* If set, a row of two floats for each page, which are added to the x and y that it reads. Since they are
+     * not known beforehand, whole pages are held. */
+    Node *shifts;
 } Warp;
 
 /* A NODE_WARP, whose parameters begin with `warp`. It gives floats; but packed RGB, which takes two taps,

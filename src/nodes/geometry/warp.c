@@ -1,4 +1,4 @@
-#include "nodes/warp.h"
+#include "nodes/geometry/warp.h"
 
 #include <math.h>
 
@@ -29,6 +29,9 @@ static Range within(double low, double high, int length, EdgeMode edge) {
 static Region region_read(const void *context, Region outputs) {
     const Warping *warping = context;
     const Warp *warp = &warping->warp;
+    Region all = {{0, warping->source.width}, {0, warping->source.height}};
+    if (warp->shifts)
+        return all;
     double low[2] = {INFINITY, INFINITY}, high[2] = {-INFINITY, -INFINITY}, side = 0,
            margin = warp->taps / 2.0 + 1;
     for (int i = 0; i < 4 * warp->map_count; i++) {
@@ -38,7 +41,7 @@ static Region region_read(const void *context, Region outputs) {
         double w = m[2][0] * x + m[2][1] * y + m[2][2];
         side = i % 4 ? side : w;
         if (!(w * side > 0))
-            return (Region){{0, warping->source.width}, {0, warping->source.height}};
+            return all;
         for (int axis = 0; axis < 2; axis++) {
             double at = (m[axis][0] * x + m[axis][1] * y + m[axis][2]) / w;
             low[axis] = fmin(low[axis], at - margin);
@@ -185,10 +188,13 @@ static void warp_row(const Warping *warping, const Tile *in, const WarpLine *lin
 static void compute_warp(const Node *node, const Tile *in, const Tile *out, void *scratch) {
     const Warping *warping = node->params;
     const double(*m)[3] = warping->warp.maps[out->page % warping->warp.map_count].m;
+    double shift[3] = {0};
+    for (int axis = 0; node->input_count > 1 && axis < 2; axis++)
+        shift[axis] = ((const float *)*in[1].rows)[axis];
     for (int y = 0; y < out->height; y++) {
         double start[3];
         for (int i = 0; i < 3; i++)
-            start[i] = m[i][0] * out->x + m[i][1] * (out->y + y) + m[i][2];
+            start[i] = m[i][0] * out->x + m[i][1] * (out->y + y) + m[i][2] + shift[i];
         WarpLine line = {{start[0] - in->x * start[2], m[0][0] - in->x * m[2][0]},
                          {start[1] - in->y * start[2], m[1][0] - in->y * m[2][0]},
                          {start[2], m[2][0]}};
@@ -207,10 +213,15 @@ Node *warp_node(Graph *graph, Node *node, Warp warp) {
     shape.width = warp.width;
     shape.height = warp.height;
     shape.type = is_packed ? shape.type : SAMPLE_F32;
-    Node *result = graph_node(graph, "interpolate", shape, compute_warp, warping, 1, &input);
-    result->kind = NODE_WARP;
+    Input inputs[] = {input, warp.shifts ? input_of(warp.shifts, SAMPLE_F32) : (Input){0}};
+    inputs[1].reach[AXIS_X] = reach_all(2);
+    inputs[1].reach[AXIS_Y] = reach_all(1);
+    Node *result =
+        graph_node(graph, "interpolate", shape, compute_warp, warping, warp.shifts ? 2 : 1, inputs);
+    result->kind = warp.shifts ? NODE_OTHER : NODE_WARP;
     result->scratch_size = rows_scratch;
-    result->block_width = TILE_WIDTH;
+    /* Every tile gets a table of all the rows that it may read, so with shifts the tiles are few. */
+    result->block_width = warp.shifts ? round_up(shape.width, ROW_BLOCK) : TILE_WIDTH;
     result->block_height = TILE_HEIGHT;
     result->cost = COST_OF_A_PICKED_SAMPLE * (float)warp.taps;
     return result;
