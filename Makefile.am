@@ -47,7 +47,8 @@ product_libraries = $(noinst_LIBRARIES) libimfilt.a
 # The manual and the completions come from the program's own descriptors.
 
 dist_man_MANS = man/imfilt.1
-doc_DATA = NEWS docs/cookbook.md docs/cookbook-science.md docs/translations.md \
+doc_DATA = NEWS docs/guide.md docs/large-images.md docs/science-formats.md \
+	docs/cookbook.md docs/cookbook-science.md docs/translations.md \
 	docs/tables.md docs/batch.md docs/formats.md docs/tiff.md docs/kernels.md docs/devices.md
 
 update-man: imfilt$(EXEEXT)

@@ -145,8 +145,83 @@ terrain() {
         --nodata-out -9999 -d float -z deflate -o heights.tif
 }
 
-mkdir -p kernels
-[ $# -gt 0 ] || set -- photo page fingerprint logo cells well terrain
+# from SOURCE PIPELINE OPTION...
+from() {
+    source=$1 pipeline=$2
+    shift 2
+    "$imfilt" --quiet "$pipeline" "$source" "$@"
+}
+
+# Three small photos of unlike shapes, each with a mask of classes; and the large one with specks.
+album() {
+    from photo.jpg 'resize 300x lanczos' -q 85 -o photos/lake.jpg
+    from photo.jpg 'crop 160x240+270+40' -q 85 -o photos/tower.jpg
+    from photo.jpg 'crop 400x200+0+60 | flip horizontal | gamma 0.7 | tint #ff7030 22%' -q 85 -o photos/dusk.jpg
+    for name in lake tower dusk; do
+        from "photos/$name.jpg" 'median 9 | quantize 4' -z best -o "masks/$name.png"
+    done
+    from photo.jpg "expr '$(random x y 6) < 0.02 ? white * (x % 2) : v'" -o dusty.jpg
+}
+
+crooked() {
+    from scan.png 'pad 24 edge=reflect | rotate 3 fit=same | crop 480x336' -q 80 -o crooked.jpg
+}
+
+# A face on white paper, whose eyes are white too.
+drawing() {
+    eye='hypot(abs(x - 320) - 85, y - 270)' head='hypot(x - 320, y - 320)'
+    lines="$head > 226 && $head < 240 || $eye > 46 && $eye < 56 || $eye < 18 || abs($head - 150) < 8 && y > 400"
+    draw rgb 640x640 "expr '$lines ? 30 : $eye < 50 || $head > 235 ? 255 : $(rgb 250 200 60)' | resize 25% area" -z best -o drawing.png
+}
+
+# Two wells, each as a file for the nuclei (d0) and one for the spots (d1).
+plate() {
+    for stain in 0 1; do
+        from stains.tif "channel $stain | crop 160x120+0+0" -z lzw -o "plate/a1_d$stain.tif"
+        from stains.tif "channel $stain | crop 160x120+160+120" -z lzw -o "plate/a2_d$stain.tif"
+    done
+}
+
+# An ellipse of its own size and angle in most cells of a grid, in pixels of 0.25 micrometres.
+grains() {
+    i='floor(x / 40)' j='floor(y / 40)' u='(x % 40 - 20)' w='(y % 40 - 20)'
+    angle="3.14 * $(random "$i" "$j" 1)" long="(7 + 10 * $(random "$i" "$j" 2))" short="(4 + 4 * $(random "$i" "$j" 3))"
+    inside="hypot(($u * cos($angle) + $w * sin($angle)) / $long, ($w * cos($angle) - $u * sin($angle)) / $short) < 1"
+    draw gray 240x160 "expr '$inside && $(random "$i" "$j" 4) < 0.8 ? 190 : 30' | gaussian 0.5
+        expr 'v + 8 * ($(random x y 5) - 0.5)'" -d 8 -o "$work/grains.pgm"
+    from "$work/grains.pgm" copy --spacing 0.25um -z lzw -o grains.tif
+}
+
+# Six time points of a well that creeps across the view.
+time_lapse() {
+    for step in 0 1 2 3 4 5; do
+        from well.tif "warp [1 0 -$((step * 27))e-1; 0 1 $((step * step * 4))e-1] bicubic | crop 128x96+60+70 | normalize" \
+            -d 8 -o "$work/step$step.pgm"
+    done
+    "$imfilt" --stack --along t copy "$work"/step?.pgm -z lzw -o drift.tif
+}
+
+# A noisy head with a skull, ventricles and one faint spot, in voxels of 4 mm.
+brain() {
+    radius='hypot(hypot((x - 20) / 17, (y - 24) / 21), (z - 16) / 14)'
+    tissue="$radius > 1 ? 0 : $radius > 0.92 ? 200 : $radius > 0.84 ? 30 : hypot(hypot((abs(x - 20) - 3) / 2, (y - 24) / 6), (z - 16) / 3) < 1 ? 40 : 110"
+    draw gray 40x48x32 "expr '($tissue) + 45 * exp(-((x - 28)^2 + (y - 16)^2 + (z - 16)^2) / 9) +
+        ($radius < 1) * 70 * ($(random x 'y + 48 * z' 7) - 0.5)'" -d 8 -o "$work/brain.tif"
+    from "$work/brain.tif" copy --spacing 4x4x4mm -o brain.nii.gz
+}
+
+# Three exposures of a galaxy among stars. The telescope drifts, and each has its own hot pixels and noise.
+night() {
+    draw gray 140x110 "expr '$(random x y 9) > 0.995 ? 900 * $(random y x 1) + 60 : 0' | gaussian 1
+        expr 'v + 10 + 14 * exp(-hypot((x - 70 + (y - 55) / 2) / 14, (y - 55) / 7))'" -d float -o "$work/sky.tif"
+    for frame in 1 2 3; do
+        from "$work/sky.tif" "crop 120x90+$((frame * 3))+$((12 - frame * frame))
+            expr 'v + 4 * ($(random x y "2$frame") - 0.5) + 120 * ($(random x y "3$frame") > 0.996)'" -d 16 -o "night/$frame.fits"
+    done
+}
+
+# The later ones are made from the earlier. The last two need imfilt's optional libraries.
+[ $# -gt 0 ] || set -- photo page fingerprint logo cells well terrain album crooked drawing plate grains time_lapse brain night
 for picture; do
     "$picture"
 done

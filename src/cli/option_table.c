@@ -11,7 +11,8 @@ const OptionSpec option_table[OPTION_COUNT] = {
                        "Naming the one input replaces it, as --in-place does.",
                        .offer = OFFER_FILES, .heading = "Files", .keeps_bytes = true},
     [OPTION_TEMPLATE] = {"template", 'O', "T", "a name per input, with {} {.} {/} {//} {/.} {page}",
-                         "See BATCHES for the placeholders.", .offer = OFFER_FILES, .keeps_bytes = true},
+                         "See Placeholders, under PIPELINES. Missing directories are created.",
+                         .offer = OFFER_FILES, .keeps_bytes = true},
     [OPTION_IN_PLACE] = {"in-place", 0, NULL, "replace each input, in its own format",
                          "Nothing is replaced unless all inputs exist. A file loses only what the command "
                          "asks, or else stays as it is and fails. Not with -u or -t.",
@@ -106,9 +107,7 @@ const OptionSpec option_table[OPTION_COUNT] = {
                      .keeps_bytes = true},
     [OPTION_UPDATE] = {"update", 'u', NULL, "skip outputs that are up to date",
                        "Those are newer than the input, the script and every file that the pipeline reads, "
-                       "and were made by the same pipeline and options from the same files. Every output "
-                       "records a digest of these in the extended attribute user.imfilt.digest; one without "
-                       "it is judged by time alone. An empty output is always made again.",
+                       "and were made by the same command. batch.md has the details.",
                        .keeps_bytes = true},
     [OPTION_SHARD] = {"shard", 0, "K/N", "take the inputs at positions K modulo N, from 0",
                       "Collisions are judged on the whole list. With one input and a Zarr output, each shard "
@@ -123,8 +122,9 @@ const OptionSpec option_table[OPTION_COUNT] = {
                         "allow. The output's bytes do not depend on it.",
                         .heading = "Resources", .keeps_bytes = true},
     [OPTION_CPU] = {"cpu", 0, "LEVEL", "the highest instruction set", NULL, "generic|avx2|avx512"},
-    [OPTION_DEVICE] = {"device", 0, "D", "compute on cpu, gpu, or OpenCL device number D",
-                       "The default, cpu, loads no OpenCL; gpu is the first OpenCL GPU. See DEVICES."},
+    [OPTION_DEVICE] =
+        {"device", 0, "D", "compute on cpu, gpu, or OpenCL device number D",
+         "The default, cpu, loads no OpenCL; gpu is the first OpenCL GPU. devices.md says what runs there."},
     [OPTION_MAX_PIXELS] = {"max-pixels", 0, "N", "refuse a page of more pixels (default 16G)",
                            "K, M and G are powers of 1024.", .keeps_bytes = true},
     [OPTION_MAX_MEMORY] = {"max-memory", 0, "SIZE", "refuse a plan that needs more bytes",

@@ -63,8 +63,7 @@ const char *effect_text(Effect effect) {
         [EFFECT_SELECTS] = "It selects among the input's values, so masks and labels stay what they are.",
         [EFFECT_AVERAGES] = "It averages values, and the output keeps the input's type.",
         [EFFECT_ADJUSTS] = "It computes new tones, and the output keeps the input's type.",
-        [EFFECT_CALCULATES] =
-            "It calculates, so the output is float where the format allows, unless it is RGB or CMYK.",
+        [EFFECT_CALCULATES] = "It calculates, so the output is float if it can be, unless it is RGB or CMYK.",
         [EFFECT_MEASURES] = "It measures, so the output is float where the format allows.",
         [EFFECT_DEPICTS] = "It makes a picture from 0 to white, which needs no floats.",
         [EFFECT_MASKS] = "It makes a mask of 0 and white, which needs no floats.",

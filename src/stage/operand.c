@@ -47,7 +47,7 @@ static Input pages_beside(Graph *graph, Node *node, Shape ours) {
     bool is_paired = shape_pages(theirs) == shape_pages(ours) || shape_pages(theirs) == 1;
     if (!is_paired && !(serves(theirs.slices, ours.slices) && serves(theirs.frames, ours.frames) &&
                         serves(theirs.stack_channels, ours.stack_channels)))
-        graph_fail(graph, "the operand has %d pages, but the image has %d; only one page serves many",
+        graph_fail(graph, "the operand has %d pages, but the image has %d; it needs as many, or one",
                    shape_pages(theirs), shape_pages(ours));
     if (!is_paired && theirs.slices == 1)
         node = move_along(graph, move_third_axis(graph, node, false), AXIS_Z, 0, 0, ours.slices, (Edge){0});
@@ -70,7 +70,7 @@ Input operand_input(Build *build, Image operand, Image in) {
         graph_fail(graph, "the operand is %dx%d, but the image is %dx%d; `resize` or `crop` one of them",
                    theirs.width, theirs.height, ours.width, ours.height);
     if (!serves(theirs.channels, ours.channels) && ours.channels != 1)
-        graph_fail(graph, "the operand has %d channels, but the image has %d; only one channel serves many",
+        graph_fail(graph, "the operand has %d channels, but the image has %d; it needs as many, or one",
                    theirs.channels, ours.channels);
     operand_check_map(build, operand, in);
     for (Axis axis = AXIS_X; axis <= AXIS_Y; axis++)

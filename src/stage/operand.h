@@ -7,8 +7,8 @@
 Image operand_image(Build *build, const Arg *operand, Image in);
 /* Fails if the two have one size, and come from maps of different ground. */
 void operand_check_map(Build *build, Image operand, Image in);
-/* Reads `operand` as floats beside `in`. A size of 1 serves a whole axis. Fails on any other mismatch but one
- * channel against many, which the tile function broadcasts. */
+/* Reads `operand` as floats beside `in`. A length of 1 is repeated along its axis. Fails on any other
+ * mismatch but one channel against many, which the tile function broadcasts. */
 Input operand_input(Build *build, Image operand, Image in);
 /* An operand without its alpha, and 0 where it is missing, of one channel or, if `per_channel`, as many as
  * `in`. */

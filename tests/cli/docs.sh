@@ -12,23 +12,6 @@ enter_samples() {
     rm -rf out
 }
 
-# Files for the names that examples use beyond the samples.
-add_stand_ins() {
-    mkdir photos scans masks plate golden
-    cp photo.jpg logo.png photos
-    imfilt copy scan.png -o scan.tif
-    imfilt 'threshold otsu' scan.png -o mask.png
-    cp photos/* golden
-    cp well.tif plate
-    cp mask.png masks
-    imfilt copy photo.jpg -o noisy.png
-    cp scan.tif scans
-    cp cells.tif stack.tif
-    mkdir build
-    ln -s "$IMFILT" build/imfilt
-    ln -s . samples
-}
-
 # examples FILE: the imfilt commands in its code blocks, one a line, with \001 for a line break within quotes.
 examples() {
     awk '/^```/ { fenced = !fenced; shell = fenced && /^```(sh|bash|console)?$/; next }
@@ -36,12 +19,21 @@ examples() {
         { sub(/^ *(\$ )?/, ""); command = command $0 }
         sub(/\\$/, "", command) { next }
         command ~ /imfilt / && gsub(/\047/, "&", command) % 2 { command = command "\001"; next }
-        command ~ /(^|\| |^build\/)imfilt / && command !~ /\[OPTION\]/ { print command }
+        command ~ /(^|\| )imfilt / && command !~ /\[OPTION\]/ { print command }
         { command = "" }' "$1"
 }
 
+# A sed script that leaves out what this build lacks. The tests need no GPU either.
+beyond_this_build() {
+    echo '/--devices/d; s/--device gpu//'
+    for format in nifti:nii fits:fits zarr:zarr webp:webp; do
+        imfilt --version | grep -q " ${format%:*}" || echo "/\\.${format#*:}/d"
+    done
+    imfilt --show copy photo.jpg >/dev/null 2>&1 || echo '/--show/d'
+}
+
 run_examples() {
-    examples "$1" | sed '/--devices/d; s/--device gpu//' >examples.txt # the tests need no GPU
+    examples "$1" | sed "$(beyond_this_build)" >examples.txt
     while IFS= read -r example; do
         expect 0 sh -c "$(printf '%s' "$example" | tr '\001' '\n')" </dev/null
         equal "$(cat "$stderr")" ""
@@ -52,7 +44,6 @@ test_every_example_in_the_docs_runs() {
     for page in "$srcdir/README.md" "$srcdir"/docs/*.md; do
         (
             enter_samples "$(basename "$page" .md)"
-            add_stand_ins
             run_examples "$page"
         )
     done
@@ -80,10 +71,11 @@ test_examples_in_help_suit_a_photo() {
 
 test_the_makefile_makes_what_the_cookbook_shows() {
     need make
+    need_format nifti
+    need_format fits
     enter_samples samples
-    expect 0 make -s -j2
+    expect 0 make -s -j2 cookbook
     silent
-    add_stand_ins
     cat "$srcdir"/docs/cookbook*.md >cookbook.md
     run_examples cookbook.md
     for picture in out/*.jpg out/*.png; do
@@ -104,12 +96,15 @@ test_the_makefile_follows_kernels() {
     lacks "$stdout" imfilt
     touch kernels/sharpen.csv
     expect 0 make web OUT=site
-    printed site/web/photo.jpg
+    printed site/web/lake.jpg
 }
 
 test_the_samples_can_be_drawn_again() {
+    need_format nifti
+    need_format fits
     expect 0 sh "$srcdir/samples/generate.sh"
-    for picture in photo.jpg scan.png print.png logo.png cells.tif well.tif flat.tif stains.tif heights.tif kernels/psf.tif; do
+    [ "$(find . -type f | wc -l)" -gt 25 ]
+    find . -type f | while read -r picture; do
         equal "$(imfilt --info "$picture")" "$(cd "$srcdir/samples" && imfilt --info "$picture")"
     done
 }

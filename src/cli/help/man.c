@@ -69,23 +69,76 @@ static void put_option(const OptionSpec *spec) {
     put_paragraph(spec->details);
 }
 
+/* The first filter that has a parameter of this name and description. */
+static const Filter *first_with(const Param *param) {
+    Phrase description = param_description(param);
+    for (const Filter *const *filter = all_filters;; filter++)
+        for (const Param *other = filter_params(*filter); other->name; other++)
+            if (strcmp(other->name, param->name) == 0 &&
+                strcmp(param_description(other).text, description.text) == 0)
+                return *filter;
+}
+
+/* A parameter that several filters share is described once, and the later ones point there. */
+static void put_params(const Filter *filter) {
+    Phrase shared = {0};
+    for (const Param *param = filter_params(filter); param->name; param++) {
+        const Filter *first = first_with(param);
+        if (first != filter) {
+            phrase_add(&shared, "%s%s under %s", shared.length ? ", " : "See ", param_heading(param).text,
+                       first->name);
+            continue;
+        }
+        puts(".TP 14");
+        put_bold(param_heading(param).text);
+        putchar('\n');
+        put_paragraph(param_description(param).text);
+    }
+    if (shared.length > 0) {
+        puts(".PP");
+        put_paragraph(as_sentence(shared.text).text);
+    }
+}
+
 static void put_filter(const Filter *filter) {
     printf(".SS %s\n", filter->name);
     put_bold(filter_synopsis(filter).text);
     puts("\n.PP");
     put_paragraph(as_sentence(filter->summary).text);
     put_paragraph(filter->details);
-    put_paragraph(filter_conduct(filter).text);
-    for (const Param *param = filter_params(filter); param->name; param++) {
-        puts(".TP 14");
-        put_bold(param_heading(param).text);
-        putchar('\n');
-        put_paragraph(param_description(param).text);
-    }
+    put_params(filter);
     if (filter->example) {
         fputs(".PP\nExample:\n", stdout);
         put_bold(filter->example);
         putchar('\n');
+    }
+}
+
+static const char *effect_of(const Filter *filter) {
+    return effect_text(filter->conduct.effect);
+}
+
+static const char *missing_rule_of(const Filter *filter) {
+    return missing_rule_text(filter->conduct.missing);
+}
+
+/* Each rule once, with the filters that follow it. */
+static void put_rules(const char *(*rule_of)(const Filter *filter)) {
+    for (const Filter *const *first = all_filters; *first; first++) {
+        Phrase names = {0};
+        bool is_new = true;
+        for (const Filter *const *filter = all_filters; *filter; filter++) {
+            if (rule_of(*filter) != rule_of(*first))
+                continue;
+            is_new &= filter >= first;
+            phrase_add(&names, "%s%s", names.length ? ", " : "", (*filter)->name);
+        }
+        if (!is_new)
+            continue;
+        puts(".TP 4");
+        put_roff(rule_of(*first), strlen(rule_of(*first)));
+        putchar('\n');
+        put_paragraph(names.text);
     }
 }
 
@@ -98,6 +151,10 @@ static void put_template_line(const char *line) {
     else if (strcmp(line, "@FILTERS@\n") == 0)
         for (const Filter *const *filter = all_filters; *filter; filter++)
             put_filter(*filter);
+    else if (strcmp(line, "@EFFECTS@\n") == 0)
+        put_rules(effect_of);
+    else if (strcmp(line, "@MISSING@\n") == 0)
+        put_rules(missing_rule_of);
     else if (at)
         printf("%.*s%s%s", (int)(at - line), line, PACKAGE_VERSION, at + strlen(version));
     else

@@ -105,11 +105,12 @@ static Image build_project(Build *build, const Stage *stage, Image image) {
 const Filter project_filter = {
     .name = "project",
     .summary = "Combine all slices, times, channels, rows or columns into one",
-    .details = "Each axis that it works along is left with a size of 1, which as an operand serves that "
-               "whole axis. The other axes stay apart. The median is the mean of the middle two, and holds "
-               "all that it sorts; the others hold a few slices at a time. std is the population's. max and "
-               "min always skip NaN. sum and std measure, so their output is float where the format allows. "
-               "With alpha, mean weights by it, and sum and std keep the greatest.",
+    .details =
+        "Each axis that it works along is left with a length of 1, so as an operand the result is used all "
+        "along it. The other axes stay apart. The median is the mean of the middle two, and holds "
+        "all that it sorts; the others hold a few slices at a time. std is the population's. max and "
+        "min always skip NaN. sum and std measure, so their output is float where the format allows. "
+        "With alpha, mean weights by it, and sum and std keep the greatest.",
     .example = "divide (project mean axis=xy) | multiply 50%",
     .params = (const Param[]){{"method", PARAM_CHOICE, .positional = true, .required = true,
                                .choices = CHOICES_OF(EACH_PROJECTION), .help = "What to take."},

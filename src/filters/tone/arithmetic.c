@@ -76,8 +76,8 @@ static Image build_arithmetic(Build *build, const Stage *stage, Image image) {
 
 static const Param params[] = {
     {"operand", PARAM_OPERAND, .positional = true, .required = true,
-     .help = "A number, an image of the same size, or a pipeline applied to this stage's input. A size of 1, "
-             "along any axis or in channels, serves all."},
+     .help = "A number, an image of the same size, or a pipeline applied to this stage's input. If it has "
+             "only one row, column, page or channel, that is used for all."},
     SAMPLE_ALPHA_PARAM,
     {0},
 };
