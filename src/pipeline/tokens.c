@@ -1,5 +1,7 @@
 #include "pipeline/tokens.h"
 
+#include "base/sizes.h"
+
 static Excerpt excerpt_of(const Tokens *tokens, const char *at, const char *end) {
     return (Excerpt){(size_t)(at - tokens->start), (size_t)(end - at)};
 }
@@ -12,7 +14,9 @@ static bool at_comment(Span rest, bool starts_line) {
     return take(&rest, "#") && (starts_line || at_gap(rest));
 }
 
-/* A default may hold a placeholder, so its braces nest. */
+enum { LONGEST_DEFAULT = 4096 }; /* which bounds the search for a brace that is missing */
+
+/* A default lies on one line. It may hold a placeholder, so its braces nest. */
 bool take_variable(Span *text, Span *name, Span *fallback) {
     Span rest = *text;
     *fallback = (Span){0};
@@ -21,7 +25,9 @@ bool take_variable(Span *text, Span *name, Span *fallback) {
     *name = take_name(&rest, "");
     if (take(&rest, ":-")) {
         fallback->at = rest.at;
-        for (int depth = 0; !span_empty(rest) && (depth > 0 || *rest.at != '}'); rest.at++)
+        const char *limit = rest.at + size_min(span_length(rest), LONGEST_DEFAULT);
+        for (int depth = 0; rest.at < limit && !is_one_of(*rest.at, "\r\n") && (depth > 0 || *rest.at != '}');
+             rest.at++)
             depth += (*rest.at == '{') - (*rest.at == '}');
         fallback->end = rest.at;
     }

@@ -106,6 +106,8 @@ bool refuse(const Binding *binding, const char *format, ...) {
 static const char *syntax_hint(const Binding *binding, Nearest *nearest) {
     Token token = binding->value->token;
     nearest_offer_choices(nearest, binding->param->choices);
+    if (span_peek(token.text) == '$' && !token.has_variables)
+        return "; a variable is written ${NAME} or ${NAME:-DEFAULT}";
     double number;
     if (take_number(&token.text, ',', &number) && span_empty(token.text) && token.kind == TOKEN_WORD &&
         memchr(nearest->typed.at, ',', span_length(nearest->typed)))

@@ -99,6 +99,12 @@ void build_note(Build *build, const char *format, ...) {
     tell(build, &build->options->notes, text.message);
 }
 
+double build_factor(Build *build, const Arg *arg) {
+    if (!arg->percent && arg->number > 10)
+        build_warn(build, "%g is taken as a factor; for a percentage, write %g%%", arg->number, arg->number);
+    return arg_level(arg, 1);
+}
+
 typedef struct {
     const Build *build;
     ValueTeller *tell;

@@ -138,6 +138,8 @@ bool build_is_3d(const Build *build, Image image);
 /* "FILE: STAGE: " and the text. */
 void build_warn(Build *build, const char *format, ...) PRINTF_LIKE(2, 3);
 void build_note(Build *build, const char *format, ...) PRINTF_LIKE(2, 3); /* the same, under -v */
+/* The Arg as a factor. Warns of one so large that it was most likely meant as a percentage. */
+double build_factor(Build *build, const Arg *arg);
 /* Under -v, calls `teller` with the row of floats that `node` has for each page, once that is computed. */
 typedef void ValueTeller(const Build *build, int page, const float *values);
 void build_note_values(Build *build, Node *node, ValueTeller *teller);

@@ -25,7 +25,7 @@ typedef enum {
     PARAM_INTEGER,    /* number */
     PARAM_PERCENT,    /* number: `20` or `20%`, both 20 */
     PARAM_LEVEL,      /* number, percent: a value, or a share of white */
-    PARAM_FACTOR,     /* number, percent: `1.5` or `150%`; see arg_factor() */
+    PARAM_FACTOR,     /* number, percent: `1.5` or `150%`; see build_factor() */
     PARAM_LIST,       /* count, list: `4,8,16` */
     PARAM_NUMBERS,    /* count, axes: `2`, `2x1`, `2x1x0.5`; one number fills x and y; the rest are 0 */
     PARAM_INTEGERS,   /* the same, whole */
@@ -168,10 +168,6 @@ static inline bool arg_is_image(const Arg *arg) {
 
 static inline double arg_level(const Arg *arg, double white) {
     return arg->percent ? arg->number * white / 100 : arg->number;
-}
-
-static inline double arg_factor(const Arg *arg) {
-    return arg_level(arg, 1);
 }
 
 /* A per-axis value, or `otherwise` where the user gave none. */

@@ -103,6 +103,11 @@ test_a_unit_is_text() {
     printed 'in.pgm,0,1,4,um'
     expect 0 imfilt --json --spacing 2um 'measure (copy) units=yes' in.pgm
     printed '"unit": "um"}'
+    imfilt --spacing 2um copy in.pgm -o in.tif
+    expect 0 imfilt 'measure (copy) summary=yes units=yes' in.tif
+    printed 'in.tif,0,1,4,um'
+    expect 0 imfilt 'measure (copy) summary=yes units=mm' in.tif
+    printed 'in.tif,0,1,4e-06,mm'
 }
 
 # show ARGUMENT...: on 30 columns and 12 lines, which it must keep to.

@@ -11,10 +11,11 @@ static bool prepare_measure(Stage *stage, Arena *arena, Error *error) {
                    "measure: with= describes each region, so it does not go with summary=yes");
 }
 
-/* The unit is that of x. Without one, image_spacing() fails whichever it is asked for. */
-static void take_spacing(Build *build, Image image, bool is_3d, Measuring *measuring) {
-    const Unit *own = geometry_scale(&image.traits.geometry, AXIS_X).unit;
-    measuring->unit = own ? own : length_unit_of_size(1);
+/* The image's unit is that of x. Without one, image_spacing() fails whichever it is asked for. */
+static void take_spacing(Build *build, const Arg *units, Image image, bool is_3d, Measuring *measuring) {
+    const Unit *unit =
+        units->yes ? geometry_scale(&image.traits.geometry, AXIS_X).unit : length_unit_named(units->text);
+    measuring->unit = unit ? unit : length_unit_of_size(1);
     for (Axis axis = AXIS_X; axis <= (is_3d ? AXIS_Z : AXIS_Y); axis++)
         measuring->spacing[axis] = image_spacing(build, image, axis, measuring->unit);
 }
@@ -32,8 +33,9 @@ static Image build_measure(Build *build, const Stage *stage, Image image) {
         graph_fail(&build->graph,
                    "with=shape describes flat regions, and these are in a volume; add pages=each, or "
                    "`project max` first");
-    if (stage_arg(stage, "units")->yes)
-        take_spacing(build, image, how.is_3d, &measuring);
+    const Arg *units = stage_arg(stage, "units");
+    if (units->yes || units->choice >= 0)
+        take_spacing(build, units, image, how.is_3d, &measuring);
     table_of_regions(&build->graph, how, image.node, operand_input(build, labels, image), measuring);
     return image;
 }
@@ -57,9 +59,9 @@ const Filter measure_filter = {
              .help = "Whole numbers, where 0 is the background. A palette file gives its indices."},
             {"with", PARAM_CHOICES, .choices = "std|median|shape",
              .help = "More columns, in the order std, median, shape."},
-            {"units", PARAM_SWITCH, .fallback = "no",
-             .help = "Give areas, lengths and positions in the unit of the image's spacing, which a last "
-                     "column names."},
+            {"units", PARAM_SWITCH, .fallback = "no", .choices = "nm|um|mm|cm|m|km",
+             .help = "Give areas, lengths and positions in this unit, or with yes in the image's own. A last "
+                     "column names it."},
             {"summary", PARAM_SWITCH, .fallback = "no",
              .help = "Give one row for each page or volume instead, with the count of its regions and their "
                      "total area."},

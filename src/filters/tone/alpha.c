@@ -45,7 +45,7 @@ static Image build_alpha(Build *build, const Stage *stage, Image image) {
         alpha = alpha_from_operand(build, given, image);
         image = image_without_hidden_colour(graph, image);
     } else {
-        alpha = pointwise_affine(graph, alpha_or_opaque(graph, image), arg_factor(given), 0);
+        alpha = pointwise_affine(graph, alpha_or_opaque(graph, image), build_factor(build, given), 0);
     }
     return with_alpha(graph, image,
                       pointwise_typed(graph, "clip", POINT_CLIP, alpha, 0, image_white(image), true));

@@ -44,7 +44,7 @@ static Image build_saturate(Build *build, const Stage *stage, Image image) {
     if (image_colours(image) != 3)
         graph_fail(graph, "it takes RGB, and the image has %d channels; pick three with `channel 0,1,2`",
                    image_colours(image));
-    double amount = arg_factor(stage_arg(stage, "amount")),
+    double amount = build_factor(build, stage_arg(stage, "amount")),
            angle = stage_arg(stage, "hue")->number * M_PI / 180;
     Matrix mix = matrix_product(about_luma(cos(angle), sin(angle)), about_luma(amount, 0));
     Node *colours = image_colour_channels(graph, image);

@@ -158,10 +158,12 @@ static bool is_stack(const ImageInfo *info, int file_pages) {
 static bool adopts_units(const Writer *writer) {
     const Geometry *geometry = &writer->info.traits.geometry;
     bool has_own = writer->metadata.tiff && writer->metadata.tiff->calibration.describes_stack;
-    bool is_needed = has_own ? geometry->has_given_spacing
-                             : geometry->stored[AXIS_Z].spacing > 0 || writer->metadata.resolution.x == 0;
-    return is_needed && geometry->stored[AXIS_X].unit && shape_pages(writer->info.shape) == writer->pages &&
-           writer->options.dpi == 0;
+    const Unit *unit = geometry->stored[AXIS_X].unit;
+    /* A resolution counts in centimetres, which would lose a microscope's unit. */
+    bool needs_more_than_resolution = geometry->stored[AXIS_Z].spacing > 0 ||
+                                      writer->metadata.resolution.x == 0 || (unit && unit->size < 1e-3);
+    bool is_needed = has_own ? geometry->has_given_spacing : needs_more_than_resolution;
+    return is_needed && unit && shape_pages(writer->info.shape) == writer->pages && writer->options.dpi == 0;
 }
 
 bool tiff_pages_lie_apart(const Writer *writer) {
