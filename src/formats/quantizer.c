@@ -262,8 +262,9 @@ int quantizer_adopt(Quantizer *quantizer, int count, Rgba palette[MOST_COLOURS +
     for (int i = 0; i < quantizer->cell_count; i++)
         quantizer->has_clear |= rgba_alpha(quantizer->cells[i].key) < HALF_OPAQUE;
     quantizer->group_count = count;
-    for (int i = 0; i < 4 * count; i++)
-        quantizer->colours[i / 4][i % 4] = palette[i / 4].channels[i % 4];
+    for (int i = 0; i < count; i++)
+        for (int c = 0; c < 4; c++)
+            quantizer->colours[i][c] = palette[i].channels[c];
     take_means(quantizer, (const Group[MOST_COLOURS]){0});
     palette[count] = (Rgba){0};
     return count + quantizer->has_clear;

@@ -2,14 +2,16 @@
 
 #include <math.h>
 
-/* The cells from the start of `axis` that come nearest to `share` of them all. */
-static int cells_for(ImageBox cells, int axis, double share) {
+/* The cells from the start of `axis` that come nearest to what half of `count` shares, rounded up, are due.
+ */
+static int cells_for(ImageBox cells, int axis, int count) {
+    double share = (double)ceil_div(count, 2) / count;
     int length = range_length(cells.along[axis]);
     return int_clamp((int)lround(length * share), 1, length - 1);
 }
 
 /* A cut that leaves each side a whole number of equal shares is fair. Among those that are nearly as fair as
- * the best, the longest axis wins. */
+ * the best, the longest axis wins, since it cuts the fewest chunks off from their neighbours. */
 static int axis_to_cut(ImageBox cells, const int thickness[BOX_AXES], int count) {
     const double slight_unfairness = 1.15;
     int best = -1;
@@ -18,7 +20,7 @@ static int axis_to_cut(ImageBox cells, const int thickness[BOX_AXES], int count)
         int length = range_length(cells.along[axis]);
         if (length < 2)
             continue;
-        double share = cells_for(cells, axis, (double)(count - count / 2) / count) / (double)length;
+        double share = cells_for(cells, axis, count) / (double)length;
         int first = int_clamp((int)lround(count * share), 1, count - 1);
         double load = fmax(share / first, (1 - share) / (count - first)),
                reach = (double)length * thickness[axis];
@@ -38,7 +40,7 @@ ImageBox share_of(ImageBox cells, const int thickness[BOX_AXES], int index, int 
         if (axis < 0)
             return index == 0 ? cells : (ImageBox){0};
         Range *range = &cells.along[axis];
-        int taken = cells_for(cells, axis, (double)(count - count / 2) / count);
+        int taken = cells_for(cells, axis, count);
         int first = int_clamp((int)lround((double)count * taken / range_length(*range)), 1, count - 1);
         if (index < first) {
             range->end = range->start + taken;

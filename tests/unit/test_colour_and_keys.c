@@ -46,7 +46,7 @@ static void saturate_scales_the_distance_from_gray(void **state) {
     ASSERT_MAPS("saturate 1 hue=180", in, c == 3 ? HERE(in) : 2 * luma_at(in, x, y, z) - HERE(in), 0.01);
     Picture red = picture_new(picture_shape(1, 1, 1, 3, SAMPLE_U8));
     red.values[0] = 100;
-    ASSERT_MAPS("saturate 100% hue=90", red, ((double[]){0, 35.6, -57.4})[c], 0.01);
+    ASSERT_MAPS("saturate 100% hue=90", red, ((double[]){0, 35.6, -57.4})[c % 3], 0.01);
     assert_refused("saturate 2", odd_noise(5, SAMPLE_F32), "channel 0,1,2");
 }
 

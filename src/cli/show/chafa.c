@@ -10,8 +10,6 @@
 
 #include <chafa.h>
 
-extern char **environ;
-
 // clang-format off
 #define EACH_CHAFA_FUNCTION(X) \
     X(chafa_set_n_threads) X(chafa_term_db_get_default) X(chafa_term_db_detect) \
@@ -21,7 +19,8 @@ extern char **environ;
     X(chafa_canvas_config_set_cell_geometry) X(chafa_canvas_config_set_canvas_mode) \
     X(chafa_canvas_config_set_pixel_mode) X(chafa_canvas_config_set_symbol_map) \
     X(chafa_canvas_config_set_preprocessing_enabled) X(chafa_canvas_config_unref) X(chafa_canvas_new) \
-    X(chafa_canvas_draw_all_pixels) X(chafa_canvas_print) X(chafa_canvas_unref) X(g_string_free)
+    X(chafa_canvas_draw_all_pixels) X(chafa_canvas_print) X(chafa_canvas_unref) X(g_string_free) \
+    X(g_get_environ) X(g_strfreev)
 // clang-format on
 
 typedef struct {
@@ -76,8 +75,9 @@ static ChafaCanvas *canvas_for(Terminal terminal, const ChafaTermInfo *info, int
 
 void chafa_draw(Terminal terminal, const uint8_t *pixels, int width, int height) {
     chafa.chafa_set_n_threads(1);
+    gchar **environment = chafa.g_get_environ();
     ChafaTermDb *known = chafa.chafa_term_db_get_default();
-    ChafaTermInfo *info = chafa.chafa_term_db_detect(known, environ),
+    ChafaTermInfo *info = chafa.chafa_term_db_detect(known, environment),
                   *usual = chafa.chafa_term_db_get_fallback_info(known);
     ChafaCanvas *canvas = canvas_for(terminal, info, width, height);
     chafa.chafa_term_info_supplement(info, usual);
@@ -90,6 +90,7 @@ void chafa_draw(Terminal terminal, const uint8_t *pixels, int width, int height)
     chafa.chafa_canvas_unref(canvas);
     chafa.chafa_term_info_unref(usual);
     chafa.chafa_term_info_unref(info);
+    chafa.g_strfreev(environment);
 }
 
 #else
