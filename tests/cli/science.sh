@@ -95,6 +95,14 @@ test_cards_carry_over_and_the_world_follows() {
     lacks out.fits CRPIX
 }
 
+test_tiles_are_unpacked_and_leave_no_cards() {
+    need_format fits
+    expect 0 imfilt copy "$srcdir/tests/fuzz/seeds/fits/tiles.fits" -o out.fits
+    equal "$(imfilt copy out.fits -t csv -o - | tail -n 1)" 0,3,6,9,12
+    lacks out.fits ZCMPTYPE
+    lacks out.fits TFORM
+}
+
 test_blank_is_missing() {
     need_format fits
     sky 'BLANK   = 6' >in.fits

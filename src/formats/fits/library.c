@@ -11,7 +11,7 @@
 
 // clang-format off
 #define EACH_CFITSIO_FUNCTION(X) \
-    X(ffdkopn) X(ffclos) X(ffmahd) X(ffgiprll) X(ffghadll) X(ffcnvthdr2str) X(fffree) X(ffpscl) X(ffgpv) \
+    X(ffdkopn) X(ffclos) X(ffmahd) X(ffgiprll) X(ffghadll) X(ffhdr2str) X(fffree) X(ffpscl) X(ffgpv) \
     X(ffgerr) X(ffcmsg) X(fits_is_compressed_image)
 // clang-format on
 
@@ -106,14 +106,22 @@ bool fits_file_go_to(FitsFile *file, int index, FitsUnit *unit, bool *exists, Er
     return settle(file, *exists || index == 0 ? status : 0, error);
 }
 
+/* What makes a table of a compressed image. CFITSIO's own way to leave these out fails on some sound files.
+ */
+#define TILING_CARDS                                                                                         \
+    "TFIELDS|TTYPE#|TFORM#|TUNIT#|TDIM#|TSCAL#|TZERO#|TNULL#|THEAP|ZIMAGE|ZCMPTYPE|ZBITPIX|ZNAXIS*|ZTILE#|"  \
+    "ZNAME#|ZVAL#|ZMASKCMP|ZQUANTIZ|ZDITHER0|ZSCALE|ZZERO|ZSIMPLE|ZTENSION|ZEXTEND|ZBLOCKED|ZPCOUNT|ZGCOUNT"
+
 bool fits_file_cards(FitsFile *file, Cards *cards) {
     int status = 0, count = 0;
     char *text = NULL;
     pthread_mutex_lock(&lock);
-    cfitsio.fits_convert_hdr2str(file->handle, false, NULL, 0, &text, &count, &status);
+    cfitsio.fits_hdr2str(file->handle, false, NULL, 0, &text, &count, &status);
+    bool is_compressed = cfitsio.fits_is_compressed_image(file->handle, &status);
     size_t length = status == 0 ? strlen(text) : 0;
     for (size_t at = 0; at + CARD_SIZE <= length; at += CARD_SIZE)
-        cards_add(cards, text + at);
+        if (!is_compressed || !card_matches(text + at, TILING_CARDS))
+            cards_add(cards, text + at);
     cfitsio.fits_free_memory(text, &(int){0});
     return settle(file, status, cards->error) && !cards->error->failed;
 }
