@@ -111,7 +111,7 @@ test_frames_are_filtered_alone() {
         { imfilt invert a -o - && imfilt invert b -o -; } >wanted
         cat a b | imfilt --frames invert - -o - >got
         same_bytes got wanted
-        cat a b | imfilt invert - -o out.png 2>told || true
+        { cat a && sleep 0.1 && cat b; } | imfilt invert - -o out.png 2>told || true
         holds told --frames
         equal "$(cat a b a | imfilt --frames 'gray | stats' - | cut -d , -f 2,4 | xargs)" 'page,count 0,63 1,20 2,63'
         head -c 30 b | cat a - >short

@@ -180,8 +180,10 @@ static void finish(Serial *serial) {
     }
     if (tail.has_stray_bytes)
         note_damage(serial, CAUSE_STRAY_BYTES);
-    /* The portion ended with the marker, so the input stands at the trailer. */
-    if (!jpeg_collect_trailer(codec, serial->reader, input->offset, (Blob){input->next, input->available},
+    /* The portion ended with the marker, so the input stands at the trailer. In a pipe, the signature of a
+     * further image may not have arrived yet. */
+    if (!input_fill(input, jpeg_format.signatures->size, serial->errors.error) ||
+        !jpeg_collect_trailer(codec, serial->reader, input->offset, (Blob){input->next, input->available},
                               &serial->coding, serial->errors.error))
         jpeg_errors_escape((j_common_ptr)codec);
 }
