@@ -101,6 +101,9 @@ test_tiles_are_unpacked_and_leave_no_cards() {
     equal "$(imfilt copy out.fits -t csv -o - | tail -n 1)" 0,3,6,9,12
     lacks out.fits ZCMPTYPE
     lacks out.fits TFORM
+    sed 's/ZTILE1  =                    5/ZTILE1  =                    0/' "$srcdir/tests/fuzz/seeds/fits/tiles.fits" >bad.fits
+    expect 1 imfilt copy bad.fits -o out.fits
+    said corrupt
 }
 
 test_blank_is_missing() {

@@ -49,11 +49,27 @@ static bool look_past_units(const Reader *reader, Fits *fits, uint64_t end, Erro
     return loss_note_trailer(&reader->input, end, &fits->metadata, error);
 }
 
+/* CFITSIO divides by the sides of a compressed image's tiles, whose width is by default the image's. So a
+ * header is looked at before it gets there. */
+static bool check_tile_sides(const Reader *reader, uint64_t at, Error *error) {
+    char card[CARD_SIZE + 1] = "";
+    for (size_t got, index = 0; input_read_at(&reader->input, at, card, CARD_SIZE, &got, error);
+         index++, at += CARD_SIZE) {
+        if (got < CARD_SIZE || card_matches(card, "END") || (index == 0 && !card_matches(card, "XTENSION")))
+            return true;
+        if (card_matches(card, "ZTILE#|ZNAXIS1") && !(card_number(card, 0) >= 1))
+            return fail(error, "%s: the FITS file is corrupt: its tiles have no size", reader->input.name);
+    }
+    return false;
+}
+
 static bool walk_units(const Reader *reader, Fits *fits, Contents *contents, Error *error) {
     int wanted = reader->options.picks_series ? reader->options.series : 0;
     for (int index = 0;; index++) {
         FitsUnit unit;
         bool exists;
+        if (index > 0 && !check_tile_sides(reader, contents->end, error))
+            return false;
         if (!fits_file_go_to(fits->file, index, &unit, &exists, error))
             return false;
         if (!exists)
