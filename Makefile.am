@@ -481,8 +481,6 @@ product_sources = \
 	src/formats/webp/frame.h \
 	src/formats/webp/library.c \
 	src/formats/webp/library.h \
-	src/formats/webp/reduce.c \
-	src/formats/webp/reduce.h \
 	src/formats/webp/riff.h \
 	src/formats/webp/stream.c \
 	src/formats/webp/stream.h \

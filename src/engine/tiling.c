@@ -102,22 +102,24 @@ static Estimate estimate_tile(const Group *group, int width, int height, Region 
     return estimate;
 }
 
-/* What a band makes must fit, and so must the stored rows that it keeps alive. Those of a single row's window
- * are left out, since no height could avoid them. */
-static bool band_fits(const Group *group, int rows, Region *regions) {
+/* The stored bytes that a band keeps alive. Those of a single row's window are left out, since no height could
+ * avoid them. */
+static double bytes_kept_alive(const Group *group, int rows, Region *regions) {
     double window = estimate_tile(group, ROW_BLOCK, 1, regions).stored;
-    return size_mul(shape_row_bytes(needed_shape(group)), (size_t)rows) <= MOST_BAND_BYTES &&
-           estimate_tile(group, ROW_BLOCK, rows, regions).stored - window <= MOST_BAND_BYTES;
+    return estimate_tile(group, ROW_BLOCK, rows, regions).stored - window;
+}
+
+/* The larger of what a band makes and what it keeps alive, which is far more where the image shrinks. */
+static double band_weight(const Group *group, int rows, Region *regions) {
+    return fmax((double)shape_row_bytes(needed_shape(group)) * rows, bytes_kept_alive(group, rows, regions));
 }
 
 static double tile_cost(const Group *group, int width, int height, Region *regions) {
     Estimate estimate = estimate_tile(group, width, height, regions);
     double doublings = log2(fmax(estimate.footprint / CACHE_BYTES, 1));
     /* A band that outgrows the cache costs a trip to memory, for its maker and for its reader. */
-    size_t row_bytes = shape_row_bytes(needed_shape(group));
-    double spill = size_mul(row_bytes, (size_t)height) > LIGHT_BAND_BYTES
-                       ? spill_cost * (double)row_bytes / needed_shape(group).width
-                       : 0;
+    double weight = band_weight(group, height, regions);
+    double spill = weight > LIGHT_BAND_BYTES ? spill_cost * weight / height / needed_shape(group).width : 0;
     return estimate.work * (1 + slowdown_a_doubling_past_the_cache * doublings) + spill;
 }
 
@@ -126,7 +128,7 @@ static void choose_tile(Group *group, Region *regions) {
     Shape shape = needed_shape(group);
     double best = INFINITY;
     for (int height = SHORTEST_TILE; height <= TALLEST_TILE; height *= 2) {
-        if (height > SHORTEST_TILE && !band_fits(group, height, regions))
+        if (height > SHORTEST_TILE && band_weight(group, height, regions) > MOST_BAND_BYTES)
             break;
         for (int widest = ROW_BLOCK; widest <= WIDEST_TILE; widest *= 2) {
             /* As many tiles across as that width needs, but made even, so that the last is no sliver. */
@@ -153,7 +155,7 @@ static int rows_for_a_task(const Group *group, double row_work, Region *regions)
     int rows = group->tile_height;
     if (shape.channels > 0)
         while (rows < shape.height && rows * row_work < least_band_work &&
-               2 * rows * shape_row_bytes(shape) <= LIGHT_BAND_BYTES && band_fits(group, 2 * rows, regions))
+               band_weight(group, 2 * rows, regions) <= LIGHT_BAND_BYTES)
             rows *= 2;
     return int_min(rows, group->root->shape.height);
 }

@@ -26,7 +26,7 @@ struct OutputFile {
     uint64_t size;     /* with what is still in the buffer */
     uint64_t reserved, written_back;
     size_t buffered;
-    unsigned char buffer[BUFFER_SIZE];
+    unsigned char buffer[]; /* of BUFFER_SIZE; a small file touches little of it */
 };
 
 static int written_fd(const OutputFile *output) {
@@ -74,12 +74,12 @@ static bool start(OutputFile *output, const char *path, bool random_access, Erro
 }
 
 OutputFile *output_open(const char *path, bool random_access, Error *error) {
-    OutputFile *output = calloc(1, sizeof *output);
+    OutputFile *output = malloc(sizeof *output + BUFFER_SIZE);
     if (!output) {
         fail_memory(error);
         return NULL;
     }
-    output->file.fd = output->stream = output->spool = -1;
+    *output = (OutputFile){.file.fd = -1, .stream = -1, .spool = -1};
     if (start(output, path, random_access, error))
         return output;
     output_close(output);

@@ -120,32 +120,39 @@ static void unknown_chunks_are_reported(void **state) {
     assert_string_equal(folder_take_warnings(), "a.webp: dropped its 'PSAI' chunk\n");
 }
 
-static double square_mean(const Raster *whole, int left, int top, int side, int channel) {
+/* Of the pixel at `x`, `y` of a picture that is `steps` times smaller, by exact overlap. */
+static double area_mean(const Raster *whole, int x, int y, const double steps[2], int channel) {
     Shape shape = whole->info.shape;
-    double sum = 0, count = 0;
-    for (int y = top; y < int_min(top + side, shape.height); y++)
-        for (int x = left; x < int_min(left + side, shape.width); x++, count++)
-            sum += whole->pixels[3 * (y * shape.width + x) + channel];
-    return sum / count;
+    double sum = 0;
+    for (int j = 0; j < shape.height; j++) {
+        double down = fmin(j + 1, (y + 1) * steps[1]) - fmax(j, y * steps[1]);
+        for (int i = 0; down > 0 && i < shape.width; i++) {
+            double across = fmin(i + 1, (x + 1) * steps[0]) - fmax(i, x * steps[0]);
+            sum += fmax(across, 0) * down * whole->pixels[3 * (j * shape.width + i) + channel];
+        }
+    }
+    return sum / (steps[0] * steps[1]);
 }
 
-static void shrinking_gives_the_means_of_whole_and_partial_squares(void **state) {
+static void shrinking_gives_the_means_of_equal_areas(void **state) {
     (void)state;
     Raster ramps = raster_ramps(image_info(203, 101, 3, SAMPLE_U8, COLOUR_RGB, false));
     assert_written("a.webp", &ramps, NULL, webp_options(COMPRESSION_DEFAULT));
     ReadOptions options = raster_read_options();
     Raster whole = raster_load("a.webp", &options, &(Error){0});
-    static const int factors[] = {2, 3, 7, 40};
+    static const int factors[] = {3, 4, 7, 40};
     for (size_t i = 0; i < COUNT_OF(factors); i++) {
         int factor = factors[i], width = ceil_div(203, factor);
         Reader *reader = assert_opens("a.webp");
         assert_int_equal(reader_shrink(reader, factor + 0.9), factor);
         Raster small = raster_read(reader, 0, 0, 4, &(Error){0});
         assert_int_equal(small.size, 3 * width * ceil_div(101, factor));
-        assert_true(small.info.traits.geometry.placement.across[0] == factor);
+        const double steps[] = {203.0 / width, 101.0 / ceil_div(101, factor)};
+        assert_true(small.info.traits.geometry.placement.across[0] == steps[0]);
+        assert_true(small.info.traits.geometry.placement.down[1] == steps[1]);
         for (int at = 0; at < (int)small.size; at++) {
             double wanted =
-                square_mean(&whole, at / 3 % width * factor, at / 3 / width * factor, factor, at % 3);
+                area_mean(&whole, at / 3 % width, at / 3 / width, steps, at % 3);
             assert_float_equal(small.pixels[at], wanted, 4);
         }
         raster_free(&small);
@@ -197,7 +204,7 @@ int main(void) {
         FOLDER_TEST(frames_blend_overwrite_and_are_disposed_of),
         FOLDER_TEST(damage_fails_unless_salvaged),
         FOLDER_TEST(unknown_chunks_are_reported),
-        FOLDER_TEST(shrinking_gives_the_means_of_whole_and_partial_squares),
+        FOLDER_TEST(shrinking_gives_the_means_of_equal_areas),
         FOLDER_TEST(labels_are_never_lossy),
         FOLDER_TEST(hidden_colour_is_kept_without_loss_and_else_changes_nothing),
     };

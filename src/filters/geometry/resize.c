@@ -238,6 +238,12 @@ static ResizeMethod method_of(const Stage *stage, Image image) {
     return stage->filter->variant == RESIZE ? BILINEAR : LANCZOS;
 }
 
+/* After a decoder has shrunk the image: the stored pixels that one pixel spans, negative if they run backwards. */
+static double decoder_step(const Placement *placement, Axis axis) {
+    const double *direction = axis == AXIS_X ? placement->across : placement->down;
+    return direction[0] + direction[1];
+}
+
 static Resize plan_resize(Build *build, const Stage *stage, Image image) {
     const Arg *spacing = stage_arg(stage, "spacing");
     bool is_thumbnail = stage->filter->variant == THUMBNAIL;
@@ -257,9 +263,9 @@ static Resize plan_resize(Build *build, const Stage *stage, Image image) {
         Scaling scaling = {shape_length(shape, axis), (int)target.whole[axis], 0, from[axis]};
         if (axis != AXIS_Z && build->shrink > 1) {
             /* The decoder's last pixel is only partly covered, and orientation may have put it first. */
-            const double *direction = axis == AXIS_X ? placement->across : placement->down;
-            scaling.extent /= build->shrink;
-            scaling.start = direction[0] + direction[1] < 0 ? scaling.inputs - scaling.extent : 0;
+            double step = decoder_step(placement, axis);
+            scaling.extent /= fabs(step);
+            scaling.start = step < 0 ? scaling.inputs - scaling.extent : 0;
         }
         resize.axes[axis] = scaling;
         resize.kept[axis] = (int)target.kept[axis];
@@ -375,8 +381,10 @@ static bool prepare_resize(Stage *stage, Arena *arena, Error *error) {
 static Image build_thumbnail(Build *build, const Stage *stage, Image image) {
     Placement before = image.traits.geometry.placement;
     image = build_resize(build, stage, image);
-    for (Axis axis = AXIS_X; axis <= AXIS_Y; axis++)
-        image.traits.geometry.placement.density[axis] = before.density[axis] * build->shrink;
+    for (Axis axis = AXIS_X; axis <= AXIS_Y; axis++) {
+        double shrink = build->shrink > 1 ? fabs(decoder_step(&before, axis)) : 1;
+        image.traits.geometry.placement.density[axis] = before.density[axis] * shrink;
+    }
     image.traits.colour.erases_hidden = true;
     return image;
 }

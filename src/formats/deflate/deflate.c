@@ -62,7 +62,7 @@ static bool start_deflater(Deflater *deflater, DeflateEffort effort) {
     deflater->tries_repeats = effort == DEFLATE_FAST;
 #ifdef HAVE_ISAL
     if (effort == DEFLATE_FAST) {
-        deflater->isal = calloc(1, sizeof *deflater->isal);
+        deflater->isal = malloc(sizeof *deflater->isal);
         return deflater->isal;
     }
 #endif

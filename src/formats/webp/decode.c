@@ -1,49 +1,37 @@
 /* A still picture is decoded as its rows are read, so that the stages after it need not wait for the last.
- * Workers take turns at the decoder, and one makes pixels of its rows while the next decodes on. An
+ * Workers take turns at the decoder, and one copies its rows out while the next decodes on. An
  * animation's frames are decoded whole, and laid on a screen. */
 #include <pthread.h>
 
 #include "formats/codec.h"
 
 #ifdef HAVE_WEBP
-#include "formats/webp/reduce.h"
 #include "formats/webp/stream.h"
 #include "os/system.h"
 
 enum { ALPHA = 3, OPAQUE = UINT8_MAX };
 
-/* From this reduction on, averaging hides the edges of blocks as well as the decoder's filter does. */
-enum { LEAST_FACTOR_WITHOUT_DEBLOCKING = 3 };
+/* libwebp does not smooth the edges of blocks when it shrinks. From this factor on, averaging hides them. */
+enum { LEAST_FACTOR = 3 };
 
 typedef struct {
     WebpSurvey survey;
     WebpStream stream;
-    int workers;
-    int factor; /* by which a still picture is reduced */
+    int width, height; /* as it is read, which is less than the survey's for a picture that is shrunk */
     int next_page;
     pthread_mutex_t lock; /* over `stream` and the making of `memory` */
-    uint8_t *memory;      /* for pixels: a picture's, the planes to reduce, or a screen and a frame */
+    uint8_t *memory;      /* for pixels: a picture's, or a screen and a frame */
 } Webp;
 
 static size_t screen_area(const WebpSurvey *survey) {
     return size_mul((size_t)survey->width, (size_t)survey->height);
 }
 
-static size_t chroma_area(const WebpSurvey *survey) {
-    return (size_t)ceil_div(survey->width, 2) * (size_t)ceil_div(survey->height, 2);
-}
-
-static size_t sums_bytes(const WebpSurvey *survey) {
-    return size_round_up(3 * (size_t)survey->width * sizeof(uint16_t), CACHE_LINE);
-}
-
 static size_t pixel_memory(const Webp *webp) {
     const WebpSurvey *survey = &webp->survey;
     if (survey->is_animation)
         return size_mul(screen_area(survey), 2 * sizeof(Rgba));
-    if (webp->factor > 1)
-        return webp->workers * sums_bytes(survey) + screen_area(survey) + 2 * chroma_area(survey);
-    return size_mul(screen_area(survey), 3 + survey->has_alpha);
+    return size_mul(size_mul((size_t)webp->width, (size_t)webp->height), 3 + survey->has_alpha);
 }
 
 static size_t all_memory(const Webp *webp) {
@@ -65,12 +53,12 @@ static bool keep_timing(Reader *reader, const WebpSurvey *survey, Traits *traits
 }
 
 static void plan_reading(const Webp *webp, Section *section) {
-    enum { PIECE_PIXELS = 1 << 18 }; /* at full size */
+    enum { PIECE_PIXELS = 1 << 18 };
     section->shared_memory = all_memory(webp);
     if (webp->survey.is_animation)
         return;
     section->sharing = SHARED_BY_ALL_WORKERS;
-    section->piece_rows = ceil_div(PIECE_PIXELS, webp->survey.width * webp->factor);
+    section->piece_rows = ceil_div(PIECE_PIXELS, webp->width);
 }
 
 static bool open_webp(Reader *reader, Error *error) {
@@ -78,9 +66,11 @@ static bool open_webp(Reader *reader, Error *error) {
     if (!webp)
         return fail_memory(error);
     WebpSurvey *survey = &webp->survey;
-    *webp = (Webp){.workers = reader->options.workers, .factor = 1, .lock = PTHREAD_MUTEX_INITIALIZER};
+    *webp = (Webp){.lock = PTHREAD_MUTEX_INITIALIZER};
     if (!webp_survey(reader, survey, error))
         return false;
+    webp->width = survey->width;
+    webp->height = survey->height;
     ImageInfo info = image_info(survey->width, survey->height, 3 + survey->has_alpha, SAMPLE_U8, COLOUR_RGB,
                                 survey->has_alpha);
     info.shape.slices = webp_frame_count(survey);
@@ -92,23 +82,28 @@ static bool open_webp(Reader *reader, Error *error) {
     return section;
 }
 
-/* Only an opaque, lossy picture has planes that spare work. What a damaged one leaves of them is not black.
- */
+static bool is_shrunk(const Webp *webp) {
+    return webp->width < webp->survey.width || webp->height < webp->survey.height;
+}
+
+/* libwebp averages the planes of a lossy picture as it decodes them, and never holds them whole. It does not
+ * weight chroma by alpha, and a lossless picture is held whole in any case. */
 static int shrink_webp(Reader *reader, double most) {
     Webp *webp = reader->state;
     const WebpSurvey *survey = &webp->survey;
     if (survey->is_animation || survey->has_alpha || survey->metadata.is_lossless_webp)
         return 1;
-    if (most < 2 || reader->options.salvage || webp->memory || webp->factor > 1)
+    if (most < LEAST_FACTOR || reader->options.salvage || webp->memory || is_shrunk(webp))
         return 1;
-    webp->factor = most < WEBP_MOST_REDUCTION ? (int)most : WEBP_MOST_REDUCTION;
+    int factor = (int)most;
     Section *section = reader->sections;
-    section->info.shape.width = ceil_div(survey->width, webp->factor);
-    section->info.shape.height = ceil_div(survey->height, webp->factor);
-    for (Axis axis = AXIS_X; axis <= AXIS_Y; axis++)
-        placement_move(&section->info.traits.geometry.placement, axis, 0, webp->factor);
+    section->info.shape.width = webp->width = ceil_div(survey->width, factor);
+    section->info.shape.height = webp->height = ceil_div(survey->height, factor);
+    Placement *placement = &section->info.traits.geometry.placement;
+    placement_move(placement, AXIS_X, 0, (double)survey->width / webp->width);
+    placement_move(placement, AXIS_Y, 0, (double)survey->height / webp->height);
     plan_reading(webp, section);
-    return webp->factor;
+    return factor;
 }
 
 /* Faulting a photograph in by small pages would take a fifth as long as decoding it. Only a salvaged picture
@@ -128,21 +123,8 @@ static bool allocate(const Reader *reader, Webp *webp, Error *error) {
 
 static WebPDecBuffer interleaved(void *pixels, Rectangle part, int channels) {
     return (WebPDecBuffer){
-        channels == 4 ? MODE_RGBA : MODE_RGB,
+        channels == 4 ? MODE_RGBA : MODE_RGB, rectangle_width(part), rectangle_height(part),
         .u.RGBA = {pixels, rectangle_width(part) * channels, rectangle_area(part) * channels}};
-}
-
-/* The planes follow the sums of one row for each worker. */
-static WebPDecBuffer planar(const Webp *webp) {
-    const WebpSurvey *survey = &webp->survey;
-    WebPYUVABuffer planes = {.y = webp->memory + webp->workers * sums_bytes(survey),
-                             .y_stride = survey->width};
-    planes.y_size = screen_area(survey);
-    planes.u_size = planes.v_size = chroma_area(survey);
-    planes.u_stride = planes.v_stride = ceil_div(survey->width, 2);
-    planes.u = planes.y + planes.y_size;
-    planes.v = planes.u + planes.u_size;
-    return (WebPDecBuffer){MODE_YUV, .u.YUVA = planes};
 }
 
 static bool decode_rows(const Reader *reader, Webp *webp, int rows, Error *error) {
@@ -157,14 +139,11 @@ static bool decode_rows(const Reader *reader, Webp *webp, int rows, Error *error
 }
 
 static bool start_still(const Reader *reader, Webp *webp, Error *error) {
-    const WebpFrame *frame = webp_frame(&webp->survey, 0);
-    WebPDecBuffer output = interleaved(webp->memory, frame->part, reader->sections->info.shape.channels);
-    if (webp->factor > 1)
-        output = planar(webp);
-    /* After a reduction, the stages leave the other workers next to nothing to do. */
-    WebpMethod method = {webp->factor >= LEAST_FACTOR_WITHOUT_DEBLOCKING,
-                         webp->factor > 1 && reader->options.likely_workers > 1};
-    return webp_stream_start(&webp->stream, frame, output, method, error);
+    Rectangle all = {.right = webp->width, .bottom = webp->height};
+    WebPDecBuffer output = interleaved(webp->memory, all, reader->sections->info.shape.channels);
+    /* A shrunken picture leaves the other workers next to nothing to do. */
+    WebpMethod method = {is_shrunk(webp), is_shrunk(webp) && reader->options.likely_workers > 1};
+    return webp_stream_start(&webp->stream, webp_frame(&webp->survey, 0), output, method, error);
 }
 
 static bool decode_still(const Reader *reader, Webp *webp, int end, Error *error) {
@@ -176,20 +155,11 @@ static bool decode_still(const Reader *reader, Webp *webp, int end, Error *error
     return decoded;
 }
 
-static bool read_still(const Reader *reader, Webp *webp, int worker, int y, int rows, uint8_t *pixels,
-                       Error *error) {
-    const WebpSurvey *survey = &webp->survey;
+static bool read_still(const Reader *reader, Webp *webp, int y, int rows, uint8_t *pixels, Error *error) {
     size_t row_bytes = shape_row_bytes(reader->sections->info.shape);
-    if (!decode_still(reader, webp, int_min((y + rows) * webp->factor, survey->height), error))
+    if (!decode_still(reader, webp, y + rows, error))
         return false;
-    if (webp->factor == 1) {
-        memcpy(pixels, webp->memory + y * row_bytes, rows * row_bytes);
-        return true;
-    }
-    WebPDecBuffer planes = planar(webp);
-    uint16_t *sums = (void *)(webp->memory + worker * sums_bytes(survey));
-    for (int row = y; row < y + rows; row++, pixels += row_bytes)
-        webp_reduce_row(&planes.u.YUVA, survey->width, survey->height, webp->factor, row, sums, pixels);
+    memcpy(pixels, webp->memory + y * row_bytes, rows * row_bytes);
     return true;
 }
 
@@ -239,9 +209,10 @@ static bool draw_next_frame(const Reader *reader, Webp *webp, Error *error) {
 }
 
 static bool read_webp(Reader *reader, int worker, int page, int y, int rows, void *pixels, Error *error) {
+    (void)worker;
     Webp *webp = reader->state;
     if (!webp->survey.is_animation)
-        return read_still(reader, webp, worker, y, rows, pixels, error);
+        return read_still(reader, webp, y, rows, pixels, error);
     if (!webp->memory && !allocate(reader, webp, error))
         return false;
     if (page + 1 < webp->next_page)

@@ -31,7 +31,9 @@ bool webp_stream_start(WebpStream *stream, const WebpFrame *frame, WebPDecBuffer
     libwebp->WebPInitDecoderConfigInternal(&stream->config, WEBP_DECODER_ABI_VERSION);
     stream->config.output = output;
     stream->config.output.is_external_memory = true;
-    stream->config.options.bypass_filtering = method.skips_deblocking;
+    stream->config.options.use_scaling = method.shrinks;
+    stream->config.options.scaled_width = output.width;
+    stream->config.options.scaled_height = output.height;
     stream->config.options.use_threads = method.uses_second_thread;
     stream->frame = frame;
     stream->coded.size = 0;
@@ -46,7 +48,7 @@ static bool has_rows(const WebpStream *stream, int rows) {
         return false; /* nothing tells safely how far the other thread is */
     libwebp->WebPIDecodedArea(stream->decoder, NULL, NULL, NULL, &done);
     /* The last row is only good once libwebp has accepted the frame's end. */
-    return done >= rows && rows < rectangle_height(stream->frame->part);
+    return done >= rows && rows < stream->config.output.height;
 }
 
 static bool is_sound(const WebpStream *stream) {
