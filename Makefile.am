@@ -553,10 +553,15 @@ product_sources = \
 	src/nodes/bytes/blur.c \
 	src/nodes/bytes/bytes.h \
 	src/nodes/bytes/chain.c \
+	src/nodes/bytes/hiding.c \
+	src/nodes/bytes/hiding.h \
 	src/nodes/bytes/kernel.c \
 	src/nodes/bytes/lights.c \
 	src/nodes/bytes/lights.h \
+	src/nodes/bytes/passes.c \
+	src/nodes/bytes/passes.h \
 	src/nodes/bytes/resize.c \
+	src/nodes/bytes/rgba.c \
 	src/nodes/bytes/sums.h \
 	src/nodes/bytes/table.c \
 	src/nodes/bytes/table.h \
@@ -752,6 +757,7 @@ product_sources = \
 	src/simd/png.h \
 	src/simd/pointwise.h \
 	src/simd/regions.h \
+	src/simd/rgba.h \
 	src/simd/running.h \
 	src/simd/samples.h \
 	src/simd/selection.h \
@@ -873,10 +879,14 @@ loop_sources = \
 	src/simd/loops/lanes.h \
 	src/simd/loops/layer.c \
 	src/simd/loops/light.h \
+	src/simd/loops/mirrored.h \
 	src/simd/loops/missing.c \
 	src/simd/loops/nearby.c \
+	src/simd/loops/packed_warp.c \
+	src/simd/loops/pixels.h \
 	src/simd/loops/pointwise.c \
 	src/simd/loops/regions.c \
+	src/simd/loops/rgba.c \
 	src/simd/loops/running.c \
 	src/simd/loops/samples.c \
 	src/simd/loops/selection.c \

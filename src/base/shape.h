@@ -20,6 +20,17 @@ static inline bool sample_is_packed(SampleType type) {
     return type == SAMPLE_PACKED_3 || type == SAMPLE_PACKED_4;
 }
 
+/* To a loop that treats channels alike, a packed pixel is several bytes in a row. */
+static inline SampleType sample_unpacked(SampleType type) {
+    return sample_is_packed(type) ? SAMPLE_U8 : type;
+}
+
+static inline int samples_unpacked(SampleType type, int count) {
+    if (!sample_is_packed(type))
+        return count;
+    return count * (type == SAMPLE_PACKED_3 ? 3 : 4);
+}
+
 /* An image has four axes, and a node works along three: x, y and a third, which is z or time. So that one
  * algorithm serves both, nodes and windows call their third axis AXIS_Z whichever it is, and AXIS_COUNT
  * counts their axes. AXIS_T is for code that describes whole images. */

@@ -267,7 +267,7 @@ Node *graph_source(Graph *graph, Reader *reader, const Section *section) {
     return node;
 }
 
-static Node *node_again(Graph *graph, const Node *node) {
+Node *graph_node_again(Graph *graph, const Node *node) {
     Node *again = graph_node(graph, node->name, node->shape, NULL, NULL, node->input_count, node->inputs);
     Node fresh = *again;
     *again = *node;
@@ -279,7 +279,7 @@ static Node *node_again(Graph *graph, const Node *node) {
 Node *graph_second_pass(Graph *graph, Node *node) {
     /* A store is decoded twice, since it may be far larger than memory. */
     if (node->input_count == 1 && node->inputs->node->is_chunked) {
-        Node *chunks = node_again(graph, node->inputs->node), *pages = node_again(graph, node);
+        Node *chunks = graph_node_again(graph, node->inputs->node), *pages = graph_node_again(graph, node);
         pages->inputs->node = chunks;
         return pages;
     }
@@ -287,7 +287,7 @@ Node *graph_second_pass(Graph *graph, Node *node) {
     if (!node->reader || node->section->sequential || !node->section->is_stored_plainly ||
         shape_row_bytes(node->shape) * node->shape.height < LEAST_BYTES)
         return node;
-    return node_again(graph, node);
+    return graph_node_again(graph, node);
 }
 
 Node *graph_sink(Graph *graph, Node *node, Writer *writer, const PieceLayout *layout) {

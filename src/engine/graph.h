@@ -129,12 +129,13 @@ struct Node {
     void *params;
     /* Bytes of uninitialised, aligned scratch for an output tile of at most this size. May be NULL. */
     size_t (*scratch_size)(const Node *node, int width, int height);
-    float cost;       /* roughly, vector operations for a vector of floats' worth of output; 1 by default */
-    int rows_at_once; /* a tile's rows, of all channels, cost as much as the next multiple of this */
-    Bounds bounds;    /* those of its type, until node_set_gain() or node_set_bounds() */
-    bool stored;      /* is never fused into the nodes that read it */
-    bool whole;       /* runs once a page, on inputs that are complete by then */
-    bool in_one_band; /* a page is made before the next is begun, so inputs are read page by page */
+    float cost;        /* roughly, vector operations for a vector of floats' worth of output; 1 by default */
+    int rows_at_once;  /* a tile's rows, of all channels, cost as much as the next multiple of this */
+    Bounds bounds;     /* those of its type, until node_set_gain() or node_set_bounds() */
+    bool stored;       /* is never fused into the nodes that read it */
+    bool takes_packed; /* it only selects, from one input, and would do so on packed pixels as on planes */
+    bool whole;        /* runs once a page, on inputs that are complete by then */
+    bool in_one_band;  /* a page is made before the next is begun, so inputs are read page by page */
     int block_width, block_height; /* if set, the grid of tiles; the width is a multiple of ROW_BLOCK */
     /* The blocks are a store's chunks, of any width. A tile is any part of one, is written to its last sample
      * and no further, and is work enough for a worker. */
@@ -142,8 +143,9 @@ struct Node {
     size_t held_bytes; /* without channels: what a band is planned to hold */
     MergeFunction *merge;
     const Node *plainly; /* if set, it gives the same samples by their definition, for another back end */
-    const char *device;  /* the name of the one that has taken its work over, or NULL */
-    size_t device_bytes; /* that a device holds while it runs */
+    const struct ByteSum *in_bytes; /* if set, a quicker way to its rounded samples: see nodes/bytes */
+    const char *device;             /* the name of the one that has taken its work over, or NULL */
+    size_t device_bytes;            /* that a device holds while it runs */
 
     /* The rest is the engine's. */
     Graph *graph;
@@ -261,6 +263,8 @@ Node *graph_node(Graph *graph, const char *name, Shape shape, TileFunction *comp
  */
 void graph_substitute(Graph *graph, Node *old, int first);
 bool graph_has_kind(const Graph *graph, int first_node, NodeKind kind); /* from that index on */
+/* Another node that does what `node` does, with the same inputs and parameters. */
+Node *graph_node_again(Graph *graph, const Node *node);
 Node *graph_source(Graph *graph, Reader *reader, const Section *section);
 /* A node with the same samples, for a second pass over them. If they come straight from a file that is cheap
  * to read again, it does that, so that no page need be held between the passes. Otherwise it is `node`. */

@@ -52,6 +52,13 @@ Node *missing_where_uncovered(Graph *graph, Node *node, Node *cover, float level
     return result;
 }
 
+bool missing_fills_uncovered(const Node *node, int *level) {
+    if (node->compute != compute_uncovering)
+        return false;
+    *level = *(const int *)node->params;
+    return true;
+}
+
 Node *missing_mean(Graph *graph, Node *node, bool whole_pixels, WeightedSum *sum, void *context) {
     Node *values = sum(context, missing_as_zero(graph, node), false);
     Node *telling = whole_pixels ? move_channel_range(graph, node, 0, 1) : node;

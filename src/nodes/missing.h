@@ -13,6 +13,8 @@ Node *missing_presence(Graph *graph, Node *node);
 /* `node`, with `level` wherever the one channel of `cover` is not above 0. It keeps an integer type that the
  * two share, if that holds `level`. */
 Node *missing_where_uncovered(Graph *graph, Node *node, Node *cover, float level);
+/* Whether `node` is the result of that in whole numbers, and if so with which level. */
+bool missing_fills_uncovered(const Node *node, int *level);
 
 /* Adds the nodes of a weighted sum of `node`. With `of_presence`, `node` says which samples count, and a
  * constant edge must then be 1 unless it is missing too. */

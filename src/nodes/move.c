@@ -209,9 +209,7 @@ static void compute_channels(const Node *node, const Tile *in, const Tile *out, 
                    out->width * sample_size(out->type));
 }
 
-/* A pick from a pick reads the first one's source instead, so that channels which nothing uses are never
- * made. */
-static ChannelSource traced(ChannelSource source) {
+ChannelSource move_channel_origin(ChannelSource source) {
     const Node *node = source.node;
     if (node->compute != compute_channels)
         return source;
@@ -229,8 +227,10 @@ static bool takes_all_in_order(const ChannelSource *sources, int count) {
 
 Node *move_channels(Graph *graph, const ChannelSource *given, int count) {
     ChannelSource *sources = graph_alloc(graph, (size_t)count, sizeof *sources);
+    /* A pick from a pick reads the first one's source instead, so that channels which nothing uses are never
+     * made. */
     for (int i = 0; i < count; i++)
-        sources[i] = traced(given[i]);
+        sources[i] = move_channel_origin(given[i]);
     if (takes_all_in_order(sources, count))
         return sources->node;
     Shape shape = sources[0].node->shape;

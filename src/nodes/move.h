@@ -35,6 +35,9 @@ typedef struct {
     int channel;
 } ChannelSource;
 
+/* Where a channel was picked from, with its type; or `source` itself. */
+ChannelSource move_channel_origin(ChannelSource source);
+
 /* The parameters of NODE_CHANNELS: one for each of its own. */
 typedef struct {
     int input, channel;

@@ -5,7 +5,7 @@
 #include <stddef.h>
 #include <stdint.h>
 
-#include "simd/warp.h"
+#include "simd/level.h"
 
 enum { LONGEST_BLUR_RADIUS = 10 }; /* more terms would lose too many bits */
 
@@ -51,9 +51,6 @@ typedef struct {
      * and start at the input `origin`. */
     void (*resample_along)(void *const *out, int pixels, const int16_t *sums, ptrdiff_t pitch, int origin,
                            const ByteTaps *taps, int index);
-    /* As WarpLoops.interpolate with two taps, on pixels of three channels. */
-    int (*interpolate)(uint8_t *out, const WarpSource *source, const WarpLine *line, int x, int pixels,
-                       int *stride);
     void (*look_up)(uint8_t *out, const uint8_t *in, int count, const uint8_t table[256]);
 } ByteLoops;
 

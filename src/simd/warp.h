@@ -1,6 +1,8 @@
 /* Interpolation along a straight line through an image. */
 #pragma once
 
+#include <stdint.h>
+
 #include "base/image.h"
 #include "simd/level.h"
 
@@ -26,6 +28,15 @@ typedef struct {
 } WarpLoops;
 
 SIMD_FAMILY(WarpLoops, warp_loops)
+
+typedef struct {
+    /* The same with two taps, from packed pixels to packed pixels. The last of four channels is alpha, and
+     * weights the others. NULL at a level that gains nothing by it. */
+    int (*interpolate)(uint8_t *out, const WarpSource *source, const WarpLine *line, int x, int pixels,
+                       int *stride);
+} PackedWarpLoops;
+
+SIMD_FAMILY(PackedWarpLoops, packed_warp_loops)
 
 /* Of tap `i` of four, for a position `t` past the second: Catmull and Rom's cubic. For numbers or vectors. */
 #define CUBIC_WEIGHT(i, t)                                                                                   \

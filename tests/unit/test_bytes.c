@@ -79,6 +79,52 @@ static void warps(void **state) {
     }
 }
 
+/* With clear, faint and opaque patches. */
+static Picture rgba(int width, int height) {
+    Picture picture = bytes(width, height, 4);
+    picture.has_alpha = true;
+    FOR_EACH_SAMPLE (picture) {
+        int patch = (x / 13 + y / 11) % 4;
+        if (c == 3 && patch < 3)
+            *picture_at(picture, x, y, z, c) = (double[]){0, random_int(0, 2), 255}[patch];
+    }
+    return picture;
+}
+
+static void means_weighted_by_alpha(void **state) {
+    (void)state;
+    static const char *const stages[] = {"gaussian 0.4", "gaussian 2", "gaussian 5x1",          "box 3x5",
+                                         "box 4",        "box 31x70",  "unsharp 1.5 amount=0.7"};
+    for (size_t round = 0; round < 5 * COUNT_OF(stages); round++) {
+        const char *stage = stages[round / 5], *edge = edges[round % COUNT_OF(edges)];
+        bool stays_on_planes = *stage == 'u' && *edge == '2';
+        assert_agrees(text_of("flip vertical | %s edge=%s | rotate 90", stage, edge),
+                      rgba(random_int(1, round % 2 ? 1200 : 40), random_int(1, 90)), allowed,
+                      stays_on_planes ? "" : "on RGBA");
+    }
+    for (int round = 0; round < 12; round++) {
+        const char *method = (const char *[]){"bilinear", "bilinear antialias=no", "area"}[round % 3];
+        assert_agrees(text_of("resize %d%%x%d%% %s", random_int(5, 95),
+                              random_int(105, 250) / (1 + round % 2 * 8), method),
+                      rgba(random_int(20, 300), random_int(20, 70)), allowed, "resample RGBA");
+        const char *edge = (const char *[]){"zero", "reflect", "#30c0ff80"}[round % 3];
+        assert_agrees(text_of("rotate %g edge=%s", random_real(1, 89) + 90 * round, edge),
+                      rgba(random_int(2, 400), random_int(2, 90)), allowed, "interpolate");
+    }
+}
+
+static void packed_selections_are_exact(void **state) {
+    (void)state;
+    static const char *const stages[] = {"erode 3", "dilate 40x13 edge=wrap", "open disk:3",
+                                         "close 2", "median 3 edge=77",       "rank disk:2 20",
+                                         "median 9"};
+    for (size_t round = 0; round < 3 * COUNT_OF(stages); round++) {
+        int width = random_int(1, 300), height = random_int(1, 50);
+        Picture in = round % 3 ? bytes(width, height, 2 + (int)round % 3) : rgba(width, height);
+        assert_agrees(stages[round / 3], in, 0, "");
+    }
+}
+
 static void packed_moves_are_exact(void **state) {
     (void)state;
     static const char *const moves[] = {
@@ -119,6 +165,8 @@ int main(void) {
         PICTURE_TEST(small_kernels),
         PICTURE_TEST(resizes),
         PICTURE_TEST(warps),
+        PICTURE_TEST(means_weighted_by_alpha),
+        PICTURE_TEST(packed_selections_are_exact),
         PICTURE_TEST(packed_moves_are_exact),
         PICTURE_TEST(steps_become_a_table),
         PICTURE_TEST(a_flat_image_stays_flat),

@@ -1,6 +1,8 @@
 /* WebP's container, the blending of frames that other programs make, and shrinking while decoding. */
 #include "support/image_files.h"
 
+#include <math.h>
+
 #include "base/buffer.h"
 #include "support/animations.h"
 
@@ -151,8 +153,7 @@ static void shrinking_gives_the_means_of_equal_areas(void **state) {
         assert_true(small.info.traits.geometry.placement.across[0] == steps[0]);
         assert_true(small.info.traits.geometry.placement.down[1] == steps[1]);
         for (int at = 0; at < (int)small.size; at++) {
-            double wanted =
-                area_mean(&whole, at / 3 % width, at / 3 / width, steps, at % 3);
+            double wanted = area_mean(&whole, at / 3 % width, at / 3 / width, steps, at % 3);
             assert_float_equal(small.pixels[at], wanted, 4);
         }
         raster_free(&small);

@@ -1,6 +1,7 @@
 /* kernel and box: weighted sums that the user spells out. */
 #include <math.h>
 
+#include "nodes/bytes/bytes.h"
 #include "nodes/linear/direct.h"
 #include "nodes/linear/linear.h"
 #include "nodes/pointwise.h"
@@ -174,6 +175,8 @@ static Image build_sum(Build *build, const Stage *stage, Image image) {
     if (sum.in_time)
         material_follow_time(graph, &sum.material, sum.in_time);
     image.node = material_finish(build, &sum.material, result, &sum.footprint);
+    if (!sum.weights.weights && !sum.in_time)
+        bytes_offer_rgba_box(graph, image.node, sum.material.data, &sum.footprint);
     if (build->current.conduct.effect == EFFECT_ADJUSTS)
         values_compute(&image.traits.values);
     return sum.in_time ? image_after_time(graph, image, was_along_time, true) : image;

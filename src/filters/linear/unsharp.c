@@ -1,5 +1,6 @@
 #include <math.h>
 
+#include "nodes/bytes/bytes.h"
 #include "nodes/linear/linear.h"
 #include "nodes/pointwise.h"
 #include "stage/material.h"
@@ -42,7 +43,10 @@ static Image build_unsharp(Build *build, const Stage *stage, Image image) {
                             footprint_anchors(graph, &footprint, material.data), blurred,
                             (PointConstants){{(float)(1 + amount), (float)-amount, threshold}});
     values_overshoot(&image.traits.values, fabs(amount));
-    image.node = material_finish(build, &material, sharp, &footprint);
+    Node *result = material_finish(build, &material, sharp, &footprint);
+    if (material.cover && material.mode == ALPHA_KEEP && !material.has_gaps && threshold == 0)
+        bytes_offer_rgba_unsharp(graph, result, image.node, &footprint, sigma, amount);
+    image.node = result;
     return image;
 }
 

@@ -2,9 +2,9 @@
  * summed down the columns into 16-bit numbers, and then along those. */
 #include <math.h>
 
+#include "nodes/bytes/passes.h"
 #include "nodes/bytes/sums.h"
 #include "nodes/costs.h"
-#include "nodes/linear/direct.h"
 #include "nodes/move.h"
 #include "nodes/pointwise.h"
 #include "simd/bytes.h"
@@ -20,43 +20,12 @@ typedef struct {
     Sharpening sharpening;
 } Blur;
 
-static int tap_count(const Node *pass) {
-    const Taps *taps = &((const Direct *)pass->params)->taps;
-    return taps->columns * taps->taps;
-}
-
-static const float *weights_of(const Node *pass) {
-    return ((const Direct *)pass->params)->taps.weights;
-}
-
-static double gain_of(const Node *pass) {
-    double sum = 0;
-    for (int i = 0; i < tap_count(pass); i++)
-        sum += weights_of(pass)[i];
-    return sum;
-}
-
-static bool is_blur_along(const Node *node, Axis axis) {
-    if (node->kind != NODE_DIRECT_SUM || !works_only_along(node, axis))
-        return false;
-    const Reach *reach = &node->inputs->reach[axis];
-    const float *weights = weights_of(node);
-    int count = tap_count(node);
-    if (reach->step != 1 || reach->extent != count || count % 2 == 0 || count < 3 ||
-        count / 2 > LONGEST_BLUR_RADIUS)
-        return false;
-    for (int i = 0; i < count; i++)
-        if (!(weights[i] >= 0) || weights[i] != weights[count - 1 - i])
-            return false;
-    return gain_of(node) > 0;
-}
-
 /* Fills `pass`, with the weights scaled to sum 1, and returns the most that it can be off, in levels. */
 static double round_pass(BlurPass *pass, const Node *node) {
     const double one = 1 << 16;
-    const float *centre = weights_of(node) + tap_count(node) / 2;
-    double gain = gain_of(node), so_far = 0, excess = 0;
-    *pass = (BlurPass){.radius = tap_count(node) / 2};
+    const float *centre = blur_weights(node) + blur_taps(node) / 2;
+    double gain = blur_gain(node), so_far = 0, excess = 0;
+    *pass = (BlurPass){.radius = blur_taps(node) / 2};
     /* Rounding the running total keeps the sum exact. The worst image is then white under each weight that
      * went up, and black under the rest. */
     for (int distance = 0; distance <= pass->radius; distance++) {
@@ -97,8 +66,8 @@ static size_t blur_scratch(const Node *node, int width, int height) {
 static void compute_blur(const Node *node, const Tile *in, const Tile *out, void *scratch) {
     const Blur *blur = node->params;
     const ByteLoops *loops = byte_loops();
-    int step = (int)sample_size(out->type), above = tap_count(blur->down_node) / 2;
-    int left = tap_count(blur->along_node) / 2 * step;
+    int step = (int)sample_size(out->type), above = blur_taps(blur->down_node) / 2;
+    int left = blur_taps(blur->along_node) / 2 * step;
     uint16_t *sums = scratch;
     ptrdiff_t pitch = (ptrdiff_t)sums_pitch((size_t)in->width * step);
     for (int channel = 0; channel < out->channels; channel++) {
@@ -124,9 +93,10 @@ static Node *build_blur(Graph *graph, const ByteSum *sum, Node *bytes) {
     input.edge = blur->down_node->inputs->edge;
     input.reach[AXIS_X] = blur->along_node->inputs->reach[AXIS_X];
     input.reach[AXIS_Y] = blur->down_node->inputs->reach[AXIS_Y];
-    int width = tap_count(blur->along_node), height = tap_count(blur->down_node);
-    Node *node = graph_node(graph, graph_text(graph, "direct %dx%d in whole numbers", width, height),
-                            shape_in_bytes(blur->along_node, bytes), compute_blur, (void *)blur, 1, &input);
+    int width = blur_taps(blur->along_node), height = blur_taps(blur->down_node);
+    Node *node =
+        graph_node(graph, graph_text(graph, "direct %dx%d in whole numbers", width, height),
+                   shape_in_bytes(blur->along_node->shape, bytes), compute_blur, (void *)blur, 1, &input);
     node->scratch_size = blur_scratch;
     node->rows_at_once = BLURRED_ROWS * node->shape.channels;
     node->cost = COST_OF_A_BYTE_TAP * (float)(width + height) * (float)sample_size(node->shape.type);
@@ -134,7 +104,7 @@ static Node *build_blur(Graph *graph, const ByteSum *sum, Node *bytes) {
 }
 
 static bool is_centred(const Node *pass, Axis axis) {
-    return pass->inputs->reach[axis].offset == -(tap_count(pass) / 2);
+    return pass->inputs->reach[axis].offset == -(blur_taps(pass) / 2);
 }
 
 /* The amount of an unsharp mask that ends in `last`; 0 if it is none. */
@@ -154,12 +124,13 @@ static double sharpening_amount(const Node *last) {
 const ByteSum *byte_blur_of(Graph *graph, const Node *last) {
     double amount = sharpening_amount(last), tolerance = byte_tolerance;
     const Node *along = amount > 0 ? last->inputs[1].node : last;
-    if (!is_blur_along(along, AXIS_X) || !is_blur_along(along->inputs->node, AXIS_Y))
+    if (!is_blur_along(along, AXIS_X, LONGEST_BLUR_RADIUS) ||
+        !is_blur_along(along->inputs->node, AXIS_Y, LONGEST_BLUR_RADIUS))
         return NULL;
     const Node *down = along->inputs->node;
     if (down->inputs->node->shape.type != SAMPLE_U8 ||
         edge_exact_type(down->inputs->edge, SAMPLE_U8) != SAMPLE_U8 ||
-        fabs(gain_of(down) * gain_of(along) - 1) > 1e-6)
+        fabs(blur_gain(down) * blur_gain(along) - 1) > 1e-6)
         return NULL;
     Blur blur = {{down->inputs->node, .overshoots = amount > 0, .build = build_blur}, down, along};
     if (amount > 0) {

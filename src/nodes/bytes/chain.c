@@ -1,17 +1,26 @@
 #include "nodes/bytes/bytes.h"
 
+#include "nodes/bytes/hiding.h"
 #include "nodes/bytes/sums.h"
 #include "nodes/bytes/table.h"
 #include "nodes/move.h"
 #include "nodes/narrow.h"
 #include "simd/bytes.h"
 
+typedef enum { LINK_MOVES, LINK_SELECTS, LINK_HIDES, LINK_SUMS } LinkKind;
+
+typedef struct {
+    LinkKind kind;
+    const Node *last; /* of the nodes that it stands for */
+    int level;        /* that it hides colour with */
+} Link;
+
 /* A graph's one chain, from its sink back to its source. */
 typedef struct {
-    Node **links; /* moves, and the last node of the sum */
+    Link *links;
     int count;
-    const Node *summing; /* that last node, or NULL */
-    const ByteSum *sum;
+    const ByteSum *sum; /* or NULL */
+    bool hides;
     const Node *source;
 } Chain;
 
@@ -34,9 +43,20 @@ static bool moves_bytes(const Node *node) {
     return move_keeps_pixels_whole(node) && edge_exact_type(node->inputs->edge, SAMPLE_U8) == SAMPLE_U8;
 }
 
+static const ByteSum *mean_by_alpha(Graph *graph, const Node *quotient) {
+    NodeKind kind = quotient->inputs->node->kind;
+    if (kind == NODE_RESAMPLE)
+        return rgba_resize_of(graph, quotient);
+    return kind == NODE_WARP ? rgba_warp_of(graph, quotient) : rgba_blur_of(graph, quotient);
+}
+
 static const ByteSum *sum_ending_in(Graph *graph, const Node *last) {
     if (!byte_loops()->blur_down)
         return NULL;
+    if (last->in_bytes)
+        return last->in_bytes;
+    if (last->kind == NODE_BY_ALPHA)
+        return mean_by_alpha(graph, last);
     if (last->kind == NODE_RESAMPLE)
         return byte_resize_of(graph, last);
     if (last->kind == NODE_WARP)
@@ -51,37 +71,68 @@ static bool only_rounds(const Node *node) {
            narrowing->level == 0;
 }
 
-static bool find_chain(Graph *graph, Node *node, Chain *chain) {
-    const Narrowing *narrowing = only_rounds(node) ? node->params : NULL;
-    if (node->shape.type != SAMPLE_U8)
-        return false;
-    if (narrowing)
-        node = node->inputs->node;
-    chain->links = graph_alloc(graph, (size_t)graph->node_count, sizeof(Node *));
-    while (!node->reader) {
-        chain->links[chain->count++] = node;
-        if (moves_bytes(node)) {
-            node = node->inputs->node;
-            continue;
-        }
-        if (!narrowing || chain->sum || !(chain->sum = sum_ending_in(graph, node)))
-            return false;
-        /* Nothing here counts clipped samples, so there must be none to warn of. */
-        if (chain->sum->overshoots && !narrowing->excuses)
-            return false;
-        chain->summing = node;
-        node = chain->sum->input;
+/* Returns the node before the link that ends in `last`, or NULL if there is none. `narrowing` is the rounding
+ * that follows, if any. */
+static Node *find_link(Graph *graph, Node *last, const Narrowing *narrowing, Chain *chain) {
+    Link *link = &chain->links[chain->count++];
+    *link = (Link){LINK_MOVES, last};
+    if (moves_bytes(last))
+        return last->inputs->node;
+    link->kind = LINK_SELECTS;
+    if (last->takes_packed && last->shape.type == SAMPLE_U8)
+        return last->inputs->node;
+    link->kind = LINK_HIDES;
+    Node *unhidden = hiding_source(last, &link->level);
+    if (unhidden) {
+        chain->hides = true;
+        return unhidden;
     }
-    chain->source = node;
-    return node->shape.type == SAMPLE_U8;
+    link->kind = LINK_SUMS;
+    if (!narrowing || chain->sum || !(chain->sum = sum_ending_in(graph, last)))
+        return NULL;
+    /* Nothing here counts clipped samples, so there must be none to warn of. */
+    return chain->sum->overshoots && !narrowing->excuses ? NULL : chain->sum->input;
 }
 
-/* A decoder that makes planes anyway is left to do so, unless the sum cannot take them. */
+static bool find_chain(Graph *graph, Node *node, Chain *chain) {
+    const Narrowing *narrowing = NULL;
+    if (node->shape.type != SAMPLE_U8)
+        return false;
+    chain->links = graph_alloc(graph, (size_t)graph->node_count, sizeof(Link));
+    while (node && !node->reader) {
+        if (!narrowing && only_rounds(node)) {
+            narrowing = node->params;
+            node = node->inputs->node;
+        } else {
+            node = find_link(graph, node, narrowing, chain);
+        }
+    }
+    chain->source = node;
+    return node && node->shape.type == SAMPLE_U8;
+}
+
+/* A decoder that makes planes anyway is left to do so, unless a chain with a sum cannot take them. */
 static bool gains_by_packing(const Chain *chain) {
     int channels = chain->source->shape.channels;
     if (channels != 3 && channels != 4)
         return false;
-    return !chain->source->section->gives_planes || (chain->sum && chain->sum->needs_packing);
+    return !chain->source->section->gives_planes ||
+           (chain->sum && (chain->sum->needs_packing || chain->hides));
+}
+
+static Node *link_again(Graph *graph, const Chain *chain, Link link, Node *bytes) {
+    if (link.kind == LINK_MOVES)
+        return move_again(graph, link.last, bytes);
+    if (link.kind == LINK_HIDES)
+        return hiding_on_packed(graph, bytes, link.level);
+    if (link.kind == LINK_SUMS)
+        return chain->sum->build(graph, chain->sum, bytes);
+    Node *node = graph_node_again(graph, link.last);
+    node->inputs->node = bytes;
+    node->inputs->type = bytes->shape.type;
+    node->shape = shape_in_bytes(node->shape, bytes);
+    node->cost *= (float)sample_size(bytes->shape.type);
+    return node;
 }
 
 static Node *packed_source(Graph *graph, const Node *source) {
@@ -103,10 +154,9 @@ static Node *chain_rebuilt(Graph *graph, Node *last) {
         return NULL;
     Node *node = packs ? packed_source(graph, chain.source) : graph->nodes[chain.source->index];
     for (int i = chain.count - 1; i >= 0; i--) {
-        const Node *old = chain.links[i];
-        node = old == chain.summing ? chain.sum->build(graph, chain.sum, node) : move_again(graph, old, node);
-        node->stage = old->stage;
-        node->stage_name = old->stage_name;
+        node = link_again(graph, &chain, chain.links[i], node);
+        node->stage = chain.links[i].last->stage;
+        node->stage_name = chain.links[i].last->stage_name;
     }
     return node;
 }

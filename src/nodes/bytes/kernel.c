@@ -22,9 +22,9 @@ static Node *build_kernel(Graph *graph, const ByteSum *sum, Node *bytes) {
     Input input = *kernel->last->inputs;
     input.node = bytes;
     input.type = bytes->shape.type;
-    Node *node =
-        graph_node(graph, graph_text(graph, "%s in whole numbers", kernel->last->name),
-                   shape_in_bytes(kernel->last, bytes), compute_kernel, (void *)&kernel->taps, 1, &input);
+    Node *node = graph_node(graph, graph_text(graph, "%s in whole numbers", kernel->last->name),
+                            shape_in_bytes(kernel->last->shape, bytes), compute_kernel, (void *)&kernel->taps,
+                            1, &input);
     node->cost = kernel->last->cost * (float)sample_size(node->shape.type);
     return node;
 }

@@ -3,6 +3,7 @@
 #include <math.h>
 #include <stdlib.h>
 
+#include "nodes/bytes/passes.h"
 #include "nodes/bytes/sums.h"
 #include "nodes/costs.h"
 #include "nodes/linear/resample.h"
@@ -14,14 +15,14 @@ static const double most_gain = 1.6;
 
 typedef struct {
     ByteSum sum; /* first, so that build() can find the rest */
-    const Node *last, *down_node, *along_node;
+    const Node *last;
+    ResizePasses passes;
     ByteTaps down, along;
 } Resize;
 
 /* Of all the outputs along one axis. */
 typedef struct {
     double error, gain; /* the greatest, for samples from 0 to 1 */
-    bool has_negative;
 } Worst;
 
 static int count_at(const Resampling *table, int i) {
@@ -77,10 +78,8 @@ static Worst round_taps(Graph *graph, ByteTaps *taps, const Node *pass, Axis axi
     for (int i = 0; i < length; i++, rounded += 2 * (ptrdiff_t)taps->pairs) {
         const float *weights = table->weights + (size_t)i * table->pitch;
         double gain = 0, excess = round_weights(rounded, weights, count_at(table, i), taps->bits);
-        for (int k = 0; k < count_at(table, i); k++) {
+        for (int k = 0; k < count_at(table, i); k++)
             gain += fabsf(weights[k]);
-            worst.has_negative |= weights[k] < 0;
-        }
         worst.error = fmax(worst.error, ldexp(excess, -taps->bits));
         worst.gain = fmax(worst.gain, gain);
     }
@@ -96,13 +95,13 @@ static size_t sums_pitch(const Resize *resize, int inputs) {
 static size_t resize_scratch(const Node *node, int width, int height) {
     (void)height;
     const Resize *resize = node->params;
-    int inputs = resample_widest_read(resize->along_node, width);
+    int inputs = resample_widest_read(resize->passes.along, width);
     return RESAMPLED_ROWS * sums_pitch(resize, inputs) * sizeof(int16_t);
 }
 
 static void compute_resize(const Node *node, const Tile *in, const Tile *out, void *scratch) {
     const Resize *resize = node->params;
-    const Resampling *down = resize->down_node->params;
+    const Resampling *down = resize->passes.down->params;
     const ByteLoops *loops = byte_loops();
     ptrdiff_t pitch = (ptrdiff_t)sums_pitch(resize, in->width);
     int16_t *sums = scratch;
@@ -122,10 +121,8 @@ static void compute_resize(const Node *node, const Tile *in, const Tile *out, vo
 
 static Node *build_resize(Graph *graph, const ByteSum *sum, Node *bytes) {
     const Resize *resize = (const Resize *)sum;
-    Input input = input_of(bytes, bytes->shape.type);
-    input.reach[AXIS_X] = resize->along_node->inputs->reach[AXIS_X];
-    input.reach[AXIS_Y] = resize->down_node->inputs->reach[AXIS_Y];
-    Node *node = graph_node(graph, "resample in whole numbers", shape_in_bytes(resize->last, bytes),
+    Input input = resize_window(&resize->passes, bytes);
+    Node *node = graph_node(graph, "resample in whole numbers", shape_in_bytes(resize->last->shape, bytes),
                             compute_resize, (void *)resize, 1, &input);
     float widening = (float)bytes->shape.width / (float)node->shape.width;
     node->scratch_size = resize_scratch;
@@ -135,29 +132,18 @@ static Node *build_resize(Graph *graph, const ByteSum *sum, Node *bytes) {
     return node;
 }
 
-static bool resamples_along(const Node *node, Axis axis) {
-    if (node->kind != NODE_RESAMPLE || !works_only_along(node, axis))
-        return false;
-    const Resampling *table = node->params;
-    return table->first[0] >= 0 &&
-           table->last[shape_length(node->shape, axis) - 1] < shape_length(node->inputs->node->shape, axis);
-}
-
 const ByteSum *byte_resize_of(Graph *graph, const Node *last) {
-    const Node *first = last->inputs->node;
-    bool ends_along = resamples_along(last, AXIS_X);
-    Resize resize = {
-        .last = last, .down_node = ends_along ? first : last, .along_node = ends_along ? last : first};
-    if (last->shape.channels != CHANNELS || !resamples_along(resize.down_node, AXIS_Y) ||
-        !resamples_along(resize.along_node, AXIS_X) || first->inputs->node->shape.type != SAMPLE_U8)
+    Resize resize = {.last = last};
+    if (last->shape.channels != CHANNELS || !find_resize_passes(last, &resize.passes) ||
+        resize.passes.input->shape.type != SAMPLE_U8)
         return NULL;
-    Worst down = round_taps(graph, &resize.down, resize.down_node, AXIS_Y);
-    Worst along = round_taps(graph, &resize.along, resize.along_node, AXIS_X);
+    Worst down = round_taps(graph, &resize.down, resize.passes.down, AXIS_Y);
+    Worst along = round_taps(graph, &resize.along, resize.passes.along, AXIS_X);
     /* The first pass's error goes through the second, whose samples span the first's gain. */
     double error = (UINT8_MAX * down.error + ldexp(0.5, -RESAMPLED_BITS)) * along.gain +
                    UINT8_MAX * down.gain * along.error;
     if (!(error <= byte_tolerance) || down.gain > most_gain || along.gain > most_gain)
         return NULL;
-    resize.sum = (ByteSum){first->inputs->node, true, down.has_negative || along.has_negative, build_resize};
+    resize.sum = (ByteSum){resize.passes.input, true, resize.passes.overshoots, build_resize};
     return graph_copy(graph, &resize, sizeof resize);
 }

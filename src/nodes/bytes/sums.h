@@ -1,5 +1,5 @@
 /* The weighted sums that have a version for bytes. Each `_of` function looks at the last node of a sum, and
- * returns NULL unless it is of that kind and whole numbers are accurate enough for it. */
+ * returns NULL unless it is of that kind and the version is accurate enough for it. */
 #pragma once
 
 #include "engine/graph.h"
@@ -11,7 +11,7 @@ static const double byte_tolerance = 1.0 / 16;
 typedef struct ByteSum ByteSum;
 struct ByteSum {
     Node *input;        /* the 8-bit node that the sum reads */
-    bool needs_packing; /* it takes only SAMPLE_PACKED_3 */
+    bool needs_packing; /* it takes no planes */
     bool overshoots;    /* its results may have to be clipped */
     /* `bytes` has the samples of `input`, perhaps packed. The result has its type. */
     Node *(*build)(Graph *graph, const ByteSum *sum, Node *bytes);
@@ -22,20 +22,16 @@ const ByteSum *byte_kernel_of(Graph *graph, const Node *last);
 const ByteSum *byte_resize_of(Graph *graph, const Node *last);
 const ByteSum *byte_warp_of(Graph *graph, const Node *last);
 
-/* `last`'s size, with the samples of `bytes`. */
-static inline Shape shape_in_bytes(const Node *last, const Node *bytes) {
-    Shape shape = last->shape;
+/* These end in a division by alpha. */
+const ByteSum *rgba_blur_of(Graph *graph, const Node *quotient);
+const ByteSum *rgba_resize_of(Graph *graph, const Node *quotient);
+const ByteSum *rgba_warp_of(Graph *graph, const Node *quotient);
+/* The RGBA bytes that `product` weights by alpha, if `quotient` does no more than undo that. Or NULL. */
+Node *rgba_weighted_by(const Node *quotient, const Node *product);
+
+/* That size, with the samples of `bytes`. */
+static inline Shape shape_in_bytes(Shape shape, const Node *bytes) {
     shape.type = bytes->shape.type;
     shape.channels = bytes->shape.channels;
     return shape;
-}
-
-/* Whether `node` reads its input along `axis` alone. */
-static inline bool works_only_along(const Node *node, Axis axis) {
-    for (Axis other = AXIS_X; other < AXIS_COUNT; other++)
-        if (other != axis &&
-            (!reach_is_identity(&node->inputs->reach[other]) ||
-             shape_length(node->shape, other) != shape_length(node->inputs->node->shape, other)))
-            return false;
-    return true;
 }

@@ -1,15 +1,15 @@
 #include "nodes/geometry/warp.h"
 
 #include <math.h>
+#include <string.h>
 
 #include "base/samples.h"
 #include "engine/range.h"
 #include "nodes/costs.h"
 #include "nodes/footprint.h"
-#include "simd/bytes.h"
 #include "simd/warp.h"
 
-enum { TILE_WIDTH = 256, TILE_HEIGHT = 32 };
+enum { TILE_WIDTH = 256, TILE_HEIGHT = 32, ALPHA = 3 };
 /* Further out, a position is only outside. */
 static const double farthest = 1e9;
 
@@ -87,16 +87,22 @@ static int channel_count(const Tile *tile) {
 }
 
 static float sample_of(const Tile *in, int channel, int y, int x) {
-    if (sample_is_packed(in->type))
-        return ((const uint8_t *)in->rows[y])[x * channel_count(in) + channel];
-    return sample_at(tile_rows(in, 0, channel)[y], (size_t)x, in->type);
+    if (!sample_is_packed(in->type))
+        return sample_at(tile_rows(in, 0, channel)[y], (size_t)x, in->type);
+    const uint8_t *pixel = (const uint8_t *)in->rows[y] + (ptrdiff_t)x * channel_count(in);
+    bool is_weighted = in->type == SAMPLE_PACKED_4 && channel != ALPHA;
+    return is_weighted ? (float)(pixel[channel] * pixel[ALPHA]) / UINT8_MAX : (float)pixel[channel];
 }
 
-static void put_result(const Tile *out, int channel, int y, int x, float value) {
-    if (sample_is_packed(out->type))
-        ((uint8_t *)out->rows[y])[x * channel_count(out) + channel] = (uint8_t)lrintf(value);
-    else
-        ((float *)tile_rows(out, 0, channel)[y])[x] = value;
+/* From the sums of a pixel's channels. */
+static void pack_pixel(uint8_t *pixel, const float *sums, SampleType type) {
+    float scale = 1;
+    if (type == SAMPLE_PACKED_4) {
+        scale = sums[ALPHA] > 0 ? UINT8_MAX / sums[ALPHA] : 0;
+        pixel[ALPHA] = (uint8_t)lrintf(sums[ALPHA]);
+    }
+    for (int channel = 0; channel < ALPHA; channel++)
+        pixel[channel] = (uint8_t)lrintf(sums[channel] * scale);
 }
 
 /* For the pixels that the vector loop leaves. A tap of no weight is not read, so a NaN edge stays outside. */
@@ -107,6 +113,7 @@ static void interpolate_one(const Warping *warping, const Tile *in, const WarpLi
     AxisTaps across = taps_at(warp, (line->u[0] + line->u[1] * x) / w + in->x, warping->source.width, in->x);
     AxisTaps down = taps_at(warp, (line->v[0] + line->v[1] * x) / w + in->y, warping->source.height, in->y);
     bool is_outside = across.is_outside || down.is_outside;
+    float sums[ALPHA + 1] = {0}; /* of a packed pixel */
     for (int channel = 0; channel < channel_count(in); channel++) {
         double sum = is_outside ? warp->levels[channel] : 0;
         for (int i = 0; !is_outside && i < warp->taps; i++) {
@@ -119,8 +126,13 @@ static void interpolate_one(const Warping *warping, const Tile *in, const WarpLi
                                 : sample_of(in, channel, down.index[i], across.index[k]));
             }
         }
-        put_result(out, channel, y, x, (float)sum);
+        if (sample_is_packed(out->type))
+            sums[channel] = (float)sum;
+        else
+            ((float *)tile_rows(out, 0, channel)[y])[x] = (float)sum;
     }
+    if (sample_is_packed(out->type))
+        pack_pixel((uint8_t *)out->rows[y] + x * sample_size(out->type), sums, out->type);
 }
 
 /* Whether the outputs from `start` to before `end` all lie well beyond one side of the image. Unless they
@@ -142,17 +154,18 @@ static bool is_beyond(const Warping *warping, const Tile *in, const WarpLine *li
 }
 
 static void fill_with_edge(const Warp *warp, const Tile *out, int y, int start, int end) {
-    for (int channel = 0, channels = channel_count(out); channel < channels; channel++) {
-        float level = warp->levels[channel];
-        if (sample_is_packed(out->type)) {
-            uint8_t *row = out->rows[y], byte = (uint8_t)lrintf(level);
-            for (int x = start; x < end; x++)
-                row[x * channels + channel] = byte;
-        } else {
-            float *row = tile_rows(out, 0, channel)[y];
-            for (int x = start; x < end; x++)
-                row[x] = level;
-        }
+    if (sample_is_packed(out->type)) {
+        size_t size = sample_size(out->type), count = (end - start) * size;
+        uint8_t *first = (uint8_t *)out->rows[y] + start * size;
+        pack_pixel(first, warp->levels, out->type);
+        for (size_t done = size; done < count; done *= 2)
+            memcpy(first + done, first, size_min(done, count - done));
+        return;
+    }
+    for (int channel = 0; channel < out->channels; channel++) {
+        float *row = tile_rows(out, 0, channel)[y], level = warp->levels[channel];
+        for (int x = start; x < end; x++)
+            row[x] = level;
     }
 }
 
@@ -173,7 +186,7 @@ static void warp_row(const Warping *warping, const Tile *in, const WarpLine *lin
         rows[channel] = tile_rows(out, 0, channel)[y];
     for (int x = 0, stride; x < out->width; x += stride) {
         if (sample_is_packed(in->type))
-            x = byte_loops()->interpolate(out->rows[y], &source, line, x, out->width, &stride);
+            x = packed_warp_loops()->interpolate(out->rows[y], &source, line, x, out->width, &stride);
         else
             x = warp_loops()->interpolate(rows, &source, line, warping->warp.taps, x, out->width, &stride);
         int end = int_min(x + stride, out->width);

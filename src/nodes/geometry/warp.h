@@ -19,8 +19,8 @@ typedef struct {
     Node *shifts;
 } Warp;
 
-/* A NODE_WARP, whose parameters begin with `warp`. It gives floats; but packed RGB, which takes two taps,
- * stays so. */
+/* A NODE_WARP, whose parameters begin with `warp`. It gives floats; but packed pixels, which take two taps,
+ * stay so. Packed RGBA is weighted by alpha, and its `levels` must be so already. */
 Node *warp_node(Graph *graph, Node *node, Warp warp);
 
 typedef struct {

@@ -70,14 +70,14 @@ static void compute_shape(const Node *node, const Tile *in, const Tile *out, voi
                                         i / out->height)[i % out->height + column->cells[count][1]];
             if (column->parent != NO_PARENT)
                 taps[count++] = lines + column->parent * stride;
-            extremes->loop(lines + k * stride, taps, count, in->width);
+            extremes->loop(lines + k * stride, taps, count, samples_unpacked(in->type, in->width));
         }
         /* The window is those lines, each shifted to where its column stands. */
         int count = 0;
         for (int x = 0; x < extremes->size[AXIS_X]; x++)
             if (extremes->column_at[x] != NO_PARENT)
                 taps[count++] = lines + extremes->column_at[x] * stride + x * size;
-        extremes->loop(out->rows[i], taps, count, out->width);
+        extremes->loop(out->rows[i], taps, count, samples_unpacked(out->type, out->width));
     }
 }
 
@@ -97,7 +97,7 @@ static void compute_across(const Node *node, const Tile *in, const Tile *out, vo
             for (int k = 0; k < count; k++)
                 taps[k] = from + int_min(k * streak, longer - streak) * size;
             char *to = longer == length ? out->rows[i] : lines[pass % 2];
-            extremes->loop(to, taps, count, in->width - longer + 1);
+            extremes->loop(to, taps, count, samples_unpacked(in->type, in->width - longer + 1));
             from = to;
             streak = longer;
         }
@@ -134,7 +134,7 @@ static void compute_down(const Node *node, const Tile *in, const Tile *out, void
     for (int channel = 0; channel < out->channels; channel++)
         for (int y = 0; y < out->height; y += block)
             reduce_block(extremes, tile_rows(out, 0, channel) + y, tile_rows(in, 0, channel) + y,
-                         int_min(block, out->height - y), out->width, scratch);
+                         int_min(block, out->height - y), samples_unpacked(out->type, out->width), scratch);
 }
 
 typedef struct {
@@ -240,6 +240,7 @@ static Node *extremes_node(Graph *graph, Node *node, const Footprint *footprint,
     result->scratch_size = extremes_scratch;
     result->cost = (float)(operations * (double)sample_size(type) / sizeof(float));
     result->kind = NODE_EXTREME;
+    result->takes_packed = true;
     node_set_gain(result, 1);
     /* An edge that never wins shows only in a window with no pixel. */
     if (footprint->edge.value == (least ? INFINITY : -INFINITY) && node_is_finite(node) &&

@@ -104,7 +104,8 @@ static void compute_network(const Node *node, const Tile *in, const Tile *out, v
         Tile source = keyed ? channel_as_keys(in, channel, (char *)(greatest + words), stride) : *in;
         for (int y = 0; y < out->height; y++) {
             point_at_cells(taps, list, &source, keyed ? 0 : channel, y);
-            loops->network(tile_rows(out, 0, channel)[y], taps, list->inputs, out->width, out->type);
+            loops->network(tile_rows(out, 0, channel)[y], taps, list->inputs,
+                           samples_unpacked(out->type, out->width), sample_unpacked(out->type));
         }
     }
 }
@@ -121,6 +122,7 @@ static void set_up_network(Graph *graph, Node *node, const RankWindow *window) {
     node->name = graph_text(graph, "selection network of %d", list->inputs);
     node->compute = compute_network;
     node->scratch_size = network_scratch;
+    node->takes_packed = true;
 }
 
 static size_t bisection_scratch(const Node *node, int width, int height) {
@@ -135,7 +137,8 @@ static void compute_bisection(const Node *node, const Tile *in, const Tile *out,
     assert(list->count <= MOST_BISECTED);
     for (int i = 0; i < tile_row_count(out); i++) {
         point_at_cells(taps, list, in, i / out->height, i % out->height);
-        loops->bisect(out->rows[i], taps, list->count, list->rank, out->width, out->type, scratch);
+        loops->bisect(out->rows[i], taps, list->count, list->rank, samples_unpacked(out->type, out->width),
+                      sample_unpacked(out->type), scratch);
     }
 }
 
@@ -152,6 +155,7 @@ static void set_up_bisection(Graph *graph, Node *node, const RankWindow *window)
     node->name = "bitwise selection";
     node->compute = compute_bisection;
     node->scratch_size = bisection_scratch;
+    node->takes_packed = true;
 }
 
 const RankMethod rank_by_network = {network_cost, set_up_network};

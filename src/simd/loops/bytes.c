@@ -1,22 +1,13 @@
-/* These use vectors of 32 bytes under AVX-512 too, since their shuffles work within halves of 16. */
-#include "simd/bytes.h"
+#include "simd/loops/pixels.h"
 
-#include <math.h>
 #include <stdlib.h>
 
 #include "base/sizes.h"
-#include "simd/loops/light.h"
-#include "simd/loops/vector.h"
+#include "simd/bytes.h"
 
 #if VECTOR_BYTES >= 32
 
-typedef __m256i Whole;
-
 enum { WIDTH = 32, WORDS = WIDTH / 2, BLOCK_VECTORS = ROW_BLOCK / WORDS };
-
-INLINE Whole whole_at(const void *from) {
-    return _mm256_loadu_si256(from);
-}
 
 INLINE Whole pair_everywhere(const int16_t pair[2]) {
     int32_t both;
@@ -187,22 +178,6 @@ static void resample_down(int16_t *sums, int count, void *const *rows, int row_c
         resample_down_by(sums, count, rows, taps, index, row_count);
 }
 
-#define IN_BOTH_HALVES(...) _mm256_setr_epi8(__VA_ARGS__, __VA_ARGS__)
-
-/* Each half of a vector holds one pixel's three channels and a spare number. Gives four pixels in each half's
- * first 12 bytes. */
-INLINE Whole packed_pixels(const Whole four[4]) {
-    Whole bytes =
-        _mm256_packus_epi16(_mm256_packs_epi32(four[0], four[1]), _mm256_packs_epi32(four[2], four[3]));
-    return _mm256_shuffle_epi8(bytes, IN_BOTH_HALVES(0, 1, 2, 4, 5, 6, 8, 9, 10, 12, 13, 14, -1, -1, -1, -1));
-}
-
-INLINE void store_four_pixels(uint8_t *to, __m128i pixels) {
-    int32_t rest = _mm_extract_epi32(pixels, 2);
-    _mm_storel_epi64((void *)to, pixels);
-    memcpy(to + 8, &rest, sizeof rest);
-}
-
 /* A vector's halves serve two rows. Each takes two neighbouring pixels, and puts like channels side by side.
  */
 INLINE void add_taps(Whole *upper, Whole *lower, const int16_t *from, ptrdiff_t pitch,
@@ -250,105 +225,6 @@ static void resample_along(void *const *out, int pixels, const int16_t *sums, pt
         resample_along_by(out, pixels, sums, pitch, origin, *taps, index, taps->pairs);
 }
 
-enum { WARPED = 8, WARP_BITS = 14, FURTHEST_OFFSET = 64, ROWS_AHEAD = 3 };
-
-/* Along one axis, for eight outputs: the first tap of each, and how far past it the output lies. */
-typedef struct {
-    int32_t taps[WARPED];
-    __m256 past;
-} Positions;
-
-/* They lie at `start` plus `offsets`, which are small enough to be exact to 1e-5. Along a line, its ends are
- * its extremes. False if a tap leaves the source. */
-INLINE bool find_positions(Positions *found, double start, __m256 offsets, int length) {
-    double reach = offsets[WARPED - 1], margin = 1e-3;
-    if (!(fabs(reach) < FURTHEST_OFFSET && start + (reach < 0 ? reach : 0) >= margin &&
-          start + (reach < 0 ? 0 : reach) < length - 1 - margin))
-        return false;
-    int whole = (int)start;
-    __m256 position = offsets + (float)(start - whole), below = _mm256_floor_ps(position);
-    found->past = position - below;
-    _mm256_storeu_si256((void *)found->taps,
-                        _mm256_add_epi32(_mm256_cvtps_epi32(below), _mm256_set1_epi32(whole)));
-    return true;
-}
-
-/* The two pixels at a tap in the low 8 bytes, and the two below them in the high 8. */
-INLINE __m128i corners_at(void *const *rows, int32_t x, int32_t y) {
-    __m128i upper = _mm_loadl_epi64((const void *)((const uint8_t *)rows[y] + 3 * (ptrdiff_t)x));
-    return (__m128i)_mm_loadh_pi((__m128)upper,
-                                 (const void *)((const uint8_t *)rows[y + 1] + 3 * (ptrdiff_t)x));
-}
-
-/* Three of the four weights are rounded and the last is what remains, so a flat image stays flat. */
-INLINE void interpolate_eight(uint8_t *out, void *const *rows, const Positions *across,
-                              const Positions *down) {
-    const float one = 1 << WARP_BITS;
-    __m256 right = across->past * one, lower_right = right * down->past;
-    Whole w01 = _mm256_cvtps_epi32(right - lower_right), w11 = _mm256_cvtps_epi32(lower_right),
-          w10 = _mm256_cvtps_epi32(down->past * one - lower_right);
-    Whole w00 = _mm256_sub_epi32(_mm256_set1_epi32(1 << WARP_BITS),
-                                 _mm256_add_epi32(_mm256_add_epi32(w01, w10), w11));
-    Whole upper = _mm256_blend_epi16(w00, _mm256_slli_epi32(w01, 16), 0xaa),
-          lower = _mm256_blend_epi16(w10, _mm256_slli_epi32(w11, 16), 0xaa);
-    const Whole upper_order = IN_BOTH_HALVES(0, -1, 3, -1, 1, -1, 4, -1, 2, -1, 5, -1, -1, -1, -1, -1);
-    const Whole lower_order = IN_BOTH_HALVES(8, -1, 11, -1, 9, -1, 12, -1, 10, -1, 13, -1, -1, -1, -1, -1);
-    Whole totals[4];
-    UNROLLED
-    for (int i = 0; i < 4; i++) {
-        Whole corners = _mm256_set_m128i(corners_at(rows, across->taps[i + 4], down->taps[i + 4]),
-                                         corners_at(rows, across->taps[i], down->taps[i]));
-        Whole own = _mm256_set1_epi32(0x03020100 + 0x04040404 * i); /* spreads each half's pair i */
-        Whole sum = _mm256_add_epi32(
-            _mm256_madd_epi16(_mm256_shuffle_epi8(corners, upper_order), _mm256_shuffle_epi8(upper, own)),
-            _mm256_madd_epi16(_mm256_shuffle_epi8(corners, lower_order), _mm256_shuffle_epi8(lower, own)));
-        totals[i] =
-            _mm256_srai_epi32(_mm256_add_epi32(sum, _mm256_set1_epi32(1 << (WARP_BITS - 1))), WARP_BITS);
-    }
-    Whole bytes = packed_pixels(totals);
-    _mm_storeu_si128((void *)out, _mm256_castsi256_si128(bytes));
-    store_four_pixels(out + 12, _mm256_extracti128_si256(bytes, 1));
-}
-
-/* Positions are found for a batch of outputs before any is interpolated, so that the loads of pixels never
- * wait for a division. */
-static int interpolate(uint8_t *out, const WarpSource *source, const WarpLine *given, int x, int pixels,
-                       int *stride) {
-    enum { BATCH = 32 };
-    const __m256 lanes = {0, 1, 2, 3, 4, 5, 6, 7};
-    const WarpLine line = *given;
-    const bool is_affine = line.w[0] == 1 && line.w[1] == 0;
-    void *const *rows = source->rows;
-    __m256 u_offsets = lanes * (float)line.u[1], v_offsets = lanes * (float)line.v[1];
-    *stride = WARPED;
-    for (int count = BATCH; count == BATCH;) {
-        Positions across[BATCH], down[BATCH];
-        count = 0;
-        for (int at = x; count < BATCH && at < pixels; at += WARPED, count++) {
-            double u = line.u[0] + line.u[1] * at, v = line.v[0] + line.v[1] * at;
-            if (!is_affine) {
-                double inverse = 1 / (line.w[0] + line.w[1] * at), change = line.w[1] * inverse;
-                if (!(fabs(change) * WARPED < 0.5))
-                    break;
-                u *= inverse;
-                v *= inverse;
-                __m256 steps = lanes / (1 + lanes * (float)change);
-                u_offsets = steps * (float)(line.u[1] * inverse - u * change);
-                v_offsets = steps * (float)(line.v[1] * inverse - v * change);
-            }
-            if (!find_positions(&across[count], u, u_offsets, source->width) ||
-                !find_positions(&down[count], v, v_offsets, source->height))
-                break;
-            /* A slanted line meets too many rows for the CPU to foresee. */
-            int later_row = int_min(down[count].taps[0] + ROWS_AHEAD, source->height - 1);
-            __builtin_prefetch((const uint8_t *)rows[later_row] + 3 * (ptrdiff_t)across[count].taps[0]);
-        }
-        for (int i = 0; i < count; i++, x += WARPED)
-            interpolate_eight(out + 3 * (ptrdiff_t)x, rows, &across[i], &down[i]);
-    }
-    return x;
-}
-
 /* A shuffle looks up 16 entries, and gives 0 for a negative index. Lowering the indices by 16 at each step, a
  * byte takes an entry from every part of its half of the table up to its own. Each part is stored as its
  * difference from the one before, by exclusive or, so those combine to the byte's own entry. */
@@ -373,8 +249,7 @@ static void look_up(uint8_t *out, const uint8_t *in, int count, const uint8_t ta
     }
 }
 
-const ByteLoops SIMD_TABLE(byte_loops) = {blur_down,      blur_along,  resample_down,
-                                          resample_along, interpolate, look_up};
+const ByteLoops SIMD_TABLE(byte_loops) = {blur_down, blur_along, resample_down, resample_along, look_up};
 
 #else
 const ByteLoops SIMD_TABLE(byte_loops) = {0};

@@ -14,6 +14,16 @@ static void uncover(void *out, const void *in, const void *cover, int count, int
     }
 }
 
+static void uncover_packed(void *out, const void *in, int count, int level) {
+    int32_t alpha;
+    memcpy(&alpha, (const uint8_t[]){0, 0, 0, UINT8_MAX}, sizeof alpha);
+    const Ints alphas = (Ints){0} + alpha, filler = (Ints)((Bytes){0} + (uint8_t)level) & ~alphas;
+    for (ptrdiff_t x = 0; x < count; x += LANES) {
+        Ints pixels = (Ints)load_bytes((const uint32_t *)in + x), is_clear = (pixels & alphas) == 0;
+        store_bytes((uint32_t *)out + x, (Bytes)((pixels & ~is_clear) | (filler & is_clear)));
+    }
+}
+
 /* Each lane has its own number of values, and so its own rank, which rules out a sorting network. Instead the
  * lanes narrow a range from `low` to `high` that holds the answer. Both ends are always values of the window,
  * so a pass drops about half of those between them, and never fewer than one. */
@@ -75,4 +85,4 @@ static void weigh(float *out, const void *colours, const void *alphas, int count
         weigh_as(out, colours, alphas, count, scale, SAMPLE_U16);
 }
 
-const MissingLoops SIMD_TABLE(missing_loops) = {uncover, rank_present, weigh};
+const MissingLoops SIMD_TABLE(missing_loops) = {uncover, uncover_packed, rank_present, weigh};

@@ -20,19 +20,22 @@
 #define EACH_QUARTER(...) IN_QUARTER(0, __VA_ARGS__)
 #endif
 
+/* Transposes each square of four floats by four. */
+INLINE void transpose_quarters(Floats four[4]) {
+    Floats a = SHUFFLE(four[0], four[1], EACH_QUARTER(0, LANES, 1, LANES + 1));
+    Floats b = SHUFFLE(four[0], four[1], EACH_QUARTER(2, LANES + 2, 3, LANES + 3));
+    Floats c = SHUFFLE(four[2], four[3], EACH_QUARTER(0, LANES, 1, LANES + 1));
+    Floats d = SHUFFLE(four[2], four[3], EACH_QUARTER(2, LANES + 2, 3, LANES + 3));
+    four[0] = SHUFFLE(a, c, EACH_QUARTER(0, 1, LANES, LANES + 1));
+    four[1] = SHUFFLE(a, c, EACH_QUARTER(2, 3, LANES + 2, LANES + 3));
+    four[2] = SHUFFLE(b, d, EACH_QUARTER(0, 1, LANES, LANES + 1));
+    four[3] = SHUFFLE(b, d, EACH_QUARTER(2, 3, LANES + 2, LANES + 3));
+}
+
 INLINE void transpose_square(Floats square[LANES]) {
     UNROLLED
-    for (int i = 0; i < LANES; i += 4) {
-        Floats *four = square + i;
-        Floats a = SHUFFLE(four[0], four[1], EACH_QUARTER(0, LANES, 1, LANES + 1));
-        Floats b = SHUFFLE(four[0], four[1], EACH_QUARTER(2, LANES + 2, 3, LANES + 3));
-        Floats c = SHUFFLE(four[2], four[3], EACH_QUARTER(0, LANES, 1, LANES + 1));
-        Floats d = SHUFFLE(four[2], four[3], EACH_QUARTER(2, LANES + 2, 3, LANES + 3));
-        four[0] = SHUFFLE(a, c, EACH_QUARTER(0, 1, LANES, LANES + 1));
-        four[1] = SHUFFLE(a, c, EACH_QUARTER(2, 3, LANES + 2, LANES + 3));
-        four[2] = SHUFFLE(b, d, EACH_QUARTER(0, 1, LANES, LANES + 1));
-        four[3] = SHUFFLE(b, d, EACH_QUARTER(2, 3, LANES + 2, LANES + 3));
-    }
+    for (int i = 0; i < LANES; i += 4)
+        transpose_quarters(square + i);
 #ifdef EVEN_QUARTERS
     UNROLLED
     for (int distance = 4; distance <= LANES / 2; distance += 4) {

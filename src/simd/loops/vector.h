@@ -14,7 +14,10 @@
 #include <stdlib.h>
 #endif
 
-#if defined(BUILD_AVX512)
+#if defined(BUILD_AVX512) && defined(AT_MOST_32_BYTES)
+#define VECTOR_BYTES 32
+#define SIMD_TABLE(name) name##_avx512
+#elif defined(BUILD_AVX512)
 #define VECTOR_BYTES 64
 #define SIMD_TABLE(name) name##_avx512
 #elif defined(BUILD_AVX2)
