@@ -573,6 +573,8 @@ product_sources = \
 	src/nodes/detail/clahe.c \
 	src/nodes/detail/detail.h \
 	src/nodes/detail/non_local_means.c \
+	src/nodes/detail/pairs.c \
+	src/nodes/detail/pairs.h \
 	src/nodes/footprint.c \
 	src/nodes/footprint.h \
 	src/nodes/formula/compile.c \
@@ -864,7 +866,10 @@ device_programs = \
 	src/device/programs/window.cl
 
 loop_sources = \
-	src/simd/loops/bytes.c \
+	src/simd/loops/bytes/bytes.c \
+	src/simd/loops/bytes/packed_warp.c \
+	src/simd/loops/bytes/pixels.h \
+	src/simd/loops/bytes/rgba.c \
 	src/simd/loops/codecs/jpeg.c \
 	src/simd/loops/codecs/png.c \
 	src/simd/loops/columns.h \
@@ -882,11 +887,8 @@ loop_sources = \
 	src/simd/loops/mirrored.h \
 	src/simd/loops/missing.c \
 	src/simd/loops/nearby.c \
-	src/simd/loops/packed_warp.c \
-	src/simd/loops/pixels.h \
 	src/simd/loops/pointwise.c \
 	src/simd/loops/regions.c \
-	src/simd/loops/rgba.c \
 	src/simd/loops/running.c \
 	src/simd/loops/samples.c \
 	src/simd/loops/selection.c \

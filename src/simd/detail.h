@@ -14,37 +14,34 @@ typedef struct {
     bool skips_nan; /* NaN takes no part, instead of spreading */
 } Likeness;
 
-typedef struct {
-    int row, column; /* in a table of rows */
-    float power;     /* of 2, for its distance */
-} BilateralCell;
-
 /* A row of each of `planes` planes, `plane` apart in their table, and the row that it is compared with. */
 typedef struct {
     void *const *own, *const *other;
     int plane, planes, own_column, other_column;
     int width, height; /* of the patch */
     Likeness likeness;
+    float power;    /* of 2, that every weight is multiplied by */
     float *squares; /* scratch for a row */
     /* When NaN is skipped, `squares` and each row of sums have counts of the pairs of numbers this far on. */
     size_t counts_at;
 } PatchRow;
 
+typedef struct {
+    const float *samples, *weights;
+} WeightedRow;
+
 enum { TONE_BINS = 256, TONE_TALLIES = 4 /* so that equal neighbours need not wait for each other */ };
 
 typedef struct {
-    /* One row of each channel. Those of `in` lie `plane` apart in the table, and the first cell is the
-     * centre. */
-    void (*bilateral)(float *const *out, void *const *in, int plane, int channels, const BilateralCell *cells,
-                      size_t cell_count, Likeness likeness, int count);
-
+    /* The weight of each pixel against the other. */
+    void (*weigh_pixels)(float *out, const PatchRow *row, int count);
     /* Non-local means. Sums a row of squared differences over the patch's width into ring[0]. Then, unless
      * `out` is NULL, gives the weight for the sum of the patch's height of rows in `ring`. Column x is of the
      * patch that ends there. */
     void (*weigh_patches)(float *out, float *const *ring, const PatchRow *row, int count);
-    /* Adds two neighbours' differences from the centre, by their weights. With `totals`, adds those too. */
-    void (*add_pair)(float *sums, float *totals, const float *centre, const float *const neighbours[2],
-                     const float *const weights[2], bool skips_nan, int count);
+    /* Adds neighbours' differences from the centre, by their weights. With `totals`, adds those too. */
+    void (*add_neighbours)(float *sums, float *totals, const float *centre, const WeightedRow *neighbours,
+                           int neighbour_count, bool skips_nan, int count);
     void (*end_means)(float *out, const float *centre, const float *sums, const float *totals, int count);
 
     /* Adds exactly `count` samples from `first` on, times `scale`, to the nearest bins of TONE_TALLIES sets.

@@ -4,33 +4,40 @@
 
 #include "nodes/costs.h"
 #include "nodes/detail/detail.h"
+#include "nodes/detail/pairs.h"
 
 Likeness likeness_of(const Input *input, double divisor, bool skips_nan) {
     Bounds bounds = input_bounds(input);
     return (Likeness){(float)fmin(M_LOG2E / divisor, FLT_MAX), bounds.magnitude < 1e18, skips_nan};
 }
 
-static size_t cells_scratch(const Node *node, int width, int height) {
-    (void)width, (void)height;
-    return node->shape.channels * sizeof(float *) +
-           ((const Bilateral *)node->params)->count * sizeof(BilateralCell);
+enum { TILE_WIDTH = 512, TILE_HEIGHT = 64 };
+
+typedef struct {
+    Bilateral bilateral; /* first, for whoever reads the parameters of a NODE_BILATERAL */
+    Pairs pairs;
+} Ellipse;
+
+static size_t bilateral_scratch(const Node *node, int width, int height) {
+    return pairs_scratch(&((const Ellipse *)node->params)->pairs, node->shape.channels, width, height);
 }
 
 static void compute_bilateral(const Node *node, const Tile *in, const Tile *out, void *scratch) {
-    const Bilateral *bilateral = node->params;
-    float **rows = scratch;
-    BilateralCell *cells = (BilateralCell *)(rows + out->channels);
+    pairs_mean(&((const Ellipse *)node->params)->pairs, in, out, scratch);
+}
+
+static Pairs pairs_of(Graph *graph, const Bilateral *bilateral, const int radius[AXIS_COUNT]) {
+    PairOffset *offsets = graph_alloc(graph, bilateral->count / 2, sizeof *offsets);
+    Pairs pairs = {
+        offsets, 0, {radius[AXIS_X], radius[AXIS_Y], radius[AXIS_Z]}, {1, 1, 1}, bilateral->likeness};
     for (size_t i = 0; i < bilateral->count; i++) {
-        const int *at = bilateral->cells[i].at;
-        cells[i] = (BilateralCell){at[AXIS_Z] * tile_row_count(in) + at[AXIS_Y], at[AXIS_X],
-                                   bilateral->cells[i].power};
+        PairOffset offset = {.power = bilateral->cells[i].power};
+        for (Axis axis = AXIS_X; axis < AXIS_COUNT; axis++)
+            offset.at[axis] = bilateral->cells[i].at[axis] - radius[axis];
+        if (pair_leads(offset.at))
+            offsets[pairs.count++] = offset;
     }
-    for (int y = 0; y < out->height; y++) {
-        for (int channel = 0; channel < out->channels; channel++)
-            rows[channel] = tile_rows(out, 0, channel)[y];
-        detail_loops()->bilateral(rows, in->rows + y, in->height, in->channels, cells, bilateral->count,
-                                  bilateral->likeness, out->width);
-    }
+    return pairs;
 }
 
 Node *detail_bilateral(Graph *graph, Node *node, const Footprint *footprint, const double sigma[AXIS_COUNT],
@@ -55,10 +62,13 @@ Node *detail_bilateral(Graph *graph, Node *node, const Footprint *footprint, con
         if (reach <= 1 + 1e-12)
             bilateral.cells[bilateral.count++] = cell;
     }
+    Ellipse ellipse = {bilateral, pairs_of(graph, &bilateral, radius)};
     Node *result = graph_node(graph, "bilateral", footprint_shape(footprint, node, SAMPLE_F32),
-                              compute_bilateral, graph_copy(graph, &bilateral, sizeof bilateral), 1, &input);
+                              compute_bilateral, graph_copy(graph, &ellipse, sizeof ellipse), 1, &input);
     result->kind = skips_nan ? NODE_OTHER : NODE_BILATERAL;
-    result->scratch_size = cells_scratch;
+    result->scratch_size = bilateral_scratch;
+    result->block_width = TILE_WIDTH;
+    result->block_height = TILE_HEIGHT;
     result->cost = COST_OF_A_BILATERAL_TERM * (float)bilateral.count;
     if (bilateral.likeness.is_tame)
         node_set_gain(result, 1);

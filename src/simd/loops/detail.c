@@ -21,105 +21,57 @@ INLINE Floats weight_of(Floats x, bool is_tame) {
 #endif
 }
 
-/* Sums differences from the centre, so that a flat area stays exactly flat. */
-INLINE void bilateral_of(float *const *out, void *const *in, int plane, const BilateralCell *cells,
-                         size_t cell_count, float falloff, int count, bool is_tame, bool skips_nan,
-                         int channels) {
-    enum { MOST_VECTORS = 4, MOST_JOINT_CHANNELS = 3 };
-    const int vectors = channels == 1 ? MOST_VECTORS : VECTOR_REGISTERS / 16;
-    for (int x = 0; x < count; x += vectors * LANES) {
-        Floats centre[MOST_VECTORS][MOST_JOINT_CHANNELS], sums[MOST_VECTORS][MOST_JOINT_CHANNELS],
-            total[MOST_VECTORS];
-        UNROLLED
-        for (int v = 0; v < vectors; v++) {
-            total[v] = splat(1);
-            UNROLLED
-            for (int c = 0; c < channels; c++) {
-                centre[v][c] =
-                    load((const float *)in[cells->row + c * plane] + cells->column + x + v * LANES);
-                sums[v][c] = splat(0);
-            }
+/* This is a loop of its own, since a longer chain of steps keeps the CPU from overlapping enough vectors. */
+static void weights_of(float *powers, int count, bool is_tame) {
+    if (is_tame)
+        for (int x = 0; x < count; x += LANES)
+            store(powers + x, weight_of(load(powers + x), true));
+    else
+        for (int x = 0; x < count; x += LANES)
+            store(powers + x, weight_of(load(powers + x), false));
+}
+
+INLINE const float *own_plane(const PatchRow *row, int plane) {
+    return (const float *)row->own[plane * row->plane] + row->own_column;
+}
+
+INLINE const float *other_plane(const PatchRow *row, int plane) {
+    return (const float *)row->other[plane * row->plane] + row->other_column;
+}
+
+static void square_gaps(const PatchRow *row, int planes, int count) {
+    for (int i = 0; i < planes; i++) {
+        const float *own = own_plane(row, i), *other = other_plane(row, i);
+        float *out = row->squares;
+        for (int x = 0; x < count; x += LANES) {
+            Floats gap = load(own + x) - load(other + x);
+            store(out + x, i == 0 ? gap * gap : load(out + x) + gap * gap);
         }
-        for (const BilateralCell *cell = cells + 1; cell < cells + cell_count; cell++) {
-            UNROLLED
-            for (int v = 0; v < vectors; v++) {
-                Floats gaps[MOST_JOINT_CHANNELS], squares = splat(0);
-                UNROLLED
-                for (int c = 0; c < channels; c++) {
-                    gaps[c] = load((const float *)in[cell->row + c * plane] + cell->column + x + v * LANES) -
-                              centre[v][c];
-                    squares = c == 0 ? in_register(gaps[c] * gaps[c]) : squares + gaps[c] * gaps[c];
-                }
-                Floats weight = weight_of(cell->power - squares * falloff, is_tame);
-                if (skips_nan)
-                    weight = choose(is_nan(squares), splat(0), weight);
-                total[v] += weight;
-                UNROLLED
-                for (int c = 0; c < channels; c++)
-                    sums[v][c] += weight * (skips_nan ? without_nan(gaps[c]) : gaps[c]);
-            }
-        }
-        UNROLLED
-        for (int v = 0; v < vectors; v++)
-            UNROLLED
-        for (int c = 0; c < channels; c++)
-            store(out[c] + x + v * LANES, centre[v][c] + sums[v][c] / total[v]);
     }
 }
 
-/* For any number of channels: the sums are kept in the output. */
-static void bilateral_plainly(float *const *out, void *const *in, int plane, int channels,
-                              const BilateralCell *cells, size_t cell_count, Likeness likeness, int count) {
+/* The last plane's gaps are squared here, and those of the others are in row->squares. */
+INLINE void pixel_powers(float *out, const PatchRow *row, int count, bool one_plane, bool skips_nan) {
+    const float *own = own_plane(row, row->planes - 1), *other = other_plane(row, row->planes - 1);
+    const float *others = row->squares, power = row->power, falloff = row->likeness.falloff;
+#pragma GCC unroll 4
     for (int x = 0; x < count; x += LANES) {
-        Floats total = splat(1);
-        for (int c = 0; c < channels; c++)
-            store(out[c] + x, splat(0));
-        for (const BilateralCell *cell = cells + 1; cell < cells + cell_count; cell++) {
-            Floats squares = splat(0), weight = splat(0);
-            for (int pass = 0; pass < 2; pass++) {
-                for (int c = 0; c < channels; c++) {
-                    Floats gap = load((const float *)in[cell->row + c * plane] + cell->column + x) -
-                                 load((const float *)in[cells->row + c * plane] + cells->column + x);
-                    if (pass == 0)
-                        squares += gap * gap;
-                    else
-                        store(out[c] + x,
-                              load(out[c] + x) + weight * (likeness.skips_nan ? without_nan(gap) : gap));
-                }
-                if (pass == 0)
-                    weight = weight_of(cell->power - squares * likeness.falloff, false);
-                if (likeness.skips_nan)
-                    weight = choose(is_nan(squares), splat(0), weight);
-            }
-            total += weight;
-        }
-        for (int c = 0; c < channels; c++)
-            store(out[c] + x, load((const float *)in[cells->row + c * plane] + cells->column + x) +
-                                  load(out[c] + x) / total);
+        Floats gap = load(own + x) - load(other + x);
+        Floats squares = in_register(one_plane ? gap * gap : load(others + x) + gap * gap);
+        Floats powers = power - squares * falloff;
+        store(out + x, skips_nan ? choose(is_nan(squares), splat(-INFINITY), powers) : powers);
     }
 }
 
-INLINE void bilateral_by_likeness(float *const *out, void *const *in, int plane, const BilateralCell *cells,
-                                  size_t cell_count, Likeness likeness, int count, int channels) {
-    float falloff = likeness.falloff;
-    if (likeness.is_tame && !likeness.skips_nan)
-        bilateral_of(out, in, plane, cells, cell_count, falloff, count, true, false, channels);
-    else if (likeness.is_tame)
-        bilateral_of(out, in, plane, cells, cell_count, falloff, count, true, true, channels);
-    else if (!likeness.skips_nan)
-        bilateral_of(out, in, plane, cells, cell_count, falloff, count, false, false, channels);
+static void weigh_pixels(float *out, const PatchRow *row, int count) {
+    square_gaps(row, row->planes - 1, count);
+    if (row->likeness.skips_nan)
+        pixel_powers(out, row, count, row->planes == 1, true);
+    else if (row->planes == 1)
+        pixel_powers(out, row, count, true, false);
     else
-        bilateral_of(out, in, plane, cells, cell_count, falloff, count, false, true, channels);
-}
-
-static void bilateral(float *const *out, void *const *in, int plane, int channels, const BilateralCell *cells,
-                      size_t cell_count, Likeness likeness, int count) {
-    if (channels == 1)
-        bilateral_by_likeness(out, in, plane, cells, cell_count, likeness, count, 1);
-    else if (channels == 3)
-        bilateral_by_likeness(out, in, plane, cells, cell_count, likeness, count, 3);
-    else
-        bilateral_plainly(out, in, plane, channels, cells, cell_count, likeness, count);
+        pixel_powers(out, row, count, false, false);
+    weights_of(out, count, row->likeness.is_tame);
 }
 
 #define FOUR_FROM(n) (n), (n) + 1, (n) + 2, (n) + 3
@@ -140,23 +92,10 @@ INLINE Floats earlier(Floats before, Floats now, int columns) {
     return SHUFFLE(before, now, LANES_FROM(LANES - 4));
 }
 
-static void square_gaps(const PatchRow *row, int count) {
-    for (int i = 0; i < row->planes; i++) {
-        const float *own = (const float *)row->own[i * row->plane] + row->own_column;
-        const float *other = (const float *)row->other[i * row->plane] + row->other_column;
-        float *out = row->squares;
-        for (int x = 0; x < count; x += LANES) {
-            Floats gap = load(own + x) - load(other + x);
-            store(out + x, i == 0 ? gap * gap : load(out + x) + gap * gap);
-        }
-    }
-}
-
 /* For a square patch of 5 or 7, whose row is summed in registers: unaligned loads would take longer. */
 INLINE void weigh_small_patches(float *out, float *const *ring, const PatchRow *row, int count, int side,
                                 bool one_plane) {
-    const float *own = (const float *)*row->own + row->own_column,
-                *other = (const float *)*row->other + row->other_column;
+    const float *own = own_plane(row, 0), *other = other_plane(row, 0);
     const float *squares = row->squares;
     float *rows[7], falloff = -row->likeness.falloff;
     memcpy(rows, ring, side * sizeof *rows);
@@ -178,7 +117,7 @@ INLINE void weigh_small_patches(float *out, float *const *ring, const PatchRow *
         UNROLLED
         for (int y = 3; y < side; y += 2)
             older += load(rows[y] + x) + load(rows[y + 1] + x);
-        store(out + x, weight_of(in_register((sum + older) * falloff), true));
+        store(out + x, (sum + older) * falloff);
     }
 }
 
@@ -186,8 +125,7 @@ static void square_present_gaps(const PatchRow *row, int count) {
     for (int x = 0; x < count; x += LANES) {
         Floats squares = splat(0), pairs = splat(0);
         for (int i = 0; i < row->planes; i++) {
-            Floats gap = load((const float *)row->own[i * row->plane] + row->own_column + x) -
-                         load((const float *)row->other[i * row->plane] + row->other_column + x);
+            Floats gap = load(own_plane(row, i) + x) - load(other_plane(row, i) + x);
             squares += without_nan(gap * gap);
             pairs += choose(is_nan(gap), splat(0), splat(1));
         }
@@ -215,17 +153,17 @@ static void weigh_any_patches(float *out, float *const *ring, const PatchRow *ro
         if (row->likeness.skips_nan)
             sum *= all_pairs / larger(patch_sum(row, ring, row->counts_at + x, out), splat(1));
         if (out)
-            store(out + x, weight_of(in_register(sum * -row->likeness.falloff), row->likeness.is_tame));
+            store(out + x, sum * -row->likeness.falloff);
     }
 }
 
 static void weigh_patches(float *out, float *const *ring, const PatchRow *row, int count) {
-    bool is_small = row->likeness.is_tame && !row->likeness.skips_nan && row->width == row->height &&
-                    (row->width == 5 || row->width == 7);
+    bool is_small =
+        !row->likeness.skips_nan && row->width == row->height && (row->width == 5 || row->width == 7);
     if (row->likeness.skips_nan)
         square_present_gaps(row, count);
     else if (!is_small || row->planes > 1)
-        square_gaps(row, count);
+        square_gaps(row, row->planes, count);
     if (!is_small)
         weigh_any_patches(out, ring, row, count);
     else if (row->width == 5 && row->planes == 1)
@@ -236,34 +174,51 @@ static void weigh_patches(float *out, float *const *ring, const PatchRow *row, i
         weigh_small_patches(out, ring, row, count, 7, true);
     else
         weigh_small_patches(out, ring, row, count, 7, false);
+    if (out)
+        weights_of(out, count, row->likeness.is_tame);
 }
 
-INLINE void add_pair_as(float *sums, float *totals, const float *centre, const float *const neighbours[2],
-                        const float *const weights[2], bool skips_nan, int count) {
-    const float *ahead = neighbours[0], *behind = neighbours[1], *weights_ahead = weights[0],
-                *weights_behind = weights[1];
-    for (int x = 0; x < count; x += LANES) {
-        Floats own = load(centre + x), first = load(weights_ahead + x), second = load(weights_behind + x);
-        Floats first_gap = load(ahead + x) - own, second_gap = load(behind + x) - own;
-        if (skips_nan) {
-            first = choose(is_nan(first_gap), splat(0), first);
-            second = choose(is_nan(second_gap), splat(0), second);
-            first_gap = without_nan(first_gap);
-            second_gap = without_nan(second_gap);
+INLINE void add_neighbours_as(float *sums, float *totals, const float *centre, const WeightedRow *neighbours,
+                              int neighbour_count, int count, bool has_totals, bool skips_nan) {
+    enum { VECTORS = 4 };
+    for (ptrdiff_t x = 0; x < count; x += VECTORS * LANES) {
+        Floats own[VECTORS], sum[VECTORS], total[VECTORS];
+        UNROLLED
+        for (int v = 0; v < VECTORS; v++) {
+            own[v] = load(centre + x + v * LANES);
+            sum[v] = load(sums + x + v * LANES);
+            total[v] = has_totals ? load(totals + x + v * LANES) : splat(0);
         }
-        Floats sum = load(sums + x) + first * first_gap;
-        store(sums + x, sum + second * second_gap);
-        if (totals)
-            store(totals + x, load(totals + x) + (first + second));
+        for (const WeightedRow *row = neighbours; row < neighbours + neighbour_count; row++) {
+            UNROLLED
+            for (int v = 0; v < VECTORS; v++) {
+                Floats weight = in_register(load(row->weights + x + v * LANES));
+                Floats drop = own[v] - load(row->samples + x + v * LANES);
+                if (skips_nan) {
+                    weight = choose(is_nan(drop), splat(0), weight);
+                    drop = without_nan(drop);
+                }
+                sum[v] -= weight * drop;
+                total[v] += weight;
+            }
+        }
+        UNROLLED
+        for (int v = 0; v < VECTORS; v++) {
+            store(sums + x + v * LANES, sum[v]);
+            if (has_totals)
+                store(totals + x + v * LANES, total[v]);
+        }
     }
 }
 
-static void add_pair(float *sums, float *totals, const float *centre, const float *const neighbours[2],
-                     const float *const weights[2], bool skips_nan, int count) {
+static void add_neighbours(float *sums, float *totals, const float *centre, const WeightedRow *neighbours,
+                           int neighbour_count, bool skips_nan, int count) {
     if (skips_nan)
-        add_pair_as(sums, totals, centre, neighbours, weights, true, count);
+        add_neighbours_as(sums, totals, centre, neighbours, neighbour_count, count, true, true);
+    else if (totals)
+        add_neighbours_as(sums, totals, centre, neighbours, neighbour_count, count, true, false);
     else
-        add_pair_as(sums, totals, centre, neighbours, weights, false, count);
+        add_neighbours_as(sums, totals, centre, neighbours, neighbour_count, count, false, false);
 }
 
 static void end_means(float *out, const float *centre, const float *sums, const float *totals, int count) {
@@ -362,5 +317,5 @@ static void map_tones(float *out, const void *in, int first, int count, const fl
         WITH_TYPE(type, map_tones_typed, out, in, first, count, curves, scale, shares, false);
 }
 
-const DetailLoops SIMD_TABLE(detail_loops) = {bilateral,   weigh_patches, add_pair, end_means,
-                                              count_tones, blend,         map_tones};
+const DetailLoops SIMD_TABLE(detail_loops) = {weigh_pixels, weigh_patches, add_neighbours, end_means,
+                                              count_tones,  blend,         map_tones};

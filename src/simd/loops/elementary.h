@@ -93,14 +93,17 @@ INLINE Floats exponential(Floats x) {
     return choose(x < lowest, splat(0), scaled(series, n));
 }
 
-/* For an x that is itself a rounded result, whose error is as large as this one's: a unit in the last place
- * for each unit of x. The polynomial is the best of its degree for 2^r from 0 to 1. */
-INLINE Floats quick_exponential(Floats x) {
+/* The power of 2 that e^x is, for quick_power_of_two(). */
+INLINE Floats twos_in_exponential(Floats x) {
     Floats twos = x * (float)M_LOG2E;
+    return VECTOR_BYTES == 64 ? twos : smaller(splat(128), larger(splat(-127), twos));
+}
+
+/* The polynomial is the best of its degree for 2^r from 0 to 1. */
+INLINE Floats quick_power_of_two(Floats twos) {
 #if VECTOR_BYTES == 64
     Floats r = _mm512_reduce_ps(twos, _MM_FROUND_TO_NEG_INF | _MM_FROUND_NO_EXC);
 #else
-    twos = smaller(splat(128), larger(splat(-127), twos));
     Floats whole = vector_floor(twos), r = twos - whole;
 #endif
     Floats series =
@@ -109,8 +112,15 @@ INLINE Floats quick_exponential(Floats x) {
 #if VECTOR_BYTES == 64
     return _mm512_maskz_scalef_ps(_mm512_cmp_ps_mask(twos, splat(-126), _CMP_NLT_UQ), series, twos);
 #else
-    return series * (Floats)((__builtin_convertvector(larger(whole, splat(-127)), Ints) + 127) << 23);
+    /* The sum lies where floats have no fraction, so its low bits are the biased exponent. */
+    return series * (Floats)((Unsigneds)(whole + (ALL_WHOLE + 127)) << 23);
 #endif
+}
+
+/* For an x that is itself a rounded result, whose error is as large as this one's: a unit in the last place
+ * for each unit of x. */
+INLINE Floats quick_exponential(Floats x) {
+    return quick_power_of_two(twos_in_exponential(x));
 }
 
 /* Splits x >= 0 into a factor within √2 of 1 and a power of 2, which for 0, infinity and NaN is log(x). */

@@ -17,6 +17,7 @@ INLINE Floats look_up(const float *table, Floats index, Floats last) {
 #endif
 }
 
+/* A bell is finished by a second loop, in sweep(). */
 INLINE Floats operate(Operation operation, Floats a, Floats b, Floats c, const float *table) {
     switch (operation) {
 #define OPERATION(name, expression)                                                                          \
@@ -24,7 +25,7 @@ INLINE Floats operate(Operation operation, Floats a, Floats b, Floats c, const f
         return expression;
 #include "simd/operations.h"
     case OP_BELL:
-        return quick_exponential((a - b) * (a - b) * table[0] + c);
+        return twos_in_exponential((a - b) * (a - b) * table[0] + c);
     case OP_LOOK_UP:
         break;
     }
@@ -39,7 +40,7 @@ INLINE void sweep(Operation operation, int cost, const Instruction *instruction,
     const int step_a = instruction->step[0], step_b = instruction->step[1], step_c = instruction->step[2];
     const float *table = instruction->table;
     float *out = rows[instruction->out];
-    for (; count > 0; count -= ROW_BLOCK, out += ROW_BLOCK, a += step_a, b += step_b, c += step_c)
+    for (int x = 0; x < count; x += ROW_BLOCK, out += ROW_BLOCK, a += step_a, b += step_b, c += step_c)
         for (int group = 0; group < ROW_BLOCK; group += together * LANES) {
             UNROLLED
             for (int k = 0; k < 4; k++) {
@@ -48,6 +49,10 @@ INLINE void sweep(Operation operation, int cost, const Instruction *instruction,
                     store(out + i, operate(operation, load(a + i), load(b + i), load(c + i), table));
             }
         }
+    /* In one loop the chain of steps would be too long for the CPU to overlap enough vectors. */
+    if (operation == OP_BELL)
+        for (float *at = rows[instruction->out]; at < out; at += LANES)
+            store(at, quick_power_of_two(load(at)));
 }
 
 static void run(const Instruction *code, int length, float *const *rows, int count) {

@@ -1,5 +1,5 @@
 /* Bilinear interpolation of packed pixels. Each output's four corners come in two loads. */
-#include "simd/loops/pixels.h"
+#include "simd/loops/bytes/pixels.h"
 
 #include <math.h>
 

@@ -1,4 +1,4 @@
-#include "simd/loops/pixels.h"
+#include "simd/loops/bytes/pixels.h"
 
 #include <stdlib.h>
 

@@ -1,6 +1,6 @@
 /* A vector of floats holds two pixels, one in each half. Along rows those are of two rows, so that a step to
  * the next pixel is a step to the next vector. */
-#include "simd/loops/pixels.h"
+#include "simd/loops/bytes/pixels.h"
 
 #include "base/sizes.h"
 #include "simd/loops/mirrored.h"

@@ -1,5 +1,5 @@
 /* Packed pixels in vectors of 32 bytes. Shuffles of bytes work within halves of 16, so loops on such pixels
- * keep this width under AVX-512 too. Include it before any other file of this folder. */
+ * keep this width under AVX-512 too. Include it before any other header of the loops. */
 #pragma once
 
 #define AT_MOST_32_BYTES
