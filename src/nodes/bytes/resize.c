@@ -45,7 +45,7 @@ static ByteTaps size_taps(const Resampling *table, int length) {
 /* Each weight goes to the nearest whole number. Then those that were nearest to going the other way do so,
  * until the sum is 1 again. Returns the sum of the excesses, in the same unit. */
 static double round_weights(int16_t *rounded, const float *weights, int count, int bits) {
-    double one = ldexp(1, bits), excess = 0;
+    double one = 1 << bits, excess = 0;
     long missing = 1L << bits;
     for (int k = 0; k < count; k++) {
         rounded[k] = (int16_t)lrint(weights[k] * one);
@@ -80,7 +80,7 @@ static Worst round_taps(Graph *graph, ByteTaps *taps, const Node *pass, Axis axi
         double gain = 0, excess = round_weights(rounded, weights, count_at(table, i), taps->bits);
         for (int k = 0; k < count_at(table, i); k++)
             gain += fabsf(weights[k]);
-        worst.error = fmax(worst.error, ldexp(excess, -taps->bits));
+        worst.error = fmax(worst.error, excess / (1 << taps->bits));
         worst.gain = fmax(worst.gain, gain);
     }
     return worst;

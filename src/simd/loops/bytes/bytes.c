@@ -15,6 +15,10 @@ INLINE Whole pair_everywhere(const int16_t pair[2]) {
     return _mm256_set1_epi32(both);
 }
 
+INLINE Whole words_at(const uint8_t *bytes) {
+    return _mm256_cvtepu8_epi16(_mm_loadu_si128((const void *)bytes));
+}
+
 /* `low` and `high` are the words that unpacking made of one vector of bytes. */
 INLINE void store_unpacked(void *to, Whole low, Whole high) {
     _mm256_storeu_si256(to, _mm256_permute2x128_si256(low, high, 0x20));
@@ -47,8 +51,7 @@ INLINE Whole plus_term(Whole sum, Whole mean, Whole weight) {
 
 /* Half of each sample, with 8 bits after the point, so that two add up to their mean. */
 INLINE Whole halves_at(const void *row, ptrdiff_t x) {
-    return _mm256_slli_epi16(_mm256_cvtepu8_epi16(_mm_loadu_si128((const void *)((const uint8_t *)row + x))),
-                             7);
+    return _mm256_slli_epi16(words_at((const uint8_t *)row + x), 7);
 }
 
 /* Two windows of rows slide apart from the centres, with one load each for a term. */
@@ -94,7 +97,7 @@ static void blur_down(uint16_t *sums, ptrdiff_t pitch, int count, void *const *r
 
 /* The excess has 7 bits after its point, and the sum as many fewer as the weight's shift. */
 INLINE Whole sharpened(Whole blurred, const uint8_t *samples, Sharpening sharpening) {
-    Whole own = _mm256_slli_epi16(_mm256_cvtepu8_epi16(_mm_loadu_si128((const void *)samples)), 7);
+    Whole own = _mm256_slli_epi16(words_at(samples), 7);
     Whole excess = _mm256_sub_epi16(own, _mm256_srli_epi16(blurred, 1));
     Whole base =
         _mm256_srl_epi16(_mm256_or_si256(own, _mm256_set1_epi16(64)), _mm_cvtsi32_si128(sharpening.shift));
@@ -142,8 +145,8 @@ static void blur_along(uint8_t *out, int count, const uint16_t *sums, int step, 
                 _mm256_set1_epi16((int16_t)pass->bias), sharpening, samples)
 }
 
-INLINE void resample_down_by(int16_t *restrict sums, int count, void *const *restrict rows,
-                             const ByteTaps *taps, int index, int row_count) {
+static void sum_down(int16_t *restrict sums, int count, void *const *restrict rows, int row_count,
+                     const ByteTaps *taps, int index) {
     const int16_t(*weights)[2] = taps->weights + (size_t)index * taps->pairs;
     const int dropped = taps->bits - RESAMPLED_BITS;
     const Whole zero = _mm256_setzero_si256(), half = _mm256_set1_epi32(1 << (dropped - 1));
@@ -170,12 +173,24 @@ INLINE void resample_down_by(int16_t *restrict sums, int count, void *const *res
     }
 }
 
+/* The same sums for two rows, as the upper one plus a share of their difference. `share` has 15 bits. */
+static void blend_down(int16_t *sums, int count, const uint8_t *upper, const uint8_t *lower, int share) {
+    const Whole weight = _mm256_set1_epi16((int16_t)share);
+    for (ptrdiff_t x = 0; x < count; x += WORDS) {
+        Whole from = _mm256_slli_epi16(words_at(upper + x), RESAMPLED_BITS);
+        Whole to = _mm256_slli_epi16(words_at(lower + x), RESAMPLED_BITS);
+        _mm256_storeu_si256((void *)(sums + x),
+                            _mm256_add_epi16(from, _mm256_mulhrs_epi16(_mm256_sub_epi16(to, from), weight)));
+    }
+}
+
 static void resample_down(int16_t *sums, int count, void *const *rows, int row_count, const ByteTaps *taps,
                           int index) {
-    if (row_count == 2)
-        resample_down_by(sums, count, (void *[]){rows[0], rows[1]}, taps, index, 2);
+    const int16_t *first = taps->weights[(size_t)index * taps->pairs];
+    if (row_count == 2 && taps->bits <= 15 && first[0] > 0 && first[1] >= 0)
+        blend_down(sums, count, rows[0], rows[1], first[1] << (15 - taps->bits));
     else
-        resample_down_by(sums, count, rows, taps, index, row_count);
+        sum_down(sums, count, rows, row_count, taps, index);
 }
 
 /* A vector's halves serve two rows. Each takes two neighbouring pixels, and puts like channels side by side.
