@@ -2,23 +2,26 @@
  * load and one shuffle then fetch a tap for all four. */
 #pragma once
 
-#include <stdint.h>
+#include <stddef.h>
 
 #include "simd/level.h"
 
-enum { NEARBY_OUTPUTS = 4, NEARBY_BYTES = 16, MOST_NEARBY_TAPS = 8 };
+enum { NEARBY_OUTPUTS = 4, NEARBY_BYTES = 16, MOST_NEARBY_TAPS = 8, NEARBY_ROWS = 4 };
 
-/* For twice NEARBY_OUTPUTS outputs. */
+/* By output, and with twice NEARBY_OUTPUTS spare ones. An output with fewer taps has weights of 0, which
+ * change no sum of integers. */
 typedef struct {
-    /* For each output, where its first tap's bytes lie among its four's; 0x80 fills up to 32 bits. */
-    uint8_t picks[2 * NEARBY_OUTPUTS][4];
-    float weights[MOST_NEARBY_TAPS][2 * NEARBY_OUTPUTS];
-    int starts[8]; /* in bytes, of the two fours; the rest keeps the next bundle aligned */
-} NearbyBundle;
+    const int *first;
+    const float *weights; /* for one tap after another, `pitch` apart */
+    ptrdiff_t pitch;
+    int taps;
+} NearbyTaps;
 
 typedef struct {
-    /* A sample has `size` bytes. NULL at a level that has no such shuffle. */
-    void (*resample)(float *out, const void *in, int size, const NearbyBundle *bundles, int count, int taps);
+    /* Outputs from `index` on, in NEARBY_ROWS rows. Those of `in` start at the input `origin`, and a sample
+     * has `size` bytes. NULL at a level that has no such shuffle. */
+    void (*resample)(void *const *out, int width, void *const *in, int origin, int size,
+                     const NearbyTaps *taps, int index);
 } NearbyLoops;
 
 SIMD_FAMILY(NearbyLoops, nearby_loops)

@@ -71,36 +71,42 @@ static bool taps_are_nearby(const AxisWeights *table, SampleType type) {
     return true;
 }
 
-static size_t nearby_scratch(const Node *node, int width, int height) {
-    (void)node, (void)height;
-    return ceil_div(width, 2 * NEARBY_OUTPUTS) * sizeof(NearbyBundle);
-}
+/* The parameters of a pass with nearby taps. */
+typedef struct {
+    Resampling resampling; /* first, since that is what others take the parameters for */
+    NearbyTaps taps;
+} Nearby;
 
-/* Returns the most taps that an output has. The others get weights of 0, which change no sum of integers. */
-static int fill_bundles(NearbyBundle *bundles, int count, const Resampling *table, const Tile *in,
-                        const Tile *out) {
-    int size = (int)sample_size(in->type), most = 0;
-    memset(bundles, 0, count * sizeof *bundles);
-    for (int x = 0; x < out->width; x++) {
-        NearbyBundle *bundle = &bundles[x / (2 * NEARBY_OUTPUTS)];
-        int lane = x % (2 * NEARBY_OUTPUTS), i = out->x + x, taps = table->last[i] - table->first[i] + 1;
-        int *start = &bundle->starts[lane / NEARBY_OUTPUTS], own = (table->first[i] - in->x) * size;
-        if (lane % NEARBY_OUTPUTS == 0)
-            *start = own;
-        for (int byte = 0; byte < 4; byte++)
-            bundle->picks[lane][byte] = (uint8_t)(byte < size ? own - *start + byte : 0x80);
-        for (int tap = 0; tap < taps; tap++)
-            bundle->weights[tap][lane] = table->weights[(size_t)i * table->pitch + tap];
-        most = int_max(most, taps);
-    }
-    return most;
+static NearbyTaps nearby_taps(Graph *graph, const AxisWeights *table) {
+    NearbyTaps taps = {.pitch = table->length + 2 * NEARBY_OUTPUTS};
+    for (int i = 0; i < table->length; i++)
+        taps.taps = int_max(taps.taps, table->last[i] - table->first[i] + 1);
+    int *first = graph_alloc(graph, (size_t)taps.pitch, sizeof *first);
+    float *weights = graph_alloc(graph, (size_t)taps.pitch * taps.taps, sizeof *weights);
+    for (int i = 0; i < taps.pitch; i++)
+        first[i] = table->first[int_min(i, table->length - 1)];
+    for (int i = 0; i < table->length; i++)
+        for (int tap = 0; tap <= table->last[i] - table->first[i]; tap++)
+            weights[tap * taps.pitch + i] = table->weights[(size_t)i * table->pitch + tap];
+    taps.first = first;
+    taps.weights = weights;
+    return taps;
 }
 
 static void compute_nearby(const Node *node, const Tile *in, const Tile *out, void *scratch) {
-    int count = ceil_div(out->width, 2 * NEARBY_OUTPUTS);
-    int taps = fill_bundles(scratch, count, node->params, in, out);
-    for (int i = 0; i < tile_row_count(out); i++)
-        nearby_loops()->resample(out->rows[i], in->rows[i], (int)sample_size(in->type), scratch, count, taps);
+    (void)scratch;
+    const Nearby *nearby = node->params;
+    for (int top = 0; top < tile_row_count(out); top += NEARBY_ROWS) {
+        /* In a short last block, the spare rows repeat the last one. */
+        void *from[NEARBY_ROWS], *to[NEARBY_ROWS];
+        for (int i = 0; i < NEARBY_ROWS; i++) {
+            int row = int_min(top + i, tile_row_count(out) - 1);
+            from[i] = in->rows[row];
+            to[i] = out->rows[row];
+        }
+        nearby_loops()->resample(to, out->width, from, in->x, (int)sample_size(in->type), &nearby->taps,
+                                 out->x);
+    }
 }
 
 static void add_up(const Resampling *table, int i, const Tile *in, void *const *rows, ptrdiff_t step,
@@ -185,13 +191,15 @@ Node *resample(Graph *graph, Node *node, Axis axis, const AxisWeights *table, Ed
     Node *result = graph_node(graph, graph_text(graph, "resample %c", "xyz"[axis]), shape, passes[axis],
                               graph_copy(graph, &resampling, sizeof resampling), 1, &input);
     result->scratch_size = axis == AXIS_X ? across_scratch : NULL;
+    result->rows_at_once = axis == AXIS_X ? 16 : 1;
     int inputs = shape_length(node->shape, axis);
     if (axis == AXIS_X && nearby_cost(table, input.type) < turning_cost(table, inputs)) {
         result->compute = compute_nearby;
-        result->scratch_size = nearby_scratch;
+        result->params = graph_copy(graph, &(Nearby){resampling, nearby_taps(graph, table)}, sizeof(Nearby));
+        result->scratch_size = NULL;
+        result->rows_at_once = NEARBY_ROWS;
     }
     result->cost = (float)resample_cost(table, axis, inputs, input.type);
-    result->rows_at_once = axis == AXIS_X ? 16 : 1;
     result->kind = NODE_RESAMPLE;
     node_set_gain(result, largest_gain(table));
     return result;

@@ -50,6 +50,47 @@ INLINE void window_block(void *const *out, ptrdiff_t x, void *const *in, const T
     }
 }
 
+/* The commonest window keeps its weights in registers, which leaves room for one vector of each row. */
+INLINE void three_by_three(void *const *out, int width, void *const *in, const Taps *taps) {
+    enum { SIDE = 3 };
+    Floats weights[SIDE * SIDE];
+    const float *rows[BLOCK_ROWS + SIDE - 1];
+    float *results[BLOCK_ROWS];
+    for (int i = 0; i < SIDE * SIDE; i++)
+        weights[i] = splat(taps->weights[i]);
+    memcpy(rows, in, sizeof rows);
+    memcpy(results, out, sizeof results);
+    for (ptrdiff_t x = 0; x < width; x += LANES) {
+        Floats sums[BLOCK_ROWS] = {0};
+        UNROLLED
+        for (int column = 0; column < SIDE; column++) {
+            UNROLLED
+            for (int y = 0; y < BLOCK_ROWS + SIDE - 1; y++) {
+                Floats values = in_register(load(rows[y] + x + column));
+                UNROLLED
+                for (int r = int_max(y - SIDE + 1, 0); r <= int_min(y, BLOCK_ROWS - 1); r++)
+                    sums[r] += weights[column * SIDE + y - r] * values;
+            }
+        }
+        UNROLLED
+        for (int r = 0; r < BLOCK_ROWS; r++)
+            store(results[r] + x, sums[r]);
+    }
+}
+
+static bool is_three_by_three(const Taps *taps) {
+    return taps->slices == 1 && taps->columns == 3 && taps->taps == 3 && taps->column_offsets[1] == 1 &&
+           taps->column_offsets[2] == 2;
+}
+
+INLINE void window_rows(void *const *out, int width, void *const *in, const Taps *taps, SampleType type) {
+    if (type == SAMPLE_F32 && is_three_by_three(taps))
+        three_by_three(out, width, in, taps);
+    else
+        for (ptrdiff_t x = 0; x < width; x += BLOCK_VECTORS * LANES)
+            window_block(out, x, in, taps, type);
+}
+
 INLINE void add_taps(Floats sums[WIDE], void *const *in, ptrdiff_t step, ptrdiff_t x, const float *weights,
                      int taps, bool prefetches, SampleType type) {
     const ptrdiff_t size = bytes_of(type);
@@ -128,8 +169,7 @@ INLINE void window_as(void *const *out, int width, int height, void *const *in, 
         long_window_row(out[y], width, in + y * taps->row_step, taps, type);
     if (taps->row_step == 1 && taps->tap_step == 1 && taps->taps >= BLOCK_ROWS - 1)
         for (; y + BLOCK_ROWS <= height; y += BLOCK_ROWS)
-            for (ptrdiff_t x = 0; x < width; x += BLOCK_VECTORS * LANES)
-                window_block(out + y, x, in + y, taps, type);
+            window_rows(out + y, width, in + y, taps, type);
     for (; y < height; y++)
         window_row(out[y], width, in + y * taps->row_step, taps, type);
 }

@@ -1,32 +1,49 @@
-/* These use vectors of 32 bytes under AVX-512 too, since the shuffle works within halves of 16. */
-#include "simd/nearby.h"
+#include "simd/loops/bytes/pixels.h"
 
-#include "simd/loops/vector.h"
+#include "simd/nearby.h"
 
 #if VECTOR_BYTES >= 32
 
-INLINE __m256 tap_of(const char *from, const NearbyBundle *bundle) {
-    __m256i both = _mm256_loadu2_m128i((const void *)(from + bundle->starts[1]),
-                                       (const void *)(from + bundle->starts[0]));
-    return _mm256_cvtepi32_ps(_mm256_shuffle_epi8(both, _mm256_loadu_si256((const void *)bundle->picks)));
+/* The shuffle that widens the first tap of eight outputs to 32 bits, from each four's own 16 bytes. */
+INLINE Whole picks_for(const int *first, int size) {
+    Whole own = whole_at(first);
+    Ints offsets = (Ints)own - (Ints)_mm256_shuffle_epi32(own, 0);
+    if (size == 1)
+        return (Whole)(offsets | (int32_t)0x80808000);
+    return (Whole)((offsets << 1 | offsets << 9) | (int32_t)0x80800100);
 }
 
-INLINE void resample_by(float *out, const char *in, ptrdiff_t size, const NearbyBundle *bundles, int count,
-                        int taps) {
-    for (const NearbyBundle *bundle = bundles; bundle < bundles + count; bundle++, out += 8) {
-        __m256 sum = tap_of(in, bundle) * _mm256_loadu_ps(bundle->weights[0]);
-        for (int tap = 1; tap < taps; tap++)
-            sum =
-                _mm256_fmadd_ps(tap_of(in + tap * size, bundle), _mm256_loadu_ps(bundle->weights[tap]), sum);
-        _mm256_storeu_ps(out, sum);
+INLINE void resample_by(void *const *out, int width, void *const *in, int origin, NearbyTaps taps, int index,
+                        int tap_count, ptrdiff_t size) {
+    const char *rows[NEARBY_ROWS] = {in[0], in[1], in[2], in[3]};
+    for (ptrdiff_t x = 0; x < width; x += LANES) {
+        const int *first = taps.first + index + x;
+        ptrdiff_t low = (first[0] - origin) * size, high = (first[NEARBY_OUTPUTS] - origin) * size;
+        Whole picks = picks_for(first, (int)size);
+        Floats sums[NEARBY_ROWS] = {0};
+        for (ptrdiff_t tap = 0; tap < tap_count; tap++, low += size, high += size) {
+            Floats weights = load(taps.weights + tap * taps.pitch + index + x);
+            UNROLLED
+            for (int r = 0; r < NEARBY_ROWS; r++) {
+                Whole both =
+                    _mm256_loadu2_m128i((const void *)(rows[r] + high), (const void *)(rows[r] + low));
+                sums[r] += weights * _mm256_cvtepi32_ps(_mm256_shuffle_epi8(both, picks));
+            }
+        }
+        UNROLLED
+        for (int r = 0; r < NEARBY_ROWS; r++)
+            store((float *)out[r] + x, sums[r]);
     }
 }
 
-static void resample(float *out, const void *in, int size, const NearbyBundle *bundles, int count, int taps) {
-    if (taps == 2)
-        resample_by(out, in, size, bundles, count, 2);
+static void resample(void *const *out, int width, void *const *in, int origin, int size,
+                     const NearbyTaps *taps, int index) {
+    if (size == 2)
+        resample_by(out, width, in, origin, *taps, index, taps->taps, 2);
+    else if (taps->taps == 2)
+        resample_by(out, width, in, origin, *taps, index, 2, 1);
     else
-        resample_by(out, in, size, bundles, count, taps);
+        resample_by(out, width, in, origin, *taps, index, taps->taps, 1);
 }
 
 const NearbyLoops SIMD_TABLE(nearby_loops) = {resample};
