@@ -624,6 +624,8 @@ product_sources = \
 	src/nodes/linear/resample.h \
 	src/nodes/linear/running_box.c \
 	src/nodes/linear/running_box.h \
+	src/nodes/linear/winograd.c \
+	src/nodes/linear/winograd.h \
 	src/nodes/lookup.c \
 	src/nodes/lookup.h \
 	src/nodes/missing.c \

@@ -19,7 +19,7 @@ enum {
     MOST_BAND_BYTES = 2 << 20,
     LIGHT_BAND_BYTES = 256 << 10, /* a band is made no larger than this just to save tasks */
     ROW_START_BYTES = 128,        /* starting a loop costs as much as running it this much further */
-    CACHE_BYTES = 640 << 10,      /* what a tile may touch before it slows down */
+    CACHE_BYTES = 320 << 10,      /* what a tile may touch before it slows down */
 };
 
 /* In Node.cost's units for one sample: for each row of a step, and each further slice of an input; to read a
@@ -102,8 +102,8 @@ static Estimate estimate_tile(const Group *group, int width, int height, Region 
     return estimate;
 }
 
-/* The stored bytes that a band keeps alive. Those of a single row's window are left out, since no height could
- * avoid them. */
+/* The stored bytes that a band keeps alive. Those of a single row's window are left out, since no height
+ * could avoid them. */
 static double bytes_kept_alive(const Group *group, int rows, Region *regions) {
     double window = estimate_tile(group, ROW_BLOCK, 1, regions).stored;
     return estimate_tile(group, ROW_BLOCK, rows, regions).stored - window;

@@ -1,6 +1,7 @@
 /* The inner loop of a layer that mixes channels. */
 #pragma once
 
+#include <stdbool.h>
 #include <stddef.h>
 
 #include "simd/level.h"
@@ -22,12 +23,20 @@ typedef struct {
     ptrdiff_t cell;
 } LayerTap;
 
+/* Winograd's method turns the 4x4 inputs of a square of 2x2 outputs into as many points. */
+enum { POINTS_A_SIDE = 4, POINTS = POINTS_A_SIDE * POINTS_A_SIDE };
+
 typedef struct {
     /* One row of every output channel; that of channel c is out[c * out_step]. */
     void (*mix_row)(void *const *out, ptrdiff_t out_step, int width, const LayerTap *taps, int tap_count,
                     ptrdiff_t pitch, const LayerWeights *layer);
     /* out[x * count + k] = in[k * pitch + x], for `width` outputs. */
     void (*interleave)(float *out, int width, const float *in, ptrdiff_t pitch, int count);
+    /* For the squares of `width` outputs from column `x` on. A row of squares for each point, `pitch` apart,
+     * comes from four rows of `in`, and gives two of `out`. Gathering returns whether all its outputs are
+     * finite. */
+    void (*spread_squares)(float *points, ptrdiff_t pitch, void *const *in, int x, int width);
+    bool (*gather_squares)(void *const *out, int x, int width, const float *points, ptrdiff_t pitch);
 } LayerLoops;
 
 SIMD_FAMILY(LayerLoops, layer_loops)

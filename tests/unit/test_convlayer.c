@@ -201,6 +201,20 @@ static void every_block_of_channels(void **state) {
     check_both_ways(&depthwise, 301, 21, 1);
 }
 
+static void many_channels_take_fewer_products(void **state) {
+    (void)state;
+    for (int round = 0; round < 3; round++) {
+        Layer layer = plain_layer(3, 3, 0, round == 0 ? 2 : 1, random_int(16, 19), random_int(16, 23));
+        layer.transforms[INPUT][round % 2].pad[0] = 1;
+        check_both_ways(&layer, random_int(3, round == 0 ? 20 : 200), random_int(3, 9), 1);
+    }
+    Layer layer = plain_layer(3, 3, 0, 1, 16, 16);
+    Picture picture = picture_noise(picture_shape(150, 12, 1, 16, SAMPLE_F32));
+    *picture_at(picture, 140, 2, 0, 1) = NAN;
+    *picture_at(picture, 7, 8, 0, 5) = INFINITY;
+    check_with_bias(&layer, stage_of(&layer), picture, plain_result(&layer, picture, NULL));
+}
+
 static void steps_wider_than_a_tile(void **state) {
     (void)state;
     for (int round = 0; round < 8; round++) {
@@ -296,6 +310,7 @@ int main(void) {
     const struct CMUnitTest tests[] = {
         PICTURE_TEST(every_transform),
         PICTURE_TEST(every_block_of_channels),
+        PICTURE_TEST(many_channels_take_fewer_products),
         PICTURE_TEST(steps_wider_than_a_tile),
         PICTURE_TEST(one_value_serves_all_axes),
         PICTURE_TEST(nan_stays_in_its_windows),

@@ -10,6 +10,7 @@
 
 #include "base/sizes.h"
 #include "nodes/costs.h"
+#include "nodes/linear/winograd.h"
 #include "simd/pointwise.h"
 #include "simd/samples.h"
 
@@ -24,7 +25,7 @@ typedef struct {
  * they would share cache sets. */
 typedef struct {
     size_t phases, pitch, lines, out_pitch;
-    size_t meetings_at, dealt_at, rows_at, lines_at, phased_at, end; /* the taps are at 0 */
+    size_t meetings_at, dealt_at, rows_at, lines_at, phased_at, points_at, end; /* the taps are at 0 */
 } Layout;
 
 static size_t odd_lines(int floats) {
@@ -53,6 +54,7 @@ static Layout layout_of(const Node *node, int width, int height) {
     layout.dealt_at = size_reserve(end, layout.lines, sizeof(bool));
     layout.rows_at = size_reserve(end, phased_rows, sizeof(void *));
     layout.phased_at = size_reserve(end, phased_rows, layout.out_pitch * sizeof(float));
+    layout.points_at = size_reserve(end, 1, mix->points ? winograd_scratch_size(mix->points) : 0);
     layout.lines_at =
         size_reserve(end, layout.lines, layout.pitch * node->inputs->node->shape.channels * sizeof(float));
     return layout;
@@ -145,6 +147,11 @@ static void compute_mix(const Node *node, const Tile *in, const Tile *out, void 
     find_meetings(&work, AXIS_X, out->x, in->x);
     find_meetings(&work, AXIS_Z, out->z, in->z);
     for (int y = 0; y < out->height; y++) {
+        bool starts_pair = mix->points && y % 2 == 0 && y + 1 < out->height;
+        if (starts_pair && winograd_mix_rows(mix->points, in, out, y, work.scratch + work.layout.points_at)) {
+            y++;
+            continue;
+        }
         find_meetings(&work, AXIS_Y, out->y + y, in->y);
         if (mix->period == 1)
             mix_phase(&work, out->rows + y, out->height, out->width);
@@ -173,20 +180,21 @@ Node *layer_mix(Graph *graph, Node *node, const MixAxis axes[AXIS_COUNT], const 
     Mix mix = {{axes[AXIS_X], axes[AXIS_Y], axes[AXIS_Z]},
                *weights,
                axes[AXIS_X].spread / common,
-               axes[AXIS_X].stride / common};
+               axes[AXIS_X].stride / common,
+               winograd_weights(graph, axes, weights)};
     Input input = input_of(node, SAMPLE_F32);
     input.edge.mode = EDGE_CONSTANT;
     Shape shape = node->shape;
     shape.type = SAMPLE_F32;
     shape.channels = weights->groups * weights->outputs;
-    double products = (double)weights->cells * weights->inputs;
+    double products = (mix.points ? POINTS / 4.0 : weights->cells) * weights->inputs;
     for (Axis axis = AXIS_X; axis < AXIS_COUNT; axis++) {
         input.reach[axis] = reach_of(graph, &axes[axis]);
         shape = shape_with_length(shape, axis, axes[axis].length);
         products /= axes[axis].spread;
     }
-    const char *name =
-        graph_text(graph, "direct layer, %d to %d channels", node->shape.channels, shape.channels);
+    const char *name = graph_text(graph, "%s layer, %d to %d channels", mix.points ? "Winograd" : "direct",
+                                  node->shape.channels, shape.channels);
     Node *result =
         graph_node(graph, name, shape, compute_mix, graph_copy(graph, &mix, sizeof mix), 1, &input);
     result->scratch_size = mix_scratch;

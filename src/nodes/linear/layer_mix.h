@@ -18,6 +18,7 @@ typedef struct {
     MixAxis axes[AXIS_COUNT];
     LayerWeights weights;
     int period, step;
+    const LayerWeights *points; /* for Winograd's method, or NULL */
 } Mix;
 
 /* Gives floats. The input is 0 outside its edges. The arrays of `weights` must outlive the graph's run. */

@@ -1,5 +1,7 @@
 #include "simd/layer.h"
 
+#include <float.h>
+
 #include "base/sizes.h"
 #include "simd/loops/vector.h"
 
@@ -102,4 +104,76 @@ static void interleave(float *out, int width, const float *in, ptrdiff_t pitch, 
         interleave_by(out, width, in, pitch, count);
 }
 
-const LayerLoops SIMD_TABLE(layer_loops) = {mix_row, interleave};
+/* Squares are dealt to lanes in whatever order keeps the shuffles within 16 bytes; weaving undoes it. */
+#if VECTOR_BYTES >= 32
+#define EVEN_OF(a, b) X86(shuffle_ps)(a, b, 0x88)
+#define ODD_OF(a, b) X86(shuffle_ps)(a, b, 0xdd)
+#define WOVEN_FIRST(even, odd) X86(unpacklo_ps)(even, odd)
+#define WOVEN_SECOND(even, odd) X86(unpackhi_ps)(even, odd)
+#else
+#define EVEN_OF(a, b) SHUFFLE(a, b, 0, 2, 4, 6)
+#define ODD_OF(a, b) SHUFFLE(a, b, 1, 3, 5, 7)
+#define WOVEN_FIRST(even, odd) SHUFFLE(even, odd, 0, 4, 1, 5)
+#define WOVEN_SECOND(even, odd) SHUFFLE(even, odd, 2, 6, 3, 7)
+#endif
+
+INLINE void spread_four(Floats points[POINTS_A_SIDE], Floats a, Floats b, Floats c, Floats d) {
+    points[0] = a - c;
+    points[1] = b + c;
+    points[2] = c - b;
+    points[3] = b - d;
+}
+
+static void spread_squares(float *points, ptrdiff_t pitch, void *const *in, int x, int width) {
+    for (ptrdiff_t i = 0; 2 * i < width; i += LANES) {
+        Floats rows[POINTS_A_SIDE][POINTS_A_SIDE], column[POINTS_A_SIDE];
+        UNROLLED
+        for (int y = 0; y < POINTS_A_SIDE; y++) {
+            const float *from = (const float *)in[y] + x + 2 * i;
+            Floats a = load(from), b = load(from + LANES), c = load(from + 2), d = load(from + 2 + LANES);
+            spread_four(rows[y], EVEN_OF(a, b), ODD_OF(a, b), EVEN_OF(c, d), ODD_OF(c, d));
+        }
+        UNROLLED
+        for (int k = 0; k < POINTS_A_SIDE; k++) {
+            spread_four(column, rows[0][k], rows[1][k], rows[2][k], rows[3][k]);
+            UNROLLED
+            for (int y = 0; y < POINTS_A_SIDE; y++)
+                store(points + (y * POINTS_A_SIDE + k) * pitch + i, column[y]);
+        }
+    }
+}
+
+INLINE void gather_four(Floats two[2], Floats a, Floats b, Floats c, Floats d) {
+    two[0] = a + b + c;
+    two[1] = b - c - d;
+}
+
+/* Returns the lanes that are not finite, among the first `wanted`. */
+INLINE Ints store_judged(float *to, Floats values, ptrdiff_t wanted) {
+    store(to, values);
+    return ~(absolute(values) <= FLT_MAX) & (lane_numbers() < (int)wanted);
+}
+
+static bool gather_squares(void *const *out, int x, int width, const float *points, ptrdiff_t pitch) {
+    Ints faults = {0};
+    for (ptrdiff_t i = 0; 2 * i < width; i += LANES) {
+        Floats columns[POINTS_A_SIDE][2], pair[2];
+        const ptrdiff_t down = POINTS_A_SIDE * pitch;
+        UNROLLED
+        for (int k = 0; k < POINTS_A_SIDE; k++) {
+            const float *from = points + k * pitch + i;
+            gather_four(columns[k], load(from), load(from + down), load(from + 2 * down),
+                        load(from + 3 * down));
+        }
+        UNROLLED
+        for (int y = 0; y < 2; y++) {
+            float *to = (float *)out[y] + x + 2 * i;
+            gather_four(pair, columns[0][y], columns[1][y], columns[2][y], columns[3][y]);
+            faults |= store_judged(to, WOVEN_FIRST(pair[0], pair[1]), width - 2 * i);
+            faults |= store_judged(to + LANES, WOVEN_SECOND(pair[0], pair[1]), width - 2 * i - LANES);
+        }
+    }
+    return !any_bits((Bytes)faults);
+}
+
+const LayerLoops SIMD_TABLE(layer_loops) = {mix_row, interleave, spread_squares, gather_squares};
