@@ -889,6 +889,7 @@ loop_sources = \
 	src/simd/loops/mirrored.h \
 	src/simd/loops/missing.c \
 	src/simd/loops/nearby.c \
+	src/simd/loops/pairs.h \
 	src/simd/loops/pointwise.c \
 	src/simd/loops/regions.c \
 	src/simd/loops/running.c \

@@ -25,8 +25,8 @@ typedef struct {
     void (*mask)(uint8_t *out, const void *in, int count, bool zeros, SampleType type);
     /* A bit for each of exactly `count` samples that is the last of its streak. */
     void (*find_ends)(uint64_t *ends, const void *in, int count, size_t size);
-    /* Gives the streaks their values, in turn. */
-    void (*paint)(float *out, const uint64_t *ends, const uint32_t *values, int count);
+    /* Gives the streaks their values, which lie `step` apart. */
+    void (*paint)(float *out, const uint64_t *ends, const uint32_t *values, int step, int count);
 
     /* Sets `bit` where a sample is 0. */
     void (*note_zeros)(int32_t *within, const void *in, int bit, int count, SampleType type);

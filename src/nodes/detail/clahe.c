@@ -88,9 +88,9 @@ static void spanning_curves(const Clahe *clahe, void *ledger, int column, int ro
                             float curves[2 * TONE_BINS]) {
     const float *left = tile_at(clahe, ledger, column, row)->curve,
                 *right = tile_at(clahe, ledger, column + 1, row)->curve;
-    for (int bin = 0; bin < TONE_BINS; bin++) {
-        curves[bin] = left[bin];
-        curves[TONE_BINS + bin] = right[bin] - left[bin];
+    for (ptrdiff_t bin = 0; bin < TONE_BINS; bin++) {
+        curves[2 * bin] = left[bin];
+        curves[2 * bin + 1] = right[bin] - left[bin];
     }
 }
 
@@ -137,6 +137,7 @@ Node *detail_clahe(Graph *graph, Node *node, const int tiles[2], double limit, d
     ledger_fill(&ledger, "count tones", compute_counting, 1, &input);
     ledger_revise(&ledger, "limit contrast", compute_curves, (size_t)tiles[AXIS_X] * tiles[AXIS_Y]);
     ledger.shape = node->shape;
+    input.node = graph_second_pass(graph, node);
     Node *result = ledger_read(&ledger, "mix curves", SAMPLE_F32, compute_mapping, 1, &input);
     result->scratch_size = shares_scratch;
     result->cost = COST_OF_A_PICKED_SAMPLE;

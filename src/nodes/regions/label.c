@@ -15,9 +15,12 @@
 #include "nodes/regions/regions.h"
 #include "simd/regions.h"
 
-/* Streak n of row r has the slot r * width + n. That holds 0 or ROOT | area for a root, BACKGROUND, or its
- * parent's index + 1; and in the end, the streak's label. Most slots are never touched, and so take no real
- * memory. region_check_count() keeps indices and areas clear of the ROOT bit and of the two marks. */
+/* Each row has a slot for every streak that it could hold. Most are never touched, and so take no real memory.
+ * The slots of several rows are woven together, so that those which are touched share their pages. */
+enum { WOVEN_ROWS = 8 };
+
+/* A slot holds 0 or ROOT | area for a root, BACKGROUND, or its parent's index + 1; and in the end, the streak's
+ * label. region_check_count() keeps indices and areas clear of the ROOT bit and of the two marks. */
 #define ROOT 0x80000000U
 #define DROPPED 0xfffffffeU
 #define BACKGROUND 0xffffffffU
@@ -31,7 +34,7 @@ typedef struct {
 
 typedef struct {
     int count;
-    uint32_t first_slot;
+    size_t row;
     int *ends; /* one past each streak's last sample */
     float *values;
 } Streaks;
@@ -50,6 +53,18 @@ static size_t row_number(const Labels *labels, int y, int z) {
     return (size_t)(labels->labelling.connectivity.is_3d ? z : 0) * labels->height + y + (labels->seed != 0);
 }
 
+static uint32_t slot_index(const Labels *labels, size_t row, int streak) {
+    return (uint32_t)((row / WOVEN_ROWS * labels->width + streak) * WOVEN_ROWS + row % WOVEN_ROWS);
+}
+
+/* In reading order. */
+static bool comes_before(const Labels *labels, uint32_t a, uint32_t b) {
+    uint32_t weave = (uint32_t)labels->width * WOVEN_ROWS;
+    if (a / weave == b / weave && a % WOVEN_ROWS != b % WOVEN_ROWS)
+        return a % WOVEN_ROWS < b % WOVEN_ROWS;
+    return a < b;
+}
+
 /* Halves the path as it goes. Any ancestor will do as a parent, so stale stores do no harm. */
 static uint32_t find_root(uint32_t *slots, uint32_t streak) {
     for (;;) {
@@ -63,7 +78,7 @@ static uint32_t find_root(uint32_t *slots, uint32_t streak) {
     }
 }
 
-static void join(uint32_t *slots, uint32_t a, uint32_t b) {
+static void join(const Labels *labels, uint32_t *slots, uint32_t a, uint32_t b) {
     for (;;) {
         a = find_root(slots, a);
         b = find_root(slots, b);
@@ -71,7 +86,7 @@ static void join(uint32_t *slots, uint32_t a, uint32_t b) {
             return;
         /* This fails if another worker has linked the later root meanwhile. Then the roots are found again.
          */
-        uint32_t earlier = a < b ? a : b, later = a < b ? b : a, still_root = 0;
+        uint32_t earlier = comes_before(labels, a, b) ? a : b, later = earlier == a ? b : a, still_root = 0;
         if (__atomic_compare_exchange_n(&slots[later], &still_root, earlier + 1, false, __ATOMIC_RELAXED,
                                         __ATOMIC_RELAXED))
             return;
@@ -85,7 +100,8 @@ static bool is_foreground(float value) {
 
 /* Joins the equal streaks of two rows that overlap, or with a `slack` of 1, that touch at a corner. Both rows
  * go from left to right, so `first`, the first of the other row that can touch, never goes back. */
-static void join_rows(uint32_t *slots, const Streaks *own, const Streaks *other, int slack) {
+static void join_rows(const Labels *labels, uint32_t *slots, const Streaks *own, const Streaks *other) {
+    int slack = labels->labelling.connectivity.has_diagonals;
     for (int i = 0, first = 0, start = 0; i < own->count; start = own->ends[i++]) {
         if (!is_foreground(own->values[i]))
             continue;
@@ -93,7 +109,7 @@ static void join_rows(uint32_t *slots, const Streaks *own, const Streaks *other,
             first++;
         for (int k = first; k < other->count && (k ? other->ends[k - 1] : 0) < own->ends[i] + slack; k++)
             if (other->values[k] == own->values[i])
-                join(slots, own->first_slot + (uint32_t)i, other->first_slot + (uint32_t)k);
+                join(labels, slots, slot_index(labels, own->row, i), slot_index(labels, other->row, k));
     }
 }
 
@@ -101,17 +117,17 @@ static void find_streaks(const Labels *labels, const Tile *image, int y, int z, 
                          Streaks *streaks) {
     const void *row = tile_rows(image, z - image->z, 0)[y - image->y];
     region_loops()->find_ends(ends, row, labels->width, sample_size(image->type));
-    streaks->first_slot = (uint32_t)(row_number(labels, y, z) * labels->width);
+    streaks->row = row_number(labels, y, z);
     streaks->count = list_ends(streaks->ends, ends, labels->width);
     for (int i = 0; i < streaks->count; i++)
         streaks->values[i] = sample_at(row, (size_t)streaks->ends[i] - 1, image->type);
 }
 
-static void join_seeded(uint32_t *slots, const Streaks *streaks, const uint8_t *seeds, int seed) {
+static void join_seeded(const Labels *labels, uint32_t *slots, const Streaks *streaks, const uint8_t *seeds) {
     for (int i = 0, start = 0; i < streaks->count; start = streaks->ends[i++])
         if (is_foreground(streaks->values[i]) &&
-            memchr(seeds + start, seed, (size_t)(streaks->ends[i] - start)))
-            join(slots, streaks->first_slot + (uint32_t)i, 0);
+            memchr(seeds + start, labels->seed, (size_t)(streaks->ends[i] - start)))
+            join(labels, slots, slot_index(labels, streaks->row, i), 0);
 }
 
 static size_t streaks_scratch(const Node *node, int width, int height) {
@@ -145,17 +161,17 @@ static void compute_joins(const Node *node, const Tile *in, const Tile *out, voi
                      ends_of(labels, ledger_memory(in), row_number(labels, y, out->z)), streaks);
         for (int i = 0; i < streaks->count; i++)
             if (!is_foreground(streaks->values[i]))
-                slots[streaks->first_slot + i] = BACKGROUND;
+                slots[slot_index(labels, streaks->row, i)] = BACKGROUND;
         if (labels->seed)
-            join_seeded(slots, streaks, image[1].rows[y - out->y], labels->seed);
+            join_seeded(labels, slots, streaks, image[1].rows[y - out->y]);
         if (y > 0)
-            join_rows(slots, streaks, &own[(y - 1) % 2], slack);
+            join_rows(labels, slots, streaks, &own[(y - 1) % 2]);
         if (!connectivity.is_3d || out->z == 0)
             continue;
         for (int near = int_max(y - slack, 0); near <= int_min(y + slack, labels->height - 1); near++) {
             if (near == next_behind)
                 find_streaks(labels, image, next_behind++, out->z - 1, unkept_ends, &behind[near % 3]);
-            join_rows(slots, streaks, &behind[near % 3], slack);
+            join_rows(labels, slots, streaks, &behind[near % 3]);
         }
     }
 }
@@ -174,7 +190,7 @@ static void sum_areas(const Labels *labels, void *ledger, int *ends) {
         int count = list_ends(ends, ends_of(labels, ledger, row), labels->width);
         bool is_border = is_border_row(labels, row);
         for (int i = 0, start = 0; i < count; start = ends[i++]) {
-            uint32_t *slot = &slots[row * labels->width + i];
+            uint32_t *slot = &slots[slot_index(labels, row, i)];
             if (*slot == BACKGROUND)
                 continue;
             if (*slot && !(slots[*slot - 1] & ROOT))
@@ -198,7 +214,8 @@ static void compute_numbering(const Node *node, const Tile *in, const Tile *out,
     uint32_t *slots = slots_of(labels, ledger_memory(in)), last = 0;
     for (size_t row = 0; row < (size_t)labels->height * labels->depth; row++) {
         int count = list_ends(scratch, ends_of(labels, ledger_memory(in), row), labels->width);
-        for (uint32_t *slot = &slots[row * labels->width]; count-- > 0; slot++) {
+        for (int i = 0; i < count; i++) {
+            uint32_t *slot = &slots[slot_index(labels, row, i)];
             uint32_t area = *slot & ~ROOT;
             bool has_parent = *slot && !(*slot & ROOT);
             /* The parent came earlier, so its slot holds the label by now. */
@@ -221,7 +238,7 @@ static void compute_painting(const Node *node, const Tile *in, const Tile *out, 
     for (int y = 0; y < out->height; y++) {
         size_t row = row_number(labels, out->y + y, out->z);
         region_loops()->paint(out->rows[y], ends_of(labels, ledger_memory(in), row),
-                              slots_of(labels, ledger_memory(in)) + row * labels->width, labels->width);
+                              slots_of(labels, ledger_memory(in)) + slot_index(labels, row, 0), WOVEN_ROWS, labels->width);
     }
 }
 
@@ -243,7 +260,7 @@ static Ledger joined_streaks(Graph *graph, Node *node, Labelling labelling, Node
     size_t rows = (size_t)labels.height * labels.depth + (seed != 0), bytes = 0;
     region_check_count(graph, (double)rows * shape.width);
     size_reserve(&bytes, rows * labels.words, sizeof(uint64_t));
-    labels.slots_at = size_reserve(&bytes, rows * shape.width, sizeof(uint32_t));
+    labels.slots_at = size_reserve(&bytes, size_round_up(rows, WOVEN_ROWS) * shape.width, sizeof(uint32_t));
     Ledger ledger =
         ledger_open(graph, shape, connectivity.is_3d, bytes, true, graph_copy(graph, &labels, sizeof labels));
 
@@ -274,13 +291,13 @@ static void compute_marking(const Node *node, const Tile *in, const Tile *out, v
     int *ends = scratch;
     for (int y = 0; y < out->height; y++) {
         size_t row = row_number(labels, out->y + y, out->z);
-        uint32_t first = (uint32_t)(row * labels->width);
         int count = list_ends(ends, ends_of(labels, ledger_memory(in), row), labels->width);
         uint8_t *marks = memset(out->rows[y], 0, (size_t)out->width);
-        for (int i = 0, start = 0; i < count; start = ends[i++])
-            if (__atomic_load_n(&slots[first + i], __ATOMIC_RELAXED) != BACKGROUND &&
-                find_root(slots, first + i) == 0)
+        for (int i = 0, start = 0; i < count; start = ends[i++]) {
+            uint32_t slot = slot_index(labels, row, i);
+            if (__atomic_load_n(&slots[slot], __ATOMIC_RELAXED) != BACKGROUND && find_root(slots, slot) == 0)
                 memset(marks + start, 1, (size_t)(ends[i] - start));
+        }
     }
 }
 

@@ -2,6 +2,7 @@
 
 #include "base/sizes.h"
 #include "simd/loops/elementary.h"
+#include "simd/loops/pairs.h"
 
 /* 2^x for x <= 0. A tame one is within 1e-4 of itself, and stops falling at 2^-100. */
 INLINE Floats weight_of(Floats x, bool is_tame) {
@@ -264,44 +265,40 @@ static void blend(float *out, const float *from, const float *to, float share, i
         store(out + i, load(from + i) + (load(to + i) - load(from + i)) * share);
 }
 
-INLINE Floats looked_up(const float *table, Ints bins) {
-#if VECTOR_BYTES == 64
-    /* Eight two-register permutes beat a gather, which microcode has slowed on many CPUs. */
-    __m512 parts[TONE_BINS / 32];
+typedef uint64_t Pairs __attribute__((vector_size(VECTOR_BYTES)));
+
+/* One load fetches a bin's value and rise. This gives them for two lanes in every four, from `first` on. Bins come
+ * from `bytes`, if there are any. */
+INLINE Floats pairs_at(const float *curves, const uint8_t *bytes, Ints bins, int first) {
+    Pairs pairs = {0};
     UNROLLED
-    for (int i = 0; i < TONE_BINS / 32; i++)
-        parts[i] = _mm512_permutex2var_ps(load(table + 32 * i), (__m512i)bins, load(table + 32 * i + LANES));
-    UNROLLED
-    for (int step = 1; step < TONE_BINS / 32; step *= 2) {
-        __mmask16 upper = _mm512_test_epi32_mask((__m512i)bins, _mm512_set1_epi32(32 * step));
-        UNROLLED
-        for (int i = 0; i < TONE_BINS / 32; i += 2 * step)
-            parts[i] = _mm512_mask_mov_ps(parts[i], upper, parts[i + step]);
+    for (int i = 0; i < LANES / 2; i++) {
+        int lane = first + i / 2 * 4 + i % 2;
+        uint64_t pair;
+        memcpy(&pair, curves + 2 * (ptrdiff_t)(bytes ? bytes[lane] : bins[lane]), sizeof pair);
+        pairs[i] = pair;
     }
-    return parts[0];
-#else
-    Floats values = {0};
-    UNROLLED
-    for (int i = 0; i < LANES; i++)
-        values[i] = table[bins[i]];
-    return values;
-#endif
+    return (Floats)pairs;
 }
 
-INLINE Floats across_tile(const float *curves, Ints bins, Floats share) {
-    return looked_up(curves, bins) + looked_up(curves + TONE_BINS, bins) * share;
+INLINE Floats across_tile(const float *curves, const uint8_t *bytes, Ints bins, Floats share) {
+    Floats first = pairs_at(curves, bytes, bins, 0), second = pairs_at(curves, bytes, bins, 2);
+    return EVEN_OF(first, second) + ODD_OF(first, second) * share;
+}
+
+INLINE Floats between_bins(const float *curves, Floats tone, Floats share) {
+    Ints bins = __builtin_convertvector(without_nan(tone), Ints);
+    Floats low = across_tile(curves, NULL, bins, share);
+    Floats high = across_tile(curves, NULL, bins - (bins < TONE_BINS - 1), share);
+    return low + (high - low) * (tone - __builtin_convertvector(bins, Floats));
 }
 
 INLINE void map_tones_typed(float *out, const void *in, int first, int count, const float *curves,
                             float scale, const float *shares, bool is_whole, SampleType type) {
     for (int x = first; x < first + count; x += LANES) {
-        Floats tone = is_whole ? load_samples(in, x, type) : tone_of(in, x, scale, type),
-               share = load(shares + x);
-        Ints bins = __builtin_convertvector(is_whole ? tone : without_nan(tone), Ints);
-        Floats value = across_tile(curves, bins, share);
-        if (!is_whole)
-            value += (across_tile(curves, bins - (bins < TONE_BINS - 1), share) - value) *
-                     (tone - __builtin_convertvector(bins, Floats));
+        Floats share = load(shares + x);
+        Floats value = is_whole ? across_tile(curves, (const uint8_t *)in + x, (Ints){0}, share)
+                                : between_bins(curves, tone_of(in, x, scale, type), share);
         if (first + count - x >= LANES)
             store(out + x, value);
         else

@@ -3,7 +3,7 @@
 #include <float.h>
 
 #include "base/sizes.h"
-#include "simd/loops/vector.h"
+#include "simd/loops/pairs.h"
 
 enum { MOST_VECTORS = 4 };
 
@@ -103,19 +103,6 @@ static void interleave(float *out, int width, const float *in, ptrdiff_t pitch, 
     else
         interleave_by(out, width, in, pitch, count);
 }
-
-/* Squares are dealt to lanes in whatever order keeps the shuffles within 16 bytes; weaving undoes it. */
-#if VECTOR_BYTES >= 32
-#define EVEN_OF(a, b) X86(shuffle_ps)(a, b, 0x88)
-#define ODD_OF(a, b) X86(shuffle_ps)(a, b, 0xdd)
-#define WOVEN_FIRST(even, odd) X86(unpacklo_ps)(even, odd)
-#define WOVEN_SECOND(even, odd) X86(unpackhi_ps)(even, odd)
-#else
-#define EVEN_OF(a, b) SHUFFLE(a, b, 0, 2, 4, 6)
-#define ODD_OF(a, b) SHUFFLE(a, b, 1, 3, 5, 7)
-#define WOVEN_FIRST(even, odd) SHUFFLE(even, odd, 0, 4, 1, 5)
-#define WOVEN_SECOND(even, odd) SHUFFLE(even, odd, 2, 6, 3, 7)
-#endif
 
 INLINE void spread_four(Floats points[POINTS_A_SIDE], Floats a, Floats b, Floats c, Floats d) {
     points[0] = a - c;

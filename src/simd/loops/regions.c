@@ -71,12 +71,13 @@ static void find_ends(uint64_t *ends, const void *in, int count, size_t size) {
 }
 
 /* Each streak is painted in whole vectors, and spills into the next, which is painted after it. */
-static void paint(float *out, const uint64_t *ends, const uint32_t *values, int count) {
+static void paint(float *out, const uint64_t *ends, const uint32_t *values, int step, int count) {
     int at = 0, room = round_up(count, ROW_BLOCK) - LANES;
     for (int x = 0; x < count; x += WORD_BITS) {
         for (uint64_t bits = ends[x / WORD_BITS]; bits; bits &= bits - 1) {
             int end = x + __builtin_ctzll(bits) + 1;
-            float value = (float)(int32_t)*values++;
+            float value = (float)(int32_t)*values;
+            values += step;
             for (; at < end && at <= room; at += LANES)
                 store(out + at, splat(value));
             for (; at < end; at++)
