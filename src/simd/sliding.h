@@ -6,7 +6,7 @@
 
 #include "simd/level.h"
 
-enum { BYTE_BINS = 256, BUCKETS = 64, SCANNED_AT_ONCE = 64 };
+enum { BYTE_BINS = 256, FEWEST_BYTE_BINS = 64, BUCKETS = 64, SCANNED_AT_ONCE = 64 };
 
 /* A box over rows of bytes. */
 typedef struct {
@@ -57,7 +57,9 @@ typedef struct {
 
 typedef struct {
     /* Writes exactly the block's outputs, from column `slide->left` on. */
-    void (*box_of_bytes)(void *const *out, const BoxSlide *slide);
+    /* With bins for the values from `lowest` on: FEWEST_BYTE_BINS, twice that, or all. It stops at the first
+     * row whose results these do not settle, and returns how many rows it made. */
+    int (*box_of_bytes)(void *const *out, const BoxSlide *slide, int lowest, int bins);
     /* The rows hold each sample's bucket. These two write the ordinals of the results, row after row. */
     void (*box_of_ordinals)(uint32_t *out, const BoxSlide *slide, const Buckets *buckets);
     void (*shape_of_ordinals)(uint32_t *out, const ShapeSlide *slide);

@@ -146,6 +146,45 @@ static void every_method(void **state) {
         assert_true(uses[i] > 0);
 }
 
+/* Slopes leave a block's first bins at every row, and at either end; the specks lie outside them all along.
+ */
+static void tones_that_drift(void **state) {
+    (void)state;
+    rank_prefer(&rank_by_histograms);
+    for (int round = 0; round < 12; round++) {
+        Picture picture =
+            picture_new(picture_shape(random_int(20, 120), random_int(20, 90), 1, 1, SAMPLE_U8));
+        double start = random_real(-20, 275), across = random_real(-1, 1), down = random_real(-3, 3);
+        FOR_EACH_SAMPLE (picture)
+            *picture_at(picture, x, y, z, c) = random_int(0, 9)
+                                                   ? int_clamp((int)(start + across * x + down * y), 0, 255)
+                                                   : random_int(0, 255);
+        Picture window = random_window(round % 4 ? 5 : 17, round % 4 ? 4 : 16, 1, 100);
+        check_rank(picture, window, plain_geometry(window, "clamp"), random_int(20, 80));
+    }
+    rank_prefer(NULL);
+}
+
+/* Whole numbers take a way of their own, and must select what floats do. */
+static void clear_pixels_take_no_part(void **state) {
+    (void)state;
+    static const char *const stages[] = {"median 3", "rank disk:2 20 edge=77", "median 4 edge=valid",
+                                         "median 3x3x3", "rank 5 100 edge=zero"};
+    for (size_t round = 0; round < 2 * COUNT_OF(stages); round++) {
+        Picture picture = picture_noise(picture_shape(random_int(9, 150), random_int(9, 40), 2,
+                                                      round % 3 ? 4 : 2, round % 2 ? SAMPLE_U8 : SAMPLE_U16));
+        picture.has_alpha = true;
+        FOR_EACH_SAMPLE (picture)
+            if (c == picture.shape.channels - 1 && y < 8 && (x < 6 || random_int(0, 3) == 0))
+                *picture_at(picture, x, y, z, c) = 0;
+        Picture floats = picture;
+        floats.shape.type = SAMPLE_F32;
+        Picture wanted = evaluate(stages[round / 2], floats);
+        assert_gives(stages[round / 2], picture, wanted, 0);
+        assert_non_null(strstr(last_algorithms(), "rank beside clear pixels"));
+    }
+}
+
 static void bits_that_never_vary(void **state) {
     (void)state;
     int uses[COUNT_OF(methods)] = {0};
@@ -207,6 +246,8 @@ int main(void) {
         PICTURE_TEST(any_window),
         PICTURE_TEST(every_small_count),
         PICTURE_TEST(every_method),
+        PICTURE_TEST(tones_that_drift),
+        PICTURE_TEST(clear_pixels_take_no_part),
         PICTURE_TEST(bits_that_never_vary),
         PICTURE_TEST(nan_sorts_last),
         PICTURE_TEST(percent_is_decimal),

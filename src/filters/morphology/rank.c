@@ -16,14 +16,29 @@ static Node *ranked_again(Build *build, const Material *material, Node *usual, c
     return image_with_colours(graph, result, mended).node;
 }
 
+/* The same where only clear pixels take no part, and whole numbers can stay what they are. */
+static Node *ranked_beside_clear(Graph *graph, const Material *material, Node *usual,
+                                 const RankWindow *window) {
+    Traits layout = {.colour.has_alpha = true};
+    Image result = {usual, layout};
+    Node *colours = image_colour_channels(graph, (Image){material->data, layout});
+    Node *mended =
+        ranked_among_covered(graph, colours, material->cover, image_colour_channels(graph, result), window);
+    return image_with_colours(graph, result, mended).node;
+}
+
 static Image build_rank(Build *build, const Stage *stage, Image image) {
     RankWindow window = *(const RankWindow *)stage->prepared;
     window.footprint = footprint_of(build, stage, stage_arg(stage, "window")->kernel, false, &image);
     Material material = material_of(build, stage, image, ALPHA_CHANNEL, &window.footprint);
     window.type = loop_type(material.data, window.footprint.edge);
     Node *result = ranked(&build->graph, material.data, &window);
-    if (material_leaves_out(&material))
+    if (material.cover && !material.has_gaps && window.type != SAMPLE_F32) {
+        result = ranked_beside_clear(&build->graph, &material, result, &window);
+        material.cover = NULL; /* no filler is left to remove */
+    } else if (material_leaves_out(&material)) {
         result = ranked_again(build, &material, result, &window);
+    }
     image.node = material_finish(build, &material, result, &window.footprint);
     return image;
 }

@@ -26,6 +26,8 @@
 /* Cycles: for a column's histogram to move down a row, and the window's to move on and be searched, each for
  * 256 bytes of counters; */
 static const double column_cycles = 12, search_cycles = 7;
+/* on photographs, histograms take as long as if all blocks had this many bins; */
+static const int typical_bins = 144;
 /* to sort a sample, and more for each of its bytes; */
 static const double sort_cycles = 5, sort_byte_cycles = 5;
 /* to find a result in its bucket, and more for each SCANNED_AT_ONCE ordinals that are passed; */
@@ -71,11 +73,30 @@ static BoxSlide box_slide(const Sliding *sliding, RankBlock block, void *const *
                       block.width, block.height, histograms};
 }
 
+/* Of the row in the middle of what is left to do. */
+static int typical_value(const BoxSlide *slide) {
+    const uint8_t *row = (const uint8_t *)slide->rows[(slide->height + slide->size[1] - 1) / 2] + slide->left;
+    int count = slide->width + slide->size[0] - 1, sum = 0;
+    for (int x = 0; x < count; x++)
+        sum += row[x];
+    return sum / count;
+}
+
+/* The time follows the number of bins, and most blocks of a picture have all their results within a few
+ * tones. So a block starts with few bins around a typical value, and goes on with more from the row where
+ * they fail. */
 static void histogram_of_block(const Sliding *sliding, const Tile *in, const Tile *out, RankBlock block,
                                char *scratch) {
     BoxSlide slide =
         box_slide(sliding, block, tile_rows(in, 0, block.channel), tile_row_count(in), block.left, scratch);
-    sliding_loops()->box_of_bytes(tile_rows(out, 0, block.channel), &slide);
+    void *const *results = tile_rows(out, 0, block.channel);
+    for (int bins = FEWEST_BYTE_BINS; slide.height > 0; bins *= 2) {
+        int lowest = int_clamp(typical_value(&slide) - bins / 2, 0, BYTE_BINS - bins);
+        int made = sliding_loops()->box_of_bytes(results, &slide, lowest, bins);
+        results += made;
+        slide.rows += made;
+        slide.height -= made;
+    }
 }
 
 static void buckets_of_block(const Sliding *sliding, const Tile *in, const Tile *out, RankBlock block,
@@ -191,7 +212,7 @@ static double sorting_cost(const RankWindow *window, Extent block) {
 static double histograms_cost(const RankWindow *window) {
     if (window->cells || window->type != SAMPLE_U8)
         return INFINITY;
-    return sliding_cost(window, histogram_block(window), BYTE_BINS);
+    return sliding_cost(window, histogram_block(window), typical_bins);
 }
 
 static double buckets_cost(const RankWindow *window) {

@@ -16,6 +16,9 @@ Node *ranked(Graph *graph, Node *node, const RankWindow *window); /* by the chea
  * NaN. With `whole_pixels`, channels are only ever NaN together. */
 Node *ranked_among_present(Graph *graph, Node *node, bool whole_pixels, Node *usual,
                            const RankWindow *window);
+/* The same for unsigned samples of the window's type, among the pixels whose `cover` is not 0. A window with
+ * none gives 0. */
+Node *ranked_among_covered(Graph *graph, Node *node, Node *cover, Node *usual, const RankWindow *window);
 
 typedef struct {
     /* Roughly, cycles for each output sample; infinite where the method does not apply. */

@@ -59,10 +59,11 @@ INLINE int tally_below(const Bytes *vectors, int count, Bytes limit, int size) {
  * That replaces the search through the bins in the method of Perreault and Hébert (2007). */
 typedef struct {
     int size, vectors; /* of a counter; of a histogram */
-    const char *ones;  /* a histogram of ones, after one of zeros */
+    const char *ones;  /* ones after zeros: a sample of 0 has its step here */
+    int lowest;        /* the first bin's value */
 } Bins;
 
-/* `value` zeros and then ones, read from across the border between the two histograms. */
+/* Zeros up to the bin of `value` and then ones, read from across the border between the two. */
 INLINE const char *step_of(Bins bins, ptrdiff_t value) {
     const char *step = bins.ones - value * bins.size;
     __asm__("" : "+r"(step)); /* or GCC keeps a base address for each vector, on the stack */
@@ -128,8 +129,9 @@ INLINE uint32_t count_before(const Bytes *window, int bin, Bins bins) {
     return (count ^ sign_bit(bins.size)) & -(uint32_t)(bin > 0);
 }
 
-/* Writes each result's bin to `bytes`, or else to `found`, as its rank within the bin * BUCKETS + the bin. */
-INLINE void slide_row(uint8_t *bytes, uint32_t *found, bool in_buckets, const BoxSlide *slide, int y,
+/* Writes each result's bin to `bytes`, or else to `found`, as its rank within the bin * BUCKETS + the bin.
+ * Returns false if a result lies in the first bin or past the last, and so may be a value that has no bin. */
+INLINE bool slide_row(uint8_t *bytes, uint32_t *found, bool in_buckets, const BoxSlide *slide, int y,
                       Bins bins) {
     const int width = slide->width, reach = slide->size[0] - 1, bottom = y + slide->size[1] - 1;
     const uint32_t rank = (uint32_t)slide->rank;
@@ -147,45 +149,59 @@ INLINE void slide_row(uint8_t *bytes, uint32_t *found, bool in_buckets, const Bo
         window[v] = lanes_of(sign_bit(bins.size), bins.size);
     for (ptrdiff_t x = 0; x < reach; x++)
         lower_column(columns + x * bins.vectors, entering[x], leaving[x], window, bins);
+    const int bin_count = bins.vectors * VECTOR_BYTES / bins.size, first_sure = bins.lowest > 0;
     for (ptrdiff_t x = 0; x < width; x++, columns += bins.vectors) {
         /* A column moves down only as it enters the window, so it is loaded once for both. */
         lower_column(columns + (ptrdiff_t)reach * bins.vectors, entering[x + reach], leaving[x + reach],
                      window, bins);
         int bin = tally_below(window, bins.vectors, limit, bins.size);
+        if (!in_buckets && bin_count < BYTE_BINS && (bin < first_sure || bin == bin_count))
+            return false;
         if (in_buckets)
             found[x] = (rank - count_before(window, bin, bins)) * BUCKETS + (uint32_t)bin;
         else
-            bytes[x] = (uint8_t)bin;
+            bytes[x] = (uint8_t)(bins.lowest + bin);
         UNROLLED
         for (int v = 0; v < bins.vectors; v++)
             window[v] = lanes_subtract(window[v], columns[v], bins.size);
     }
+    return true;
 }
 
-INLINE void slide_box(void *const *bytes, uint32_t *found, bool in_buckets, const BoxSlide *slide, int size) {
+/* Returns how many rows it made. */
+INLINE int slide_box(void *const *bytes, uint32_t *found, bool in_buckets, const BoxSlide *slide, int lowest,
+                     int bin_count, int size) {
     Bytes steps[2 * MOST_VECTORS];
-    int vectors = (in_buckets ? BUCKETS : BYTE_BINS) * size / VECTOR_BYTES;
-    for (int v = 0; v < 2 * vectors; v++)
-        steps[v] = lanes_of(v >= vectors, size);
-    Bins bins = {size, vectors, (const char *)(steps + vectors)};
+    int zeros = BYTE_BINS * size / VECTOR_BYTES;
+    for (int v = 0; v < 2 * zeros; v++)
+        steps[v] = lanes_of(v >= zeros, size);
+    Bins bins = {size, bin_count * size / VECTOR_BYTES,
+                 (const char *)(steps + zeros) + (ptrdiff_t)lowest * size, lowest};
     start_columns(slide, bins);
-    for (int y = 0; y < slide->height; y++)
-        slide_row(in_buckets ? NULL : (uint8_t *)bytes[y] + slide->left,
-                  in_buckets ? found + y * slide->width : NULL, in_buckets, slide, y, bins);
+    int y = 0;
+    while (y < slide->height &&
+           slide_row(in_buckets ? NULL : (uint8_t *)bytes[y] + slide->left,
+                     in_buckets ? found + y * slide->width : NULL, in_buckets, slide, y, bins))
+        y++;
+    return y;
 }
 
-INLINE void slide_any_box(void *const *bytes, uint32_t *found, bool in_buckets, const BoxSlide *slide) {
+INLINE int slide_any_box(void *const *bytes, uint32_t *found, bool in_buckets, const BoxSlide *slide,
+                         int lowest, int bin_count) {
     int size = counter_size((size_t)slide->size[0] * slide->size[1] * slide->size[2]);
     if (size == 1)
-        slide_box(bytes, found, in_buckets, slide, 1);
-    else if (size == 2)
-        slide_box(bytes, found, in_buckets, slide, 2);
-    else
-        slide_box(bytes, found, in_buckets, slide, 4);
+        return slide_box(bytes, found, in_buckets, slide, lowest, bin_count, 1);
+    if (size == 2)
+        return slide_box(bytes, found, in_buckets, slide, lowest, bin_count, 2);
+    return slide_box(bytes, found, in_buckets, slide, lowest, bin_count, 4);
 }
 
-static void box_of_bytes(void *const *out, const BoxSlide *slide) {
-    slide_any_box(out, NULL, false, slide);
+static int box_of_bytes(void *const *out, const BoxSlide *slide, int lowest, int bins) {
+    if (bins == FEWEST_BYTE_BINS)
+        return slide_any_box(out, NULL, false, slide, lowest, FEWEST_BYTE_BINS);
+    if (bins == 2 * FEWEST_BYTE_BINS)
+        return slide_any_box(out, NULL, false, slide, lowest, 2 * FEWEST_BYTE_BINS);
+    return slide_any_box(out, NULL, false, slide, 0, BYTE_BINS);
 }
 
 /* Whether each coordinate is `start` or more, by less than `length`. One below `start` wraps round to a large
@@ -240,7 +256,7 @@ INLINE uint64_t in_window(const uint16_t *x, const uint16_t *y, Interval across,
 
 /* The histograms find each result's bucket, whose ordinals are then counted off. */
 static void box_of_ordinals(uint32_t *out, const BoxSlide *slide, const Buckets *buckets) {
-    slide_any_box(NULL, out, true, slide);
+    slide_any_box(NULL, out, true, slide, 0, BUCKETS);
     const Buckets own = *buckets;
     const int width = slide->width;
     for (int y = 0; y < slide->height; y++, out += width) {
