@@ -868,8 +868,8 @@ device_programs = \
 	src/device/programs/window.cl
 
 loop_sources = \
+	src/simd/loops/bytes/bilinear.c \
 	src/simd/loops/bytes/bytes.c \
-	src/simd/loops/bytes/packed_warp.c \
 	src/simd/loops/bytes/pixels.h \
 	src/simd/loops/bytes/rgba.c \
 	src/simd/loops/codecs/jpeg.c \

@@ -23,20 +23,21 @@ typedef struct {
 typedef struct {
     /* From output `x` on, with 1, 2 or 4 taps each way. Stops before the first vector whose taps leave the
      * source, or lie too far apart, and returns where that is; `*stride` becomes a vector's length. */
-    int (*interpolate)(float *const *out, const WarpSource *source, const WarpLine *line, int taps, int x,
+    int (*interpolate)(void *const *out, const WarpSource *source, const WarpLine *line, int taps, int x,
                        int count, int *stride);
 } WarpLoops;
 
 SIMD_FAMILY(WarpLoops, warp_loops)
 
 typedef struct {
-    /* The same with two taps, from packed pixels to packed pixels. The last of four channels is alpha, and
-     * weights the others. NULL at a level that gains nothing by it. */
-    int (*interpolate)(uint8_t *out, const WarpSource *source, const WarpLine *line, int x, int pixels,
+    /* The same with two taps, which also takes packed pixels to packed pixels. The last of four packed
+     * channels is alpha, and weights the others. NULL at a level that gains nothing by it. */
+    int (*interpolate)(void *const *out, const WarpSource *source, const WarpLine *line, int x, int pixels,
                        int *stride);
-} PackedWarpLoops;
+    bool suits_planes; /* better than the general loop does */
+} BilinearLoops;
 
-SIMD_FAMILY(PackedWarpLoops, packed_warp_loops)
+SIMD_FAMILY(BilinearLoops, bilinear_loops)
 
 /* Of tap `i` of four, for a position `t` past the second: Catmull and Rom's cubic. For numbers or vectors. */
 #define CUBIC_WEIGHT(i, t)                                                                                   \

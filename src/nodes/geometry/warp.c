@@ -176,7 +176,7 @@ static size_t rows_scratch(const Node *node, int width, int height) {
 
 /* The vector loop goes as far as it can. Then one vector's outputs are made one by one, and it goes on. */
 static void warp_row(const Warping *warping, const Tile *in, const WarpLine *line, const Tile *out, int y,
-                     float **rows) {
+                     void **rows) {
     const WarpSource source = {in->rows, in->width, in->height, in->channels, in->type};
     if (is_beyond(warping, in, line, 0, out->width)) {
         fill_with_edge(&warping->warp, out, y, 0, out->width);
@@ -185,8 +185,8 @@ static void warp_row(const Warping *warping, const Tile *in, const WarpLine *lin
     for (int channel = 0; channel < out->channels; channel++)
         rows[channel] = tile_rows(out, 0, channel)[y];
     for (int x = 0, stride; x < out->width; x += stride) {
-        if (sample_is_packed(in->type))
-            x = packed_warp_loops()->interpolate(out->rows[y], &source, line, x, out->width, &stride);
+        if (sample_is_packed(in->type) || (warping->warp.taps == 2 && bilinear_loops()->suits_planes))
+            x = bilinear_loops()->interpolate(rows, &source, line, x, out->width, &stride);
         else
             x = warp_loops()->interpolate(rows, &source, line, warping->warp.taps, x, out->width, &stride);
         int end = int_min(x + stride, out->width);

@@ -107,7 +107,7 @@ INLINE Floats interpolated(void *const *rows, const Taps *across, const Taps *do
 }
 
 /* Only each vector's first position needs double precision. */
-INLINE int interpolate_with(float *const *out, const WarpSource *source, const WarpLine *line, int x,
+INLINE int interpolate_with(void *const *out, const WarpSource *source, const WarpLine *line, int x,
                             int count, int taps, SampleType type) {
     const Floats lanes = __builtin_convertvector(lane_numbers(), Floats);
     const bool is_affine = line->w[0] == 1 && line->w[1] == 0;
@@ -132,13 +132,13 @@ INLINE int interpolate_with(float *const *out, const WarpSource *source, const W
         for (int channel = 0; channel < source->channels; channel++) {
             void *const *rows = source->rows + (size_t)channel * source->height;
             __builtin_prefetch((const char *)rows[later_row] + (across.first + LANES) * bytes_of(type));
-            store(out[channel] + x, interpolated(rows + down.first, &across, &down, taps, type));
+            store((float *)out[channel] + x, interpolated(rows + down.first, &across, &down, taps, type));
         }
     }
     return x;
 }
 
-static int interpolate(float *const *out, const WarpSource *source, const WarpLine *line, int taps, int x,
+static int interpolate(void *const *out, const WarpSource *source, const WarpLine *line, int taps, int x,
                        int count, int *stride) {
     *stride = LANES;
     if (taps == 1)

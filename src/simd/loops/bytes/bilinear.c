@@ -1,9 +1,10 @@
-/* Bilinear interpolation of packed pixels. Each output's four corners come in two loads. */
+/* Bilinear interpolation of packed pixels and of planes. Each output's four corners come in two loads. */
 #include "simd/loops/bytes/pixels.h"
 
 #include <math.h>
 
 #include "base/sizes.h"
+#include "simd/loops/pairs.h"
 #include "simd/loops/transpose.h"
 #include "simd/warp.h"
 
@@ -32,10 +33,14 @@ INLINE bool find_positions(Positions *found, double start, __m256 offsets, int l
     return true;
 }
 
+/* Eight bytes from each. */
+INLINE __m128i two_loads(const void *low, const void *high) {
+    return (__m128i)_mm_loadh_pi((__m128)_mm_loadl_epi64(low), high);
+}
+
 /* The two pixels at a tap in the low 8 bytes, and the two below them in the high 8. */
 INLINE __m128i corners_at(void *const *rows, int32_t x, int32_t y, ptrdiff_t size) {
-    __m128i upper = _mm_loadl_epi64((const void *)((const uint8_t *)rows[y] + size * x));
-    return (__m128i)_mm_loadh_pi((__m128)upper, (const void *)((const uint8_t *)rows[y + 1] + size * x));
+    return two_loads((const uint8_t *)rows[y] + size * x, (const uint8_t *)rows[y + 1] + size * x);
 }
 
 /* Of outputs `i` and `i + 4`, one in each half. */
@@ -97,11 +102,56 @@ INLINE void interpolate_rgba(uint8_t *out, void *const *rows, const Positions *a
     _mm256_storeu_si256((void *)out, bytes_of_eight(unweighted(sums)));
 }
 
+/* Each output's two neighbouring samples in one row, mixed. */
+INLINE Floats along_row(void *const *rows, const Positions *across, const Positions *down, SampleType type) {
+    const char *from[WARPED];
+    UNROLLED
+    for (int i = 0; i < WARPED; i++)
+        from[i] = (const char *)rows[down->taps[i]] + across->taps[i] * bytes_of(type);
+    Floats left, right;
+    if (type == SAMPLE_F32) {
+        Floats first = (Floats)_mm256_set_m128i(two_loads(from[4], from[5]), two_loads(from[0], from[1]));
+        Floats second = (Floats)_mm256_set_m128i(two_loads(from[6], from[7]), two_loads(from[2], from[3]));
+        left = EVEN_OF(first, second);
+        right = ODD_OF(first, second);
+    } else {
+        const int bits = 8 * (int)bytes_of(type), mask = (1 << bits) - 1;
+        int32_t words[WARPED];
+        UNROLLED
+        for (int i = 0; i < WARPED; i++)
+            memcpy(&words[i], from[i], sizeof words[i]);
+        Ints pairs = {words[0], words[1], words[2], words[3], words[4], words[5], words[6], words[7]};
+        left = __builtin_convertvector(pairs & mask, Floats);
+        right = __builtin_convertvector(pairs >> bits & mask, Floats);
+    }
+    return left + (right - left) * across->past;
+}
+
+INLINE void interpolate_plane(float *out, void *const *rows, const Positions *across, const Positions *down,
+                              SampleType type) {
+    Floats upper = along_row(rows, across, down, type), lower = along_row(rows + 1, across, down, type);
+    store(out, upper + (lower - upper) * down->past);
+}
+
+/* `count` vectors of outputs from `x` on, in one row of one plane. */
+INLINE void interpolate_batch(void *out, ptrdiff_t x, void *const *rows, const Positions *across,
+                              const Positions *down, int count, SampleType type) {
+    for (int i = 0; i < count; i++, x += WARPED) {
+        if (type == SAMPLE_PACKED_3)
+            interpolate_rgb((uint8_t *)out + 3 * x, rows, &across[i], &down[i]);
+        else if (type == SAMPLE_PACKED_4)
+            interpolate_rgba((uint8_t *)out + 4 * x, rows, &across[i], &down[i]);
+        else
+            interpolate_plane((float *)out + x, rows, &across[i], &down[i], type);
+    }
+}
+
 /* Positions are found for a batch of outputs before any is interpolated, so that the loads of pixels never
  * wait for a division. */
-INLINE int interpolate_sized(uint8_t *out, const WarpSource *source, const WarpLine *given, int x, int pixels,
-                             ptrdiff_t size) {
+INLINE int interpolate_as(void *const *out, const WarpSource *source, const WarpLine *given, int x,
+                          int pixels, SampleType type) {
     enum { BATCH = 32 };
+    const ptrdiff_t size = (ptrdiff_t)sample_size(type);
     const __m256 lanes = {0, 1, 2, 3, 4, 5, 6, 7};
     const WarpLine line = *given;
     const bool is_affine = line.w[0] == 1 && line.w[1] == 0;
@@ -129,26 +179,29 @@ INLINE int interpolate_sized(uint8_t *out, const WarpSource *source, const WarpL
             int later_row = int_min(down[count].taps[0] + ROWS_AHEAD, source->height - 1);
             __builtin_prefetch((const uint8_t *)rows[later_row] + size * across[count].taps[0]);
         }
-        for (int i = 0; i < count; i++, x += WARPED) {
-            if (size == 3)
-                interpolate_rgb(out + size * x, rows, &across[i], &down[i]);
-            else
-                interpolate_rgba(out + size * x, rows, &across[i], &down[i]);
-        }
+        for (ptrdiff_t channel = 0; channel < source->channels; channel++)
+            interpolate_batch(out[channel], x, rows + channel * source->height, across, down, count, type);
+        x += count * WARPED;
     }
     return x;
 }
 
-static int interpolate(uint8_t *out, const WarpSource *source, const WarpLine *line, int x, int pixels,
+static int interpolate(void *const *out, const WarpSource *source, const WarpLine *line, int x, int pixels,
                        int *stride) {
     *stride = WARPED;
     if (source->type == SAMPLE_PACKED_3)
-        return interpolate_sized(out, source, line, x, pixels, 3);
-    return interpolate_sized(out, source, line, x, pixels, 4);
+        return interpolate_as(out, source, line, x, pixels, SAMPLE_PACKED_3);
+    if (source->type == SAMPLE_PACKED_4)
+        return interpolate_as(out, source, line, x, pixels, SAMPLE_PACKED_4);
+    return WITH_TYPE(source->type, interpolate_as, out, source, line, x, pixels);
 }
 
-const PackedWarpLoops SIMD_TABLE(packed_warp_loops) = {interpolate};
+#ifdef BUILD_AVX512
+const BilinearLoops SIMD_TABLE(bilinear_loops) = {interpolate}; /* its permutes serve planes better */
+#else
+const BilinearLoops SIMD_TABLE(bilinear_loops) = {interpolate, .suits_planes = true};
+#endif
 
 #else
-const PackedWarpLoops SIMD_TABLE(packed_warp_loops) = {0};
+const BilinearLoops SIMD_TABLE(bilinear_loops) = {0};
 #endif
