@@ -175,13 +175,22 @@ static Reach reach_of(Graph *graph, const MixAxis *axis) {
     return (Reach){.first = first, .last = last};
 }
 
+static bool is_plain_axis(const MixAxis *axis, int cells) {
+    return axis->cells == cells && axis->stride == 1 && axis->dilation == 1 && axis->spread == 1;
+}
+
+static bool is_plain_3x3(const MixAxis axes[AXIS_COUNT]) {
+    return is_plain_axis(&axes[AXIS_X], 3) && is_plain_axis(&axes[AXIS_Y], 3) &&
+           is_plain_axis(&axes[AXIS_Z], 1);
+}
+
 Node *layer_mix(Graph *graph, Node *node, const MixAxis axes[AXIS_COUNT], const LayerWeights *weights) {
     int common = common_divisor(axes[AXIS_X].stride, axes[AXIS_X].spread);
     Mix mix = {{axes[AXIS_X], axes[AXIS_Y], axes[AXIS_Z]},
                *weights,
                axes[AXIS_X].spread / common,
                axes[AXIS_X].stride / common,
-               winograd_weights(graph, axes, weights)};
+               is_plain_3x3(axes) ? winograd_weights(graph, weights) : NULL};
     Input input = input_of(node, SAMPLE_F32);
     input.edge.mode = EDGE_CONSTANT;
     Shape shape = node->shape;

@@ -15,10 +15,6 @@ enum {
     SHARED_POINT = POINTS_A_SIDE + 1,             /* all four outputs add it, so it carries the bias */
 };
 
-static bool is_plain_axis(const MixAxis *axis, int cells) {
-    return axis->cells == cells && axis->stride == 1 && axis->dilation == 1 && axis->spread == 1;
-}
-
 /* `kernel` has its cells `step` apart. */
 static float weight_at_point(const float *kernel, size_t step, int point) {
     static const double shares[POINTS_A_SIDE][KERNEL_SIDE] = {
@@ -31,10 +27,8 @@ static float weight_at_point(const float *kernel, size_t step, int point) {
     return (float)sum;
 }
 
-const LayerWeights *winograd_weights(Graph *graph, const MixAxis axes[AXIS_COUNT],
-                                     const LayerWeights *layer) {
-    if (!is_plain_axis(&axes[AXIS_X], KERNEL_SIDE) || !is_plain_axis(&axes[AXIS_Y], KERNEL_SIDE) ||
-        !is_plain_axis(&axes[AXIS_Z], 1) || int_min(layer->inputs, layer->outputs) < LEAST_CHANNELS)
+const LayerWeights *winograd_weights(Graph *graph, const LayerWeights *layer) {
+    if (int_min(layer->inputs, layer->outputs) < LEAST_CHANNELS)
         return NULL;
     LayerWeights points = *layer;
     size_t kernels = (size_t)layer->groups * layer->outputs * layer->inputs;

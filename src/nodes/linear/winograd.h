@@ -3,10 +3,11 @@
  */
 #pragma once
 
-#include "nodes/linear/layer_mix.h"
+#include "engine/graph.h"
+#include "simd/layer.h"
 
-/* The weights at the 16 points, as the cells of a layer; or NULL if the method does not fit or pay. */
-const LayerWeights *winograd_weights(Graph *graph, const MixAxis axes[AXIS_COUNT], const LayerWeights *layer);
+/* The weights at the 16 points, as the cells of a layer; or NULL if there are too few channels to gain. */
+const LayerWeights *winograd_weights(Graph *graph, const LayerWeights *layer);
 size_t winograd_scratch_size(const LayerWeights *points);
 /* Makes rows `y` and `y + 1` of `out`. Returns false if they must be made again as plain sums, because a
  * result is not finite: its differences may have turned an infinity into NaN. */
