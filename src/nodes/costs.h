@@ -32,7 +32,7 @@
 #define COST_OF_TURNING_AN_OUTPUT 7.0
 #define COST_OF_TURNING_AN_INPUT 6.0
 #define COST_OF_A_TURNED_TERM 2.0
-#define COST_OF_A_SHUFFLED_TERM 3.5  /* which needs no turning */
+#define COST_OF_A_SHUFFLED_TERM 2.9  /* which needs no turning */
 #define COST_OF_KEEPING_A_SLICE 12.0 /* a float, until a pass along z has read it */
 
 /* One Fourier transform, for each point. */
