@@ -197,10 +197,26 @@ INLINE void across_rows_as(float *out, int width, void *const *in, ptrdiff_t ste
     }
 }
 
+/* As linear interpolation needs. The CPU follows two rows by itself. */
+INLINE void across_two_rows(float *out, int width, const void *upper, const void *lower, const float *weights,
+                            SampleType type) {
+    const float first = weights[0], second = weights[1];
+    for (ptrdiff_t x = 0; x < width; x += WIDE * LANES) {
+        Floats sums[WIDE];
+        UNROLLED
+        for (int v = 0; v < WIDE; v++)
+            sums[v] = first * load_samples(upper, x + v * LANES, type) +
+                      second * load_samples(lower, x + v * LANES, type);
+        store_vectors(out + x, sums, WIDE);
+    }
+}
+
 static void across_rows(float *out, int width, void *const *in, ptrdiff_t step, SampleType type,
                         const float *weights, int taps) {
     if (taps > LONGEST_PLAIN_SUM)
         window((void *[]){out}, width, 1, in, type, &(Taps){weights, 1, 1, taps, 0, 1, step, (int[]){0}});
+    else if (taps == 2)
+        WITH_TYPE(type, across_two_rows, out, width, in[0], in[step], weights);
     else
         WITH_TYPE(type, across_rows_as, out, width, in, step, weights, taps);
 }

@@ -110,7 +110,11 @@ static int narrow(void *out, const float *in, int count, float scale, SampleType
 
 static int count_within(const float *in, int count, float low, float high) {
     Ints counts = {0};
-    for (int x = 0; x < count; x += LANES)
+    int x = 0;
+#pragma GCC unroll 4
+    for (; x + LANES <= count; x += LANES)
+        counts -= (load(in + x) >= low) & (load(in + x) <= high);
+    if (x < count)
         counts -= (load(in + x) >= low) & (load(in + x) <= high) & (lane_numbers() < count - x);
     int total = 0;
     for (int i = 0; i < LANES; i++)
