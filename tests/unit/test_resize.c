@@ -130,12 +130,21 @@ static void nan_reaches_only_its_taps(void **state) {
         assert_int_equal(!!isnan(*picture_at(got, x, y, z, c)), x >= 29 && x <= 33 && y >= 38 && y <= 42);
 }
 
+/* Widening it first would pass the limit on a page's pixels. */
+static void a_tall_strip_becomes_a_wide_one(void **state) {
+    (void)state;
+    Picture tall = picture_noise(picture_shape(1, 140001, 1, 1, SAMPLE_U8));
+    Picture wide = picture_new(picture_shape(140001, 1, 1, 1, SAMPLE_U8));
+    FOR_EACH_SAMPLE (wide)
+        *picture_at(wide, x, y, z, c) = tall.values[70000];
+    assert_gives("resize 140001x1 nearest", tall, wide, 0);
+}
+
 int main(void) {
     const struct CMUnitTest tests[] = {
-        PICTURE_TEST(every_method_both_ways),
-        PICTURE_TEST(sizes),
-        PICTURE_TEST(cover_crops_about_the_centre),
-        PICTURE_TEST(nan_reaches_only_its_taps),
+        PICTURE_TEST(every_method_both_ways),          PICTURE_TEST(sizes),
+        PICTURE_TEST(cover_crops_about_the_centre),    PICTURE_TEST(nan_reaches_only_its_taps),
+        PICTURE_TEST(a_tall_strip_becomes_a_wide_one),
     };
     return RUN_PICTURE_TESTS(tests);
 }

@@ -150,12 +150,19 @@ static const Axis *cheapest_order(const AxisWeights *tables, const Node *node) {
 
 static Node *resized(Graph *graph, Node *node, const Resize *resize, bool picks) {
     AxisWeights tables[AXIS_COUNT] = {0};
+    bool grows[AXIS_COUNT] = {0};
     for (Axis axis = AXIS_X; axis < AXIS_COUNT; axis++) {
-        if (picks || keeps_scale(resize->axes[axis]))
-            node = picked(graph, node, resize, axis);
-        else
+        if (!picks && !keeps_scale(resize->axes[axis]))
             tables[axis] = table_along(graph, resize, axis);
+        else if (resize->kept[axis] > shape_length(node->shape, axis))
+            grows[axis] = true;
+        else
+            node = picked(graph, node, resize, axis);
     }
+    /* These come last, so that no image on the way is larger than both the input and the result. */
+    for (Axis axis = AXIS_X; axis < AXIS_COUNT; axis++)
+        if (grows[axis])
+            node = picked(graph, node, resize, axis);
     const Axis *order = cheapest_order(tables, node);
     for (const Axis *axis = order; axis < order + AXIS_COUNT; axis++)
         if (tables[*axis].length > 0)
@@ -238,7 +245,8 @@ static ResizeMethod method_of(const Stage *stage, Image image) {
     return stage->filter->variant == RESIZE ? BILINEAR : LANCZOS;
 }
 
-/* After a decoder has shrunk the image: the stored pixels that one pixel spans, negative if they run backwards. */
+/* After a decoder has shrunk the image: the stored pixels that one pixel spans, negative if they run
+ * backwards. */
 static double decoder_step(const Placement *placement, Axis axis) {
     const double *direction = axis == AXIS_X ? placement->across : placement->down;
     return direction[0] + direction[1];
