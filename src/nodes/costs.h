@@ -24,7 +24,7 @@
 
 /* From bytes to bytes, in whole numbers. */
 #define COST_OF_A_BYTE_TAP 0.3F
-#define COST_OF_A_RESAMPLED_PAIR 6.0F /* of taps, for a pixel of three channels */
+#define COST_OF_A_RESAMPLED_PAIR 2.0F /* of taps */
 #define COST_OF_WEIGHTING 8.0F        /* a sample by alpha, and dividing its sum again */
 #define COST_OF_A_RUNNING_BOX 10.0F
 

@@ -32,6 +32,15 @@ typedef struct {
     int pairs, bits;
 } ByteTaps;
 
+/* The same for gray rows, where one load and one shuffle fetch a pair of taps for GRAY_NEIGHBOURS outputs. So
+ * their first taps may be at most GRAY_SPREAD apart. */
+enum { GRAY_NEIGHBOURS = 4, GRAY_SPREAD = 6, SPARE_GRAY_OUTPUTS = 16 };
+
+typedef struct {
+    ByteTaps taps;   /* with the first pair of every output, then the second, and so on */
+    ptrdiff_t pitch; /* the outputs, and the spare ones */
+} GrayTaps;
+
 /* Resampling keeps this many bits after the point between its passes, which leaves room for overshoot. */
 enum { RESAMPLED_BITS = 6, RESAMPLED_ROWS = 4 };
 
@@ -51,6 +60,8 @@ typedef struct {
      * and start at the input `origin`. */
     void (*resample_along)(void *const *out, int pixels, const int16_t *sums, ptrdiff_t pitch, int origin,
                            const ByteTaps *taps, int index);
+    void (*resample_gray)(void *const *out, int pixels, const int16_t *sums, ptrdiff_t pitch, int origin,
+                          const GrayTaps *taps, int index);
     void (*look_up)(uint8_t *out, const uint8_t *in, int count, const uint8_t table[256]);
 } ByteLoops;
 

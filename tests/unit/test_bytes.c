@@ -57,13 +57,15 @@ static void small_kernels(void **state) {
 static void resizes(void **state) {
     (void)state;
     static const char *const methods[] = {"bilinear", "bilinear antialias=no", "area", "bicubic", "lanczos"};
-    for (int round = 0; round < 30; round++) {
-        Picture in = bytes(random_int(20, 300), random_int(20, 70), 3);
+    for (int round = 0; round < 50; round++) {
+        Picture in = bytes(random_int(20, 300), random_int(20, 70), round % 2 ? 3 : 1);
         const char *pipeline =
-            text_of("resize %d%%x%d%% %s", random_int(30, 95), random_int(30, 250), methods[round % 5]);
+            text_of("resize %d%%x%d%% %s", random_int(30, 150), random_int(30, 250), methods[round % 5]);
         assert_agrees(pipeline, in, allowed, "");
     }
     assert_agrees("crop 90x40+3+1 | resize 37%", bytes(99, 44, 3), allowed, "whole numbers");
+    assert_agrees("resize 50%", bytes(334, 44, 1), allowed, "whole numbers");
+    assert_agrees("resize 130% | crop 90x40+5+1", bytes(99, 44, 1), allowed, "whole numbers");
 }
 
 static void warps(void **state) {

@@ -1,7 +1,9 @@
-/* Resampling of packed RGB. A few output rows at a time are summed down the columns, and then along the rows.
+/* Resampling of packed RGB, or of gray. A few output rows at a time are summed down the columns, and then
+ * along the rows.
  */
 #include <math.h>
 #include <stdlib.h>
+#include <string.h>
 
 #include "nodes/bytes/passes.h"
 #include "nodes/bytes/sums.h"
@@ -10,7 +12,7 @@
 #include "simd/bytes.h"
 
 /* With more bits or more gain, a sum along a row could overflow 32 bits. */
-enum { MOST_BITS = 16, CHANNELS = 3 };
+enum { MOST_BITS = 16 };
 static const double most_gain = 1.6;
 
 typedef struct {
@@ -18,6 +20,7 @@ typedef struct {
     const Node *last;
     ResizePasses passes;
     ByteTaps down, along;
+    GrayTaps gray; /* `along` again, for one channel */
 } Resize;
 
 /* Of all the outputs along one axis. */
@@ -86,9 +89,29 @@ static Worst round_taps(Graph *graph, ByteTaps *taps, const Node *pass, Axis axi
     return worst;
 }
 
+static bool suits_gray_loop(const ByteTaps *along, int length) {
+    for (int i = 0; i < length; i++)
+        if (along->first[int_min(i + GRAY_NEIGHBOURS, length) - 1] - along->first[i] > GRAY_SPREAD)
+            return false;
+    return true;
+}
+
+static GrayTaps gray_taps(Graph *graph, const ByteTaps *along, int length) {
+    ptrdiff_t pitch = length + SPARE_GRAY_OUTPUTS;
+    int *first = graph_alloc(graph, (size_t)pitch, sizeof *first);
+    int16_t(*weights)[2] = graph_alloc(graph, (size_t)pitch * along->pairs, sizeof *weights);
+    for (int i = 0; i < pitch; i++)
+        first[i] = along->first[int_min(i, length - 1)];
+    for (ptrdiff_t i = 0; i < length; i++)
+        for (int k = 0; k < along->pairs; k++)
+            memcpy(weights[k * pitch + i], along->weights[i * along->pairs + k], sizeof *weights);
+    return (GrayTaps){{first, (const void *)weights, along->pairs, along->bits}, pitch};
+}
+
 /* Numbers in a row of sums for that many outputs. It has room for the taps of no weight. */
 static size_t sums_pitch(const Resize *resize, int inputs) {
-    return size_round_up(CHANNELS * ((size_t)inputs + 2 * (size_t)resize->along.pairs) + ROW_BLOCK,
+    return size_round_up(resize->last->shape.channels * ((size_t)inputs + 2 * (size_t)resize->along.pairs) +
+                             ROW_BLOCK,
                          ROW_BLOCK);
 }
 
@@ -104,6 +127,7 @@ static void compute_resize(const Node *node, const Tile *in, const Tile *out, vo
     const Resampling *down = resize->passes.down->params;
     const ByteLoops *loops = byte_loops();
     ptrdiff_t pitch = (ptrdiff_t)sums_pitch(resize, in->width);
+    int channels = resize->last->shape.channels;
     int16_t *sums = scratch;
     for (int top = 0; top < out->height; top += RESAMPLED_ROWS) {
         /* In a short last block, the spare rows repeat the last one. */
@@ -111,11 +135,14 @@ static void compute_resize(const Node *node, const Tile *in, const Tile *out, vo
         for (int i = 0; i < RESAMPLED_ROWS; i++) {
             int y = int_min(top + i, out->height - 1), index = out->y + y;
             rows[i] = out->rows[y];
-            loops->resample_down(sums + i * pitch, CHANNELS * in->width,
+            loops->resample_down(sums + i * pitch, channels * in->width,
                                  in->rows + down->first[index] - in->y, count_at(down, index), &resize->down,
                                  index);
         }
-        loops->resample_along(rows, out->width, sums, pitch, in->x, &resize->along, out->x);
+        if (channels == 1)
+            loops->resample_gray(rows, out->width, sums, pitch, in->x, &resize->gray, out->x);
+        else
+            loops->resample_along(rows, out->width, sums, pitch, in->x, &resize->along, out->x);
     }
 }
 
@@ -127,14 +154,15 @@ static Node *build_resize(Graph *graph, const ByteSum *sum, Node *bytes) {
     float widening = (float)bytes->shape.width / (float)node->shape.width;
     node->scratch_size = resize_scratch;
     node->rows_at_once = RESAMPLED_ROWS;
-    node->cost =
-        COST_OF_A_RESAMPLED_PAIR * (widening * (float)resize->down.pairs + (float)resize->along.pairs);
+    node->cost = COST_OF_A_RESAMPLED_PAIR * (float)resize->last->shape.channels *
+                 (widening * (float)resize->down.pairs + (float)resize->along.pairs);
     return node;
 }
 
 const ByteSum *byte_resize_of(Graph *graph, const Node *last) {
     Resize resize = {.last = last};
-    if (last->shape.channels != CHANNELS || !find_resize_passes(last, &resize.passes) ||
+    bool is_gray = last->shape.channels == 1;
+    if (!(is_gray || last->shape.channels == 3) || !find_resize_passes(last, &resize.passes) ||
         resize.passes.input->shape.type != SAMPLE_U8)
         return NULL;
     Worst down = round_taps(graph, &resize.down, resize.passes.down, AXIS_Y);
@@ -144,6 +172,10 @@ const ByteSum *byte_resize_of(Graph *graph, const Node *last) {
                    UINT8_MAX * down.gain * along.error;
     if (!(error <= byte_tolerance) || down.gain > most_gain || along.gain > most_gain)
         return NULL;
-    resize.sum = (ByteSum){resize.passes.input, true, resize.passes.overshoots, build_resize};
+    if (is_gray && !suits_gray_loop(&resize.along, last->shape.width))
+        return NULL;
+    if (is_gray)
+        resize.gray = gray_taps(graph, &resize.along, last->shape.width);
+    resize.sum = (ByteSum){resize.passes.input, !is_gray, resize.passes.overshoots, build_resize};
     return graph_copy(graph, &resize, sizeof resize);
 }

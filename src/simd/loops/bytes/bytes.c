@@ -240,6 +240,60 @@ static void resample_along(void *const *out, int pixels, const int16_t *sums, pt
         resample_along_by(out, pixels, sums, pitch, origin, *taps, index, taps->pairs);
 }
 
+/* Eight outputs from `index` on, in each row. */
+INLINE void sum_gray(Whole totals[RESAMPLED_ROWS], const int16_t *sums, ptrdiff_t pitch, int origin,
+                     GrayTaps gray, ptrdiff_t index, int pairs) {
+    const int dropped = gray.taps.bits + RESAMPLED_BITS, *first = gray.taps.first + index;
+    Whole own = whole_at(first), offsets = _mm256_sub_epi32(own, _mm256_shuffle_epi32(own, 0));
+    /* A pair is the four bytes from twice its offset on. */
+    Whole spread =
+        _mm256_shuffle_epi8(offsets, IN_BOTH_HALVES(0, 0, 0, 0, 4, 4, 4, 4, 8, 8, 8, 8, 12, 12, 12, 12));
+    Whole picks = _mm256_add_epi8(_mm256_add_epi8(spread, spread), _mm256_set1_epi32(0x03020100));
+    const int16_t *low = sums + (first[0] - origin), *high = sums + (first[GRAY_NEIGHBOURS] - origin);
+    UNROLLED
+    for (int r = 0; r < RESAMPLED_ROWS; r++)
+        totals[r] = _mm256_set1_epi32(1 << (dropped - 1));
+    for (ptrdiff_t k = 0; k < pairs; k++, low += 2, high += 2) {
+        Whole weights = whole_at(gray.taps.weights + k * gray.pitch + index);
+        UNROLLED
+        for (ptrdiff_t r = 0; r < RESAMPLED_ROWS; r++) {
+            Whole both =
+                _mm256_loadu2_m128i((const void *)(high + r * pitch), (const void *)(low + r * pitch));
+            totals[r] =
+                _mm256_add_epi32(totals[r], _mm256_madd_epi16(_mm256_shuffle_epi8(both, picks), weights));
+        }
+    }
+    UNROLLED
+    for (int r = 0; r < RESAMPLED_ROWS; r++)
+        totals[r] = _mm256_sra_epi32(totals[r], _mm_cvtsi32_si128(dropped));
+}
+
+INLINE void resample_gray_by(void *const *out, int pixels, const int16_t *sums, ptrdiff_t pitch, int origin,
+                             GrayTaps gray, int index, int pairs) {
+    const Whole order = _mm256_setr_epi32(0, 4, 1, 5, 2, 6, 3, 7);
+    uint8_t *rows[RESAMPLED_ROWS] = {out[0], out[1], out[2], out[3]};
+    for (ptrdiff_t x = 0; x < pixels; x += WORDS) {
+        Whole left[RESAMPLED_ROWS], right[RESAMPLED_ROWS];
+        sum_gray(left, sums, pitch, origin, gray, index + x, pairs);
+        sum_gray(right, sums, pitch, origin, gray, index + x + WORDS / 2, pairs);
+        UNROLLED
+        for (int r = 0; r < RESAMPLED_ROWS; r += 2) {
+            Whole bytes = _mm256_packus_epi16(_mm256_packs_epi32(left[r], right[r]),
+                                              _mm256_packs_epi32(left[r + 1], right[r + 1]));
+            _mm256_storeu2_m128i((void *)(rows[r + 1] + x), (void *)(rows[r] + x),
+                                 _mm256_permutevar8x32_epi32(bytes, order));
+        }
+    }
+}
+
+static void resample_gray(void *const *out, int pixels, const int16_t *sums, ptrdiff_t pitch, int origin,
+                          const GrayTaps *gray, int index) {
+    if (gray->taps.pairs == 1)
+        resample_gray_by(out, pixels, sums, pitch, origin, *gray, index, 1);
+    else
+        resample_gray_by(out, pixels, sums, pitch, origin, *gray, index, gray->taps.pairs);
+}
+
 /* A shuffle looks up 16 entries, and gives 0 for a negative index. Lowering the indices by 16 at each step, a
  * byte takes an entry from every part of its half of the table up to its own. Each part is stored as its
  * difference from the one before, by exclusive or, so those combine to the byte's own entry. */
@@ -264,7 +318,8 @@ static void look_up(uint8_t *out, const uint8_t *in, int count, const uint8_t ta
     }
 }
 
-const ByteLoops SIMD_TABLE(byte_loops) = {blur_down, blur_along, resample_down, resample_along, look_up};
+const ByteLoops SIMD_TABLE(byte_loops) = {blur_down,      blur_along,    resample_down,
+                                          resample_along, resample_gray, look_up};
 
 #else
 const ByteLoops SIMD_TABLE(byte_loops) = {0};
