@@ -6,6 +6,7 @@ import subprocess
 from timing import ENVIRONMENT, option_parser, run, scratch_folder
 
 WIDTH, HEIGHT = 4000, 2000
+PLAIN_BYTES = ["-d", "8", "-z", "none"]
 
 MASKS = {
     "blobs": "expr 'sin(x / 9 + 2 * sin(y / 23)) + sin(y / 11 + 2 * sin(x / 29)) > 0.7 ? 255 : 0'",
@@ -39,9 +40,9 @@ def main() -> None:
         for height in (HEIGHT, 10 * HEIGHT):
             canvas = f"channel 0 | crop 1x1 | resize {WIDTH}x{height} nearest"
             seeds = "expr 'x % 100 == 50 && y % 100 == 50 ? 1 + (x + 3 * y) / 100 % 200 : 0' | expr 'floor(v)'"
-            run(options.imfilt, f"{canvas} | {seeds}", options.photo, "-z", "none", "-o", "seeds.tif")
+            run(options.imfilt, f"{canvas} | {seeds}", options.photo, *PLAIN_BYTES, "-o", "seeds.tif")
             for mask, formula in MASKS.items():
-                run(options.imfilt, f"{canvas} | {formula}", options.photo, "-z", "none", "-o", "mask.tif")
+                run(options.imfilt, f"{canvas} | {formula}", options.photo, *PLAIN_BYTES, "-o", "mask.tif")
                 for pipeline, output in PIPELINES.items():
                     words = [options.imfilt, "--quiet", "-z", "none", pipeline, "mask.tif", "-o", output]
                     cells[pipeline, mask].append(time_and_memory(words, options.runs))
