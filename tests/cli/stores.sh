@@ -62,13 +62,20 @@ test_a_level_cannot_lie_outside_its_store() {
 
 test_chunks_and_threads_change_no_sample() {
     set_scene
-    for pipeline in "$job" 'normalize' 'threshold 50% | label' 'resize 70%' 'rotate 90 | median 3' 'project max'; do
+    for pipeline in "$job" 'normalize' 'threshold 50% | label' 'rotate 90 | median 3' 'project max'; do
         imfilt "$pipeline" in.tif -o wanted.tif
         imfilt -j 1 "$pipeline" in.zarr -o one.zarr
         imfilt -j 5 "$pipeline" in.zarr -o five.zarr
         diff -r one.zarr five.zarr
         expect 0 imfilt 'compare wanted.tif max=0' one.zarr
     done
+    # From one 8-bit file to another a resize sums in whole numbers, and so may round otherwise than in a store.
+    imfilt -d float 'resize 70%' in.tif -o wanted.tif
+    for threads in 1 5; do
+        imfilt -j "$threads" -d float 'resize 70%' in.zarr -o "resized$threads.zarr"
+    done
+    diff -r resized1.zarr resized5.zarr
+    expect 0 imfilt 'compare wanted.tif max=0' resized1.zarr
 }
 
 test_a_limit_on_memory_makes_boxes() {
