@@ -49,8 +49,8 @@ typedef struct {
     void (*count_tones)(uint32_t *bins, const void *in, int first, int count, float scale, SampleType type);
     /* from + (to - from) * share */
     void (*blend)(float *out, const float *from, const float *to, float share, int count);
-    /* `curves` has a pair for each bin: its value, and its rise across the tile, of which sample x lies at `shares[x]`.
-     * Writes exactly `count` samples from `first` on. */
+    /* `curves` has a pair for each bin: its value, and its rise across the tile, of which sample x lies at
+     * `shares[x]`. Writes exactly `count` samples from `first` on. */
     void (*map_tones)(float *out, const void *in, int first, int count, const float *curves, float scale,
                       const float *shares, SampleType type);
 } DetailLoops;

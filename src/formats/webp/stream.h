@@ -5,7 +5,7 @@
 #include "formats/webp/survey.h"
 
 typedef struct {
-    bool shrinks; /* to the size of the output */
+    bool shrinks;            /* to the size of the output */
     bool uses_second_thread; /* to make pixels while the first parses; then no row is ready before the last */
 } WebpMethod;
 

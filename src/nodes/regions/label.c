@@ -15,12 +15,12 @@
 #include "nodes/regions/regions.h"
 #include "simd/regions.h"
 
-/* Each row has a slot for every streak that it could hold. Most are never touched, and so take no real memory.
- * The slots of several rows are woven together, so that those which are touched share their pages. */
+/* Each row has a slot for every streak that it could hold. Most are never touched, and so take no real
+ * memory. The slots of several rows are woven together, so that those which are touched share their pages. */
 enum { WOVEN_ROWS = 8 };
 
-/* A slot holds 0 or ROOT | area for a root, BACKGROUND, or its parent's index + 1; and in the end, the streak's
- * label. region_check_count() keeps indices and areas clear of the ROOT bit and of the two marks. */
+/* A slot holds 0 or ROOT | area for a root, BACKGROUND, or its parent's index + 1; and in the end, the
+ * streak's label. region_check_count() keeps indices and areas clear of the ROOT bit and of the two marks. */
 #define ROOT 0x80000000U
 #define DROPPED 0xfffffffeU
 #define BACKGROUND 0xffffffffU
@@ -238,7 +238,8 @@ static void compute_painting(const Node *node, const Tile *in, const Tile *out, 
     for (int y = 0; y < out->height; y++) {
         size_t row = row_number(labels, out->y + y, out->z);
         region_loops()->paint(out->rows[y], ends_of(labels, ledger_memory(in), row),
-                              slots_of(labels, ledger_memory(in)) + slot_index(labels, row, 0), WOVEN_ROWS, labels->width);
+                              slots_of(labels, ledger_memory(in)) + slot_index(labels, row, 0), WOVEN_ROWS,
+                              labels->width);
     }
 }
 

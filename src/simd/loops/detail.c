@@ -267,8 +267,8 @@ static void blend(float *out, const float *from, const float *to, float share, i
 
 typedef uint64_t Pairs __attribute__((vector_size(VECTOR_BYTES)));
 
-/* One load fetches a bin's value and rise. This gives them for two lanes in every four, from `first` on. Bins come
- * from `bytes`, if there are any. */
+/* One load fetches a bin's value and rise. This gives them for two lanes in every four, from `first` on. Bins
+ * come from `bytes`, if there are any. */
 INLINE Floats pairs_at(const float *curves, const uint8_t *bytes, Ints bins, int first) {
     Pairs pairs = {0};
     UNROLLED

@@ -1,5 +1,5 @@
-/* Splits two vectors into their even and odd lanes, and weaves those together again. The shuffles stay within 16
- * bytes, so each four lanes of a result are two from the first vector, and then two from the second. */
+/* Splits two vectors into their even and odd lanes, and weaves those together again. The shuffles stay within
+ * 16 bytes, so each four lanes of a result are two from the first vector, and then two from the second. */
 #pragma once
 
 #include "simd/loops/vector.h"
