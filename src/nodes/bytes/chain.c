@@ -1,5 +1,7 @@
 #include "nodes/bytes/bytes.h"
 
+#include <assert.h>
+
 #include "nodes/bytes/hiding.h"
 #include "nodes/bytes/sums.h"
 #include "nodes/bytes/table.h"
@@ -125,8 +127,10 @@ static Node *link_again(Graph *graph, const Chain *chain, Link link, Node *bytes
         return move_again(graph, link.last, bytes);
     if (link.kind == LINK_HIDES)
         return hiding_on_packed(graph, bytes, link.level);
-    if (link.kind == LINK_SUMS)
+    if (link.kind == LINK_SUMS) {
+        assert(chain->sum);
         return chain->sum->build(graph, chain->sum, bytes);
+    }
     Node *node = graph_node_again(graph, link.last);
     node->inputs->node = bytes;
     node->inputs->type = bytes->shape.type;
