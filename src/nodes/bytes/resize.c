@@ -98,10 +98,8 @@ static bool suits_gray_loop(const ByteTaps *along, int length) {
 
 static GrayTaps gray_taps(Graph *graph, const ByteTaps *along, int length) {
     ptrdiff_t pitch = length + SPARE_GRAY_OUTPUTS;
-    int *first = graph_alloc(graph, (size_t)pitch, sizeof *first);
+    const int *first = resample_padded_firsts(graph, along->first, length, pitch);
     int16_t(*weights)[2] = graph_alloc(graph, (size_t)pitch * along->pairs, sizeof *weights);
-    for (int i = 0; i < pitch; i++)
-        first[i] = along->first[int_min(i, length - 1)];
     for (ptrdiff_t i = 0; i < length; i++)
         for (int k = 0; k < along->pairs; k++)
             memcpy(weights[k * pitch + i], along->weights[i * along->pairs + k], sizeof *weights);

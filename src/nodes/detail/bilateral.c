@@ -11,21 +11,6 @@ Likeness likeness_of(const Input *input, double divisor, bool skips_nan) {
     return (Likeness){(float)fmin(M_LOG2E / divisor, FLT_MAX), bounds.magnitude < 1e18, skips_nan};
 }
 
-enum { TILE_WIDTH = 512, TILE_HEIGHT = 64 };
-
-typedef struct {
-    Bilateral bilateral; /* first, for whoever reads the parameters of a NODE_BILATERAL */
-    Pairs pairs;
-} Ellipse;
-
-static size_t bilateral_scratch(const Node *node, int width, int height) {
-    return pairs_scratch(&((const Ellipse *)node->params)->pairs, node->shape.channels, width, height);
-}
-
-static void compute_bilateral(const Node *node, const Tile *in, const Tile *out, void *scratch) {
-    pairs_mean(&((const Ellipse *)node->params)->pairs, in, out, scratch);
-}
-
 static Pairs pairs_of(Graph *graph, const Bilateral *bilateral, const int radius[AXIS_COUNT]) {
     PairOffset *offsets = graph_alloc(graph, bilateral->count / 2, sizeof *offsets);
     Pairs pairs = {
@@ -62,15 +47,10 @@ Node *detail_bilateral(Graph *graph, Node *node, const Footprint *footprint, con
         if (reach <= 1 + 1e-12)
             bilateral.cells[bilateral.count++] = cell;
     }
-    Ellipse ellipse = {bilateral, pairs_of(graph, &bilateral, radius)};
-    Node *result = graph_node(graph, "bilateral", footprint_shape(footprint, node, SAMPLE_F32),
-                              compute_bilateral, graph_copy(graph, &ellipse, sizeof ellipse), 1, &input);
+    PairedMean mean = {{.bilateral = bilateral}, pairs_of(graph, &bilateral, radius)};
+    Node *result =
+        pairs_node(graph, "bilateral", footprint_shape(footprint, node, SAMPLE_F32), &input, &mean);
     result->kind = skips_nan ? NODE_OTHER : NODE_BILATERAL;
-    result->scratch_size = bilateral_scratch;
-    result->block_width = TILE_WIDTH;
-    result->block_height = TILE_HEIGHT;
     result->cost = COST_OF_A_BILATERAL_TERM * (float)bilateral.count;
-    if (bilateral.likeness.is_tame)
-        node_set_gain(result, 1);
     return result;
 }

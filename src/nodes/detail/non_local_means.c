@@ -3,21 +3,6 @@
 #include "nodes/detail/detail.h"
 #include "nodes/detail/pairs.h"
 
-enum { TILE_WIDTH = 512, TILE_HEIGHT = 64 };
-
-typedef struct {
-    Means means; /* first, for whoever reads the parameters of a NODE_MEANS */
-    Pairs pairs;
-} Search;
-
-static size_t means_scratch(const Node *node, int width, int height) {
-    return pairs_scratch(&((const Search *)node->params)->pairs, node->shape.channels, width, height);
-}
-
-static void compute_means(const Node *node, const Tile *in, const Tile *out, void *scratch) {
-    pairs_mean(&((const Search *)node->params)->pairs, in, out, scratch);
-}
-
 static Pairs pairs_of(Graph *graph, const Means *means, size_t cells) {
     const int *radius = means->radius;
     PairOffset *offsets = graph_alloc(graph, cells / 2, sizeof *offsets);
@@ -37,8 +22,8 @@ static Pairs pairs_of(Graph *graph, const Means *means, size_t cells) {
 Node *detail_non_local_means(Graph *graph, Node *node, const Footprint *footprint,
                              const int patch[AXIS_COUNT], double strength, bool skips_nan) {
     Input input = footprint_input(footprint, node, SAMPLE_F32);
-    Search *search = graph_alloc(graph, 1, sizeof *search);
-    Means *means = &search->means;
+    PairedMean mean = {0};
+    Means *means = &mean.definition.means;
     double samples = node->shape.channels;
     size_t cells = 1;
     for (Axis axis = AXIS_X; axis < AXIS_COUNT; axis++) {
@@ -48,15 +33,10 @@ Node *detail_non_local_means(Graph *graph, Node *node, const Footprint *footprin
         cells = size_mul(cells, 2 * (size_t)means->radius[axis] + 1);
     }
     means->likeness = likeness_of(&input, samples * strength * strength, skips_nan);
-    search->pairs = pairs_of(graph, means, cells);
-    Node *result = graph_node(graph, "non-local means", footprint_shape(footprint, node, SAMPLE_F32),
-                              compute_means, search, 1, &input);
+    mean.pairs = pairs_of(graph, means, cells);
+    Node *result =
+        pairs_node(graph, "non-local means", footprint_shape(footprint, node, SAMPLE_F32), &input, &mean);
     result->kind = skips_nan ? NODE_OTHER : NODE_MEANS;
-    result->scratch_size = means_scratch;
-    result->block_width = TILE_WIDTH;
-    result->block_height = TILE_HEIGHT;
     result->cost = COST_OF_COMPARING_PATCHES * (float)cells;
-    if (means->likeness.is_tame)
-        node_set_gain(result, 1);
     return result;
 }

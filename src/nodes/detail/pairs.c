@@ -56,8 +56,12 @@ static size_t lay_out(Work *work, int channels, int width, int height, char *scr
     return size_add(end, ROW_SLACK * sizeof(float));
 }
 
-size_t pairs_scratch(const Pairs *pairs, int channels, int width, int height) {
-    return lay_out(&(Work){pairs}, channels, width, height, NULL);
+static const Pairs *pairs_of(const Node *node) {
+    return &((const PairedMean *)node->params)->pairs;
+}
+
+static size_t pairs_scratch(const Node *node, int width, int height) {
+    return lay_out(&(Work){pairs_of(node)}, node->shape.channels, width, height, NULL);
 }
 
 static void scan_row(const Work *work, Scan *scan, float *out) {
@@ -172,7 +176,8 @@ static void add_batch(const Work *work, const PairOffset *offsets, int count) {
     }
 }
 
-void pairs_mean(const Pairs *pairs, const Tile *in, const Tile *out, void *scratch) {
+static void compute_mean(const Node *node, const Tile *in, const Tile *out, void *scratch) {
+    const Pairs *pairs = pairs_of(node);
     Work work = {pairs, detail_loops(), in, out};
     memset(scratch, 0, lay_out(&work, out->channels, out->width, out->height, scratch));
     int patch_rows = pairs->patch[AXIS_Y];
@@ -186,4 +191,16 @@ void pairs_mean(const Pairs *pairs, const Tile *in, const Tile *out, void *scrat
         work.loops->end_means(
             out->rows[i], (float *)centres[i / out->height * in->height + i % out->height] + column,
             work.sums + i * work.pitch, totals_of(&work, i / out->height, i % out->height), out->width);
+}
+
+Node *pairs_node(Graph *graph, const char *name, Shape shape, const Input *input, const PairedMean *mean) {
+    enum { TILE_WIDTH = 512, TILE_HEIGHT = 64 };
+    Node *node =
+        graph_node(graph, name, shape, compute_mean, graph_copy(graph, mean, sizeof *mean), 1, input);
+    node->scratch_size = pairs_scratch;
+    node->block_width = TILE_WIDTH;
+    node->block_height = TILE_HEIGHT;
+    if (mean->pairs.likeness.is_tame)
+        node_set_gain(node, 1);
+    return node;
 }

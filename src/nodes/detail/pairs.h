@@ -2,8 +2,7 @@
  * as alike from either end, so one map of weights serves an offset and its opposite. */
 #pragma once
 
-#include "nodes/footprint.h"
-#include "simd/detail.h"
+#include "nodes/detail/detail.h"
 
 typedef struct {
     int at[AXIS_COUNT];
@@ -26,5 +25,14 @@ static inline bool pair_leads(const int at[AXIS_COUNT]) {
     return at[AXIS_Y] != 0 ? at[AXIS_Y] > 0 : at[AXIS_X] > 0;
 }
 
-size_t pairs_scratch(const Pairs *pairs, int channels, int width, int height);
-void pairs_mean(const Pairs *pairs, const Tile *in, const Tile *out, void *scratch);
+typedef struct {
+    /* First, for whoever reads the parameters of a NODE_BILATERAL or a NODE_MEANS. */
+    union {
+        Bilateral bilateral;
+        Means means;
+    } definition;
+    Pairs pairs;
+} PairedMean;
+
+/* The caller sets its kind and its cost. */
+Node *pairs_node(Graph *graph, const char *name, Shape shape, const Input *input, const PairedMean *mean);

@@ -147,6 +147,7 @@ static void compute_mix(const Node *node, const Tile *in, const Tile *out, void 
     find_meetings(&work, AXIS_X, out->x, in->x);
     find_meetings(&work, AXIS_Z, out->z, in->z);
     for (int y = 0; y < out->height; y++) {
+        /* Rows go in pairs where they can. A pair that fails, and a last odd row, are summed directly. */
         bool starts_pair = mix->points && y % 2 == 0 && y + 1 < out->height;
         if (starts_pair && winograd_mix_rows(mix->points, in, out, y, work.scratch + work.layout.points_at)) {
             y++;

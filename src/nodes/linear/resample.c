@@ -71,6 +71,13 @@ static bool taps_are_nearby(const AxisWeights *table, SampleType type) {
     return true;
 }
 
+const int *resample_padded_firsts(Graph *graph, const int *first, int length, ptrdiff_t padded) {
+    int *copy = graph_alloc(graph, (size_t)padded, sizeof *copy);
+    for (int i = 0; i < padded; i++)
+        copy[i] = first[int_min(i, length - 1)];
+    return copy;
+}
+
 /* The parameters of a pass with nearby taps. */
 typedef struct {
     Resampling resampling; /* first, since that is what others take the parameters for */
@@ -81,14 +88,11 @@ static NearbyTaps nearby_taps(Graph *graph, const AxisWeights *table) {
     NearbyTaps taps = {.pitch = table->length + 2 * NEARBY_OUTPUTS};
     for (int i = 0; i < table->length; i++)
         taps.taps = int_max(taps.taps, table->last[i] - table->first[i] + 1);
-    int *first = graph_alloc(graph, (size_t)taps.pitch, sizeof *first);
     float *weights = graph_alloc(graph, (size_t)taps.pitch * taps.taps, sizeof *weights);
-    for (int i = 0; i < taps.pitch; i++)
-        first[i] = table->first[int_min(i, table->length - 1)];
     for (int i = 0; i < table->length; i++)
         for (int tap = 0; tap <= table->last[i] - table->first[i]; tap++)
             weights[tap * taps.pitch + i] = table->weights[(size_t)i * table->pitch + tap];
-    taps.first = first;
+    taps.first = resample_padded_firsts(graph, table->first, table->length, taps.pitch);
     taps.weights = weights;
     return taps;
 }

@@ -21,5 +21,7 @@ AxisWeights axis_weights_transposed(Graph *graph, const AxisWeights *table, int 
 double resample_cost(const AxisWeights *table, Axis axis, int inputs, SampleType type);
 /* The most inputs that `width` neighbouring outputs of a resampling along x read. */
 int resample_widest_read(const Node *across, int width);
+/* A copy of `first` with its last entry repeated up to `padded`, for loops that read whole vectors of it. */
+const int *resample_padded_firsts(Graph *graph, const int *first, int length, ptrdiff_t padded);
 /* A NODE_RESAMPLE, whose parameters are a Resampling. */
 Node *resample(Graph *graph, Node *node, Axis axis, const AxisWeights *table, Edge edge);

@@ -26,7 +26,7 @@
 /* Cycles: for a column's histogram to move down a row, and the window's to move on and be searched, each for
  * 256 bytes of counters; */
 static const double column_cycles = 12, search_cycles = 7;
-/* on photographs, histograms take as long as if all blocks had this many bins; */
+/* the bins that a block of a photograph is taken to need, which makes histograms win from 9x9 on; */
 static const int typical_bins = 144;
 /* to sort a sample, and more for each of its bytes; */
 static const double sort_cycles = 5, sort_byte_cycles = 5;

@@ -96,6 +96,7 @@ static size_t widened_scratch(const Node *node, int width, int height) {
 static Tile widened_windows(const Tile *in, const Widened *at, char *scratch) {
     Tile windows = in[WINDOWS];
     float *cover = (float *)(scratch + at->cover), *row = (float *)(scratch + at->windows);
+    windows.type = SAMPLE_F32;
     windows.rows = (void **)(scratch + at->table);
     for (int z = 0; z < windows.depth; z++) {
         for (int y = 0; y < windows.height; y++) {
