@@ -9,7 +9,8 @@ ARFLAGS = cr
 
 bin_PROGRAMS = imfilt
 imfilt_SOURCES = src/cli/main.c
-imfilt_LDADD = $(product_libraries) $(CODECS_LIBS) $(ISAL_LIBS)
+linked_libraries = $(product_libraries) $(CODECS_LIBS) $(ISAL_LIBS)
+imfilt_LDADD = $(linked_libraries) $(OPENMP_LIBS)
 
 noinst_LIBRARIES = libimfilt.a libgeneric.a
 libimfilt_a_SOURCES = $(product_sources)
@@ -74,7 +75,7 @@ if HAVE_CMOCKA
 check_PROGRAMS = $(unit_tests) $(fuzz_targets)
 check_LIBRARIES = libsupport.a
 libsupport_a_SOURCES = $(support_sources) tests/fuzz/replay.c
-LDADD = libsupport.a $(imfilt_LDADD) $(TEST_LIBS) $(CMOCKA_LIBS)
+LDADD = libsupport.a $(linked_libraries) $(TEST_LIBS) $(CMOCKA_LIBS)
 $(check_PROGRAMS): $(check_LIBRARIES) $(noinst_LIBRARIES)
 
 check-local: imfilt$(EXEEXT) $(check_PROGRAMS)

@@ -19,9 +19,20 @@ AS_IF([test "x$ac_cv_prog_c_openmp" = xunsupported || test "x$enable_openmp" = x
       [AC_MSG_ERROR([the compiler has no OpenMP (clang needs libomp-dev)])])
 AC_SEARCH_LIBS([exp], [m])
 
+dnl Loading GCC's OpenMP runtime takes a twentieth of a quick job, so the program holds its own copy if it can.
+AC_ARG_ENABLE([static-openmp],
+              [AS_HELP_STRING([--disable-static-openmp], [use the shared libgomp, which makes start-up slower])])
+AC_CHECK_DECL([__clang__], [is_clang=yes], [is_clang=no])
+AC_SUBST([OPENMP_LIBS])
+AS_IF([test "x$is_clang" = xno && test "x$enable_static_openmp" != xno], [
+    plain_libs=$LIBS
+    LIBS="-l:libgomp.a -Wl,--as-needed -pthread $LIBS"
+    AC_LINK_IFELSE([AC_LANG_CALL([], [omp_get_num_procs])], [OPENMP_LIBS="-l:libgomp.a -Wl,--as-needed"])
+    LIBS=$plain_libs])
+
 dnl Every copy of a loop must fuse the same products, or the tiling would show in the last bit. Clang's "on"
 dnl decides that from the source text; GCC 12 fuses only with "fast".
-AC_CHECK_DECL([__clang__], [FP_CONTRACT=on], [FP_CONTRACT=fast])
+AS_IF([test "x$is_clang" = xyes], [FP_CONTRACT=on], [FP_CONTRACT=fast])
 AC_SUBST([FP_CONTRACT])
 
 dnl Apple's ARM machines have Homebrew in a folder that compilers do not search, and pkg-config does not know
@@ -32,7 +43,7 @@ AS_CASE([$host_os/$cross_compiling], [darwin*/no], [
           [CPPFLAGS="$CPPFLAGS -idirafter $homebrew/include" LDFLAGS="$LDFLAGS -L$homebrew/lib"])])
 
 dnl libjpeg-turbo has thread-local data. If it were loaded later, glibc would abort when there is no memory for that.
-PKG_CHECK_MODULES([CODECS], [libjpeg zlib])
+PKG_CHECK_MODULES([CODECS], [libjpeg])
 
 dnl With its file name known, a library is loaded only by the runs that need it. Otherwise it is linked.
 dnl The tests call these libraries themselves, so they always link them.
@@ -150,6 +161,11 @@ AS_IF([test "x$with_isal" != xno],
       [PKG_CHECK_MODULES([ISAL], [libisal], [AC_DEFINE([HAVE_ISAL])],
                          [AS_IF([test "x$with_isal" = xyes], [AC_MSG_ERROR([ISA-L is missing])],
                                 [AC_MSG_WARN([ISA-L is missing: PNG and deflate TIFF will be slower])])])])
+
+dnl Without ISA-L, zlib also inflates and makes checksums, which nearly every run needs.
+PKG_CHECK_MODULES([ZLIB], [zlib])
+AS_IF([test -n "$ISAL_LIBS"], [LOAD_AT_FIRST_NEED([ZLIB], [libz], [zlibVersion])],
+      [CODECS_CFLAGS="$CODECS_CFLAGS $ZLIB_CFLAGS" CODECS_LIBS="$CODECS_LIBS $ZLIB_LIBS"])
 
 PKG_CHECK_MODULES([CMOCKA], [cmocka], [have_cmocka=yes], [have_cmocka=no])
 AM_CONDITIONAL([HAVE_CMOCKA], [test "x$have_cmocka" = xyes])

@@ -4,10 +4,10 @@
 
 #include <stdlib.h>
 #include <string.h>
-#include <zlib.h>
 
 #include "base/hash.h"
 #include "base/text.h"
+#include "formats/deflate/deflate.h"
 #include "os/output_file.h"
 
 enum { NAMES = 4093, MOST_MEGABYTES = 256 };
@@ -18,10 +18,6 @@ static char *path_of(const char *key) {
     if (cache && cache[0] == '/')
         return text_printed("%s/imfilt/%d.bin", cache, name);
     return home && home[0] == '/' ? text_printed("%s/.cache/imfilt/%d.bin", home, name) : NULL;
-}
-
-static uint32_t crc_of(const void *data, size_t size) {
-    return (uint32_t)crc32_z(0, data, size);
 }
 
 void *cache_load(const char *key, size_t *size) {
@@ -35,7 +31,8 @@ void *cache_load(const char *key, size_t *size) {
     free(path);
     if (content && length > start && memcmp(content, key, key_size) == 0) {
         *size = length - start;
-        if (memcmp(content + key_size, &(uint32_t){crc_of(content + start, *size)}, sizeof(uint32_t)) == 0)
+        if (memcmp(content + key_size, &(uint32_t){checksum_crc(0, content + start, *size)},
+                   sizeof(uint32_t)) == 0)
             return memmove(content, content + start, *size);
     }
     free(content);
@@ -47,7 +44,7 @@ void cache_store(const char *key, const void *data, size_t size) {
     char *path = path_of(key);
     OutputFile *file = path ? output_open(path, false, &ignored) : NULL;
     if (file && output_append(file, key, strlen(key) + 1, &ignored) &&
-        output_append(file, &(uint32_t){crc_of(data, size)}, sizeof(uint32_t), &ignored) &&
+        output_append(file, &(uint32_t){checksum_crc(0, data, size)}, sizeof(uint32_t), &ignored) &&
         output_append(file, data, size, &ignored))
         output_commit(file, &ignored);
     output_close(file);

@@ -19,7 +19,9 @@ typedef struct {
 } Library;
 
 #define LIBRARY_MEMBER(function) __typeof__(function) *(function);
-#define LIBRARY_NAME(function) #function,
+/* A header may define a function's name as another, as zlib's does for large files, so it is expanded. */
+#define LIBRARY_QUOTED(text) #text
+#define LIBRARY_NAME(function) LIBRARY_QUOTED(function),
 #define LIBRARY_ADDRESS(function) function,
 
 #define LINKED_LIBRARY(library, Functions, functions, EACH)                                                  \

@@ -66,12 +66,6 @@ static bool catch_lost_pages(void) {
     return is_caught;
 }
 
-/* Under `ulimit -v`, a mapping could take the addresses that the work needs. */
-static bool has_addresses_to_spare(void) {
-    struct rlimit limit;
-    return sizeof(void *) >= 8 && getrlimit(RLIMIT_AS, &limit) == 0 && limit.rlim_cur == RLIM_INFINITY;
-}
-
 static Mapping *take_mapping(void) {
     for (Mapping *mapping = mappings; mapping < mappings + MOST_MAPPINGS; mapping++)
         if (!atomic_exchange(&mapping->is_taken, true))
@@ -137,7 +131,7 @@ static bool is_cached_in_large_pages(const Mapping *mapping) {
 #endif
 
 Mapping *mapping_open(int fd, uint64_t size, bool even_if_slower) {
-    Mapping *mapping = has_addresses_to_spare() && catch_lost_pages() ? take_mapping() : NULL;
+    Mapping *mapping = system_has_addresses_to_spare() && catch_lost_pages() ? take_mapping() : NULL;
     if (!mapping)
         return NULL;
     mapping->is_lost = false;

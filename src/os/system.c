@@ -3,6 +3,7 @@
 #include <errno.h>
 #include <fcntl.h>
 #include <sys/mman.h>
+#include <sys/resource.h>
 #include <unistd.h>
 #ifdef __GLIBC__
 #include <malloc.h>
@@ -68,6 +69,11 @@ locale_t system_utf8_locale(void) {
 #else
     return newlocale(LC_CTYPE_MASK, "C.UTF-8", (locale_t)0);
 #endif
+}
+
+bool system_has_addresses_to_spare(void) {
+    struct rlimit limit;
+    return sizeof(void *) >= 8 && getrlimit(RLIMIT_AS, &limit) == 0 && limit.rlim_cur == RLIM_INFINITY;
 }
 
 void system_prefer_huge_pages(void *memory, size_t size) {

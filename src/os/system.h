@@ -17,6 +17,8 @@ bool system_sync_all(int fd); /* the same for all files on its file system */
 /* Swaps two names in one step. False where the system or the file system cannot. */
 bool system_exchange(const char *first, const char *second);
 locale_t system_utf8_locale(void);
+/* False under `ulimit -v`, where a mapping or a stack could take the addresses that the work needs. */
+bool system_has_addresses_to_spare(void);
 
 enum { HUGE_PAGE = 2 << 20 };
 

@@ -1,4 +1,7 @@
-/* Starts threads. A whole job can take less than a scheduler tick or two, so how they start matters. */
+/* Starts threads. A whole job can take less than a scheduler tick or two, so how they start matters.
+ *
+ * The thread that forms an OpenMP team must first try it out, and then wait until all its members have
+ * started. So the caller leaves that to a second thread, the leader, and begins its own work at once. */
 #include "os/threads.h"
 
 #include <omp.h>
@@ -10,13 +13,14 @@
 #include <unistd.h>
 
 #include "base/sizes.h"
+#include "os/system.h"
 
-#ifdef __linux__
 /* Then the user binds threads to CPUs, or has said not to. The runtime may have bound this thread already. */
 static bool is_binding_set(void) {
     return getenv("OMP_PROC_BIND") || getenv("OMP_PLACES") || getenv("GOMP_CPU_AFFINITY");
 }
 
+#ifdef __linux__
 typedef struct {
     cpu_set_t allowed;
     int first; /* the starting thread's CPU, or -1 to leave the choice to the kernel */
@@ -39,41 +43,65 @@ static StartingCpus find_cpus(int threads) {
     return cpus;
 }
 
-/* The thread only starts there: pinned, it could not leave a CPU that another program keeps busy. */
-static void move_to_own_cpu(const StartingCpus *cpus, int thread) {
-    if (cpus->first < 0)
-        return;
+static cpu_set_t own_cpu(const StartingCpus *cpus, int thread) {
     int cpu = cpus->first;
     for (int passed = 0; passed < thread; passed += CPU_ISSET(cpu, &cpus->allowed) != 0)
         cpu = (cpu + 1) % CPU_SETSIZE;
-    if (cpu == sched_getcpu())
-        return;
     cpu_set_t own;
     CPU_ZERO(&own);
     CPU_SET(cpu, &own);
-    sched_setaffinity(0, sizeof own, &own);
+    return own;
+}
+
+/* The thread only starts there: pinned, it could not leave a CPU that another program keeps busy. */
+static void start_on_own_cpu(const StartingCpus *cpus, int thread) {
+    if (cpus->first < 0)
+        return;
+    cpu_set_t own = own_cpu(cpus, thread);
+    if (!CPU_ISSET(sched_getcpu(), &own))
+        sched_setaffinity(0, sizeof own, &own);
     sched_setaffinity(0, sizeof cpus->allowed, &cpus->allowed);
+}
+
+/* Behind its busy creator, a new thread would wait long for the chance to move itself. */
+static void send_to_own_cpu(const StartingCpus *cpus, pthread_t created, int thread) {
+    if (cpus->first < 0)
+        return;
+    cpu_set_t own = own_cpu(cpus, thread);
+    pthread_setaffinity_np(created, sizeof own, &own);
+    pthread_setaffinity_np(created, sizeof cpus->allowed, &cpus->allowed);
 }
 #else
 typedef int StartingCpus;
 #define find_cpus(threads) 0
-#define move_to_own_cpu(cpus, thread) (void)(cpus)
+#define start_on_own_cpu(cpus, thread) (void)(cpus)
+#define send_to_own_cpu(cpus, created, thread) (void)(cpus)
 
 int threads_allowed_cpus(void) {
     return omp_get_num_procs();
 }
 #endif
 
+typedef struct {
+    void (*run)(void *context, int thread);
+    void *context;
+    int first, end; /* the numbers of its threads; `end` falls if the system will not start them all */
+    bool fills_cpus;
+    StartingCpus cpus;
+} Team;
+
 /* A waiting OpenMP thread spins for milliseconds, on the CPU that the thread it waits for may need. libgomp
- * has no call to stop that, but it sleeps instead once a team outnumbers the CPUs. The extra member is idle.
+ * has no call to stop that, but it sleeps instead once a team outnumbers the CPUs. The extra members are
+ * idle.
  */
-static int team_that_sleeps(int threads) {
+static int members_that_sleep(const Team *team) {
 #ifdef KMP_VERSION_MAJOR
     kmp_set_blocktime(0);
-    return threads;
 #else
-    return threads + (threads == omp_get_num_procs() && omp_get_proc_bind() == omp_proc_bind_false);
+    if (team->fills_cpus && omp_get_proc_bind() == omp_proc_bind_false)
+        return team->end + 1;
 #endif
+    return team->end - team->first;
 }
 
 static void *wait_at(void *gate) {
@@ -109,24 +137,45 @@ static int affordable_team(int wanted) {
     return int_min(wanted, proven);
 }
 
+static void *lead(void *argument) {
+    Team *team = argument;
+    int members = team->end - team->first > 1 ? affordable_team(members_that_sleep(team)) : 1;
+    if (members == 1) {
+        team->run(team->context, team->first);
+    } else {
+#pragma omp parallel num_threads(members)
+        {
+            int thread = team->first + omp_get_thread_num();
+            if (thread == team->first)
+                members = omp_get_num_threads();
+            if (thread < team->end) {
+                start_on_own_cpu(&team->cpus, thread);
+                team->run(team->context, thread);
+            }
+        }
+    }
+    team->end = int_min(team->end, team->first + members);
+    return NULL;
+}
+
 int threads_run(int threads, void (*run)(void *context, int thread), void *context) {
-    int team = threads > 1 ? affordable_team(team_that_sleeps(threads)) : 1;
-    if (team <= 1) {
+    if (threads == 1) {
         run(context, 0);
         return 1;
     }
-    StartingCpus cpus = find_cpus(threads);
-#pragma omp parallel num_threads(team)
-    {
-        int thread = omp_get_thread_num();
-        if (thread == 0)
-            team = omp_get_num_threads();
-        if (thread < threads) {
-            move_to_own_cpu(&cpus, thread);
-            run(context, thread);
-        }
+    Team team = {run, context, 1, threads, threads == threads_allowed_cpus(), find_cpus(threads)};
+    /* OpenMP binds only the members of a team, and only they are tried out first. */
+    bool caller_must_lead = is_binding_set() || !system_has_addresses_to_spare();
+    pthread_t leader;
+    if (caller_must_lead || pthread_create(&leader, NULL, lead, &team) != 0) {
+        team.first = 0;
+        lead(&team);
+        return team.end;
     }
-    return int_min(team, threads);
+    send_to_own_cpu(&team.cpus, leader, 1);
+    run(context, 0);
+    pthread_join(leader, NULL);
+    return team.end;
 }
 
 void threads_lock(pthread_mutex_t *lock) {

@@ -14,11 +14,34 @@
 #include "base/bytes.h"
 #include "base/sizes.h"
 #include "formats/deflate/repeats.h"
+#include "os/library.h"
+
+// clang-format off
+#define EACH_ZLIB_FUNCTION(X) \
+    X(adler32_combine) X(crc32_combine) X(deflate) X(deflateEnd) X(deflateInit2_) X(deflateReset)
+// clang-format on
+
+typedef struct {
+    EACH_ZLIB_FUNCTION(LIBRARY_MEMBER)
+} Zlib;
+
+#ifdef LIBZLIB_SONAME
+LOADED_LIBRARY(library, Zlib, zlib, EACH_ZLIB_FUNCTION, LIBZLIB_SONAME, "writing PNG and gzip files");
+#else
+LINKED_LIBRARY(library, Zlib, zlib, EACH_ZLIB_FUNCTION);
+#endif
+
+bool zlib_load(const char *file, Error *error) {
+    return library_load(&library, file, "writing it needs zlib", error);
+}
+
+/* The macro deflateInit2() calls this name. */
+#define deflateInit2_ zlib.deflateInit2_
 
 enum { ZLIB_MEMORY_LEVEL = 8 };
 
 struct Deflater {
-    z_stream zlib; /* unless `isal` is set */
+    z_stream stream; /* unless `isal` is set */
     struct IsalDeflater *isal;
     bool tries_repeats;
 };
@@ -69,7 +92,7 @@ static bool start_deflater(Deflater *deflater, DeflateEffort effort) {
     /* The best is for PNG's filtered rows, on which zlib's last level takes far longer for next to nothing.
      */
     static const int levels[] = {[DEFLATE_STORE] = 0, [DEFLATE_FAST] = 1, [DEFLATE_BEST] = 8};
-    return deflateInit2(&deflater->zlib, levels[effort], Z_DEFLATED, -MAX_WBITS, ZLIB_MEMORY_LEVEL,
+    return deflateInit2(&deflater->stream, levels[effort], Z_DEFLATED, -MAX_WBITS, ZLIB_MEMORY_LEVEL,
                         effort == DEFLATE_BEST ? Z_FILTERED : Z_DEFAULT_STRATEGY) == Z_OK;
 }
 
@@ -85,7 +108,7 @@ void deflater_free(Deflater *deflater) {
     if (!deflater)
         return;
     if (!deflater->isal)
-        deflateEnd(&deflater->zlib);
+        zlib.deflateEnd(&deflater->stream);
     free(deflater->isal);
     free(deflater);
 }
@@ -101,13 +124,13 @@ static size_t deflate_matches(Deflater *deflater, bool last, const void *from, s
     if (deflater->isal)
         return deflate_with_isal(deflater->isal, last, from, size, to, room);
 #endif
-    z_stream *stream = &deflater->zlib;
-    deflateReset(stream);
+    z_stream *stream = &deflater->stream;
+    zlib.deflateReset(stream);
     stream->next_in = from;
     stream->avail_in = (uInt)size;
     stream->next_out = to;
     stream->avail_out = (uInt)room;
-    int status = deflate(stream, last ? Z_FINISH : Z_SYNC_FLUSH);
+    int status = zlib.deflate(stream, last ? Z_FINISH : Z_SYNC_FLUSH);
     /* With no room left, zlib may still hold some of its output. */
     bool is_complete = status == (last ? Z_STREAM_END : Z_OK) && stream->avail_out > 0;
     return is_complete ? stream->total_out : 0;
@@ -156,11 +179,11 @@ uint32_t checksum_adler(uint32_t so_far, const void *data, size_t size) {
 }
 
 uint32_t checksum_crc_join(uint32_t first, uint32_t second, size_t second_size) {
-    return (uint32_t)crc32_combine(first, second, (z_off_t)second_size);
+    return (uint32_t)zlib.crc32_combine(first, second, (z_off_t)second_size);
 }
 
 uint32_t checksum_adler_join(uint32_t first, uint32_t second, size_t second_size) {
-    return (uint32_t)adler32_combine(first, second, (z_off_t)second_size);
+    return (uint32_t)zlib.adler32_combine(first, second, (z_off_t)second_size);
 }
 
 uint32_t checksum_crc(uint32_t so_far, const void *data, size_t size) {

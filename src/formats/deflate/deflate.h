@@ -6,6 +6,8 @@
 #include <stddef.h>
 #include <stdint.h>
 
+#include "base/error.h"
+
 typedef enum { DEFLATE_STORE, DEFLATE_FAST, DEFLATE_BEST } DeflateEffort;
 
 typedef enum {
@@ -20,6 +22,9 @@ typedef struct Inflater Inflater;
 
 enum { ZLIB_HEADER = 0x7801, ZLIB_HEADER_SIZE = 2, ZLIB_TRAILER_SIZE = 4 };
 enum { DEFLATER_MEMORY = 512 << 10, INFLATER_MEMORY = 128 << 10 }; /* at most */
+
+/* Call it before joining checksums, and before deflating with any effort but DEFLATE_FAST. */
+bool zlib_load(const char *file, Error *error);
 
 Deflater *deflater_new(DeflateEffort effort); /* NULL when memory runs out */
 void deflater_free(Deflater *deflater);       /* accepts NULL */

@@ -34,6 +34,7 @@ typedef struct {
 } GzipStream;
 
 /* `head` is the first of the content. */
+/* Call zlib_load() first. */
 bool gzip_begin(GzipStream *stream, OutputFile *output, Blob head, Error *error);
 /* `checksum` and `size` are of what the piece holds. */
 bool gzip_append(GzipStream *stream, OutputFile *output, Blob piece, uint32_t checksum, size_t size,

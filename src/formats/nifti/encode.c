@@ -148,6 +148,8 @@ static bool begin_file(Writer *writer, Error *error) {
     Buffer head = {0};
     if (!state->is_gzipped)
         output_reserve(writer->output, writer->pixel_bytes);
+    if (state->is_gzipped && !zlib_load(writer->name, error))
+        return false;
     bool is_begun =
         make_head(writer, &head, error) &&
         (state->is_gzipped ? gzip_begin(&state->stream, writer->output, (Blob){head.data, head.size}, error)

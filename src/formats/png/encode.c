@@ -95,6 +95,8 @@ static void pack_levels(uint8_t *to, const uint8_t *row, int width, const PngCod
 
 static bool begin_section(Writer *writer, PieceLayout *layout, Error *error) {
     close_encoder(writer);
+    if (!zlib_load(writer->name, error))
+        return false;
     PngEncoder *encoder = writer->state =
         calloc(1, sizeof *encoder + (size_t)writer->options.workers * sizeof(Worker));
     if (!encoder)
