@@ -1,4 +1,4 @@
-/* Reading cgroup limits, from a tree laid out as /proc and /sys are. */
+/* Reading cgroup limits, from a tree laid out as /proc and /sys are; and starting threads. */
 #include <setjmp.h>
 #include <stdarg.h>
 #include <stddef.h>
@@ -6,12 +6,15 @@
 
 #include <cmocka.h>
 #include <limits.h>
+#include <sched.h>
+#include <stdatomic.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/stat.h>
 
 #include "os/machine.h"
+#include "os/threads.h"
 #include "support/folder.h"
 
 static const char root[] = ".";
@@ -65,6 +68,32 @@ static void no_limit_leaves_the_machine(void **state) {
     assert_int_equal(machine_threads(root), cpus < 2 ? cpus : 2);
 }
 
+enum { MOST_THREADS = 9 };
+
+typedef struct {
+    int threads;
+    atomic_int calls[MOST_THREADS], arrived;
+} Meeting;
+
+/* It returns only if all the threads are in it at once. */
+static void meet(void *context, int thread) {
+    Meeting *meeting = context;
+    meeting->calls[thread]++;
+    meeting->arrived++;
+    while (meeting->arrived < meeting->threads)
+        sched_yield();
+}
+
+static void each_thread_runs_once_and_all_together(void **state) {
+    (void)state;
+    for (int round = 0; round < 3 * MOST_THREADS; round++) {
+        Meeting meeting = {1 + round % MOST_THREADS};
+        assert_int_equal(threads_run(meeting.threads, meet, &meeting), meeting.threads);
+        for (int thread = 0; thread < MOST_THREADS; thread++)
+            assert_int_equal(meeting.calls[thread], thread < meeting.threads);
+    }
+}
+
 int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test_setup_teardown(version_2_takes_the_tightest_ancestor, enter_scratch_folder,
@@ -73,6 +102,7 @@ int main(void) {
                                         leave_scratch_folder),
         cmocka_unit_test_setup_teardown(no_limit_leaves_the_machine, enter_scratch_folder,
                                         leave_scratch_folder),
+        cmocka_unit_test(each_thread_runs_once_and_all_together),
     };
     unsetenv("OMP_NUM_THREADS");
     return cmocka_run_group_tests(tests, NULL, NULL);
