@@ -2,6 +2,7 @@
 
 #include <errno.h>
 #include <fcntl.h>
+#include <stdlib.h>
 #include <sys/mman.h>
 #include <sys/resource.h>
 #include <unistd.h>
@@ -9,6 +10,8 @@
 #include <malloc.h>
 #include <stdio.h>
 #endif
+
+#include "base/sizes.h"
 
 struct timespec system_modified_at(const struct stat *status) {
 #ifdef __APPLE__
@@ -82,6 +85,15 @@ void system_prefer_huge_pages(void *memory, size_t size) {
 #else
     (void)memory, (void)size;
 #endif
+}
+
+void *system_allocate_large(size_t size) {
+    if (size < HUGE_PAGE)
+        return malloc(size);
+    void *memory = aligned_alloc(HUGE_PAGE, size_round_up(size, HUGE_PAGE));
+    if (memory)
+        system_prefer_huge_pages(memory, size);
+    return memory;
 }
 
 void system_forget_mapped_pages(void *memory, size_t size) {

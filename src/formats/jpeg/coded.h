@@ -33,7 +33,7 @@ typedef struct {
 /* Makes at least 56 available. */
 static inline void bits_fill(Bits *bits) {
     bits->held |= load_be64(bits->next) >> bits->count;
-    bits->next += (63 - bits->count) >> 3;
+    bits->next += (unsigned)(63 - bits->count) / 8;
     bits->count |= 56;
 }
 

@@ -31,7 +31,7 @@ typedef struct {
     Bands *bands;
     Walk *walk;
     Scans *scans;
-    Buffer *rows;   /* of MCUs, as the walk or the scans leave them */
+    Buffer *rows;   /* of MCUs, as the walk leaves them; or they point into the scans' memory */
     int *rows_read; /* of pixels, in each */
     int spool;      /* the serial decoder's rows, once it has been needed; else -1 */
     Error verdict;
@@ -217,7 +217,8 @@ static bool read_regular(Jpeg *jpeg, const Reader *reader, int thread, int y, in
         is_read = bands_read(jpeg->bands, thread, y, rows, to, error);
     else if (to)
         is_read = reduction_read(jpeg->reduction, y, rows, width, to, error);
-    release_rows(jpeg, y, rows);
+    if (jpeg->walk)
+        release_rows(jpeg, y, rows);
     return is_read;
 }
 
@@ -261,11 +262,11 @@ static void close_jpeg(Reader *reader) {
     Jpeg *jpeg = reader->state;
     if (!jpeg)
         return;
+    for (int i = 0; jpeg->walk && i < jpeg->serial.frame.mcu_rows; i++)
+        free(jpeg->rows[i].data);
     walk_close(jpeg->walk);
     bands_close(jpeg->bands);
     scans_close(jpeg->scans);
-    for (int i = 0; jpeg->rows && i < jpeg->serial.frame.mcu_rows; i++)
-        free(jpeg->rows[i].data);
     free(jpeg->rows);
     free(jpeg->rows_read);
     if (jpeg->spool >= 0)

@@ -37,9 +37,27 @@ static Leap leap_from(const Huffman *huffman, unsigned start) {
     return (Leap){(uint8_t)used, (uint8_t)(used ? coefficients : DCTSIZE2)};
 }
 
+static Coefficient coefficient_from(const Huffman *huffman, unsigned start) {
+    Bits bits = {(uint64_t)start << (64 - COEFFICIENT_BITS)};
+    int symbol = huffman_take(&bits, huffman);
+    if (symbol < 0 || (symbol % 16 == 0 && symbol != 0 && symbol != SIXTEEN_ZEROS))
+        return (Coefficient){0};
+    int value = bits_take_signed(&bits, symbol % 16);
+    if (-bits.count > COEFFICIENT_BITS)
+        return (Coefficient){0};
+    return (Coefficient){(uint8_t)-bits.count, (uint8_t)(symbol == 0 ? BLOCK_ENDS : symbol / 16),
+                         (int16_t)value};
+}
+
+void huffman_list_coefficients(Coefficient coefficients[1 << COEFFICIENT_BITS], const Huffman *ac) {
+    for (unsigned start = 0; start < 1U << COEFFICIENT_BITS; start++)
+        coefficients[start] = coefficient_from(ac, start);
+}
+
 bool huffman_build_block(BlockCodes *codes, const JHUFF_TBL *dc, const JHUFF_TBL *ac) {
     if (!huffman_build(&codes->dc, dc) || !huffman_build(&codes->ac, ac))
         return false;
+    huffman_list_coefficients(codes->coefficients, &codes->ac);
     for (unsigned start = 0; start < COUNT_OF(codes->leaps); start++)
         codes->leaps[start] = leap_from(&codes->ac, start);
     return true;

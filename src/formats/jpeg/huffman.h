@@ -23,7 +23,17 @@ typedef struct {
 
 enum { LEAP_ENDS = 0x80 };
 
+/* A code and the value after it, where both lie within a few bits. */
 typedef struct {
+    uint8_t bits;  /* 0 if they are longer, or if the code ends more than one block */
+    uint8_t zeros; /* before the value, or BLOCK_ENDS */
+    int16_t value;
+} Coefficient;
+
+enum { COEFFICIENT_BITS = 11, BLOCK_ENDS = DCTSIZE2 };
+
+typedef struct {
+    Coefficient coefficients[1 << COEFFICIENT_BITS];
     Huffman dc, ac;
     Leap leaps[1 << LEAP_BITS];
 } BlockCodes;
@@ -31,6 +41,8 @@ typedef struct {
 /* These are false if a table is missing or impossible. */
 bool huffman_build(Huffman *huffman, const JHUFF_TBL *table);
 bool huffman_build_block(BlockCodes *codes, const JHUFF_TBL *dc, const JHUFF_TBL *ac);
+
+void huffman_list_coefficients(Coefficient coefficients[1 << COEFFICIENT_BITS], const Huffman *ac);
 
 /* Negative if no code fits. */
 static inline int huffman_take(Bits *bits, const Huffman *huffman) {
@@ -54,20 +66,33 @@ static inline bool huffman_take_dc(Bits *bits, const Huffman *huffman, int16_t *
     return true;
 }
 
-/* The coefficients after the DC. Those before `kept` go to `block`, whose [kept] may be spoilt. */
+/* The coefficients after the DC. Those before `kept` go to `block`, whose [kept] may be spoilt.
+ *
+ * Each look in a table must wait for the one before, and that sets the pace. So the bits are filled up after
+ * the look has begun, and not before it: any step leaves enough of them for the next look. */
 static inline __attribute__((always_inline)) bool huffman_take_ac(Bits *bits, const BlockCodes *codes,
                                                                   int16_t *block, int kept) {
     for (int k = 1; k < DCTSIZE2; k++) {
-        bits_fill(bits);
+        while (k < kept) {
+            Coefficient next = codes->coefficients[bits_peek(bits, COEFFICIENT_BITS)];
+            bits_fill(bits);
+            if (__builtin_expect(next.bits == 0, 0))
+                break;
+            bits_drop(bits, next.bits);
+            k += next.zeros;
+            block[int_min(k++, kept)] = next.value;
+        }
+        if (k >= DCTSIZE2)
+            return true;
         while (k >= kept) {
             Leap leap = codes->leaps[bits_peek(bits, LEAP_BITS)];
+            bits_fill(bits);
             if (k + (leap.coefficients & ~LEAP_ENDS) >= DCTSIZE2)
                 break;
             bits_drop(bits, leap.bits);
             if (leap.coefficients & LEAP_ENDS)
                 return true;
             k += leap.coefficients;
-            bits_fill(bits);
         }
         int symbol = huffman_take(bits, &codes->ac);
         if (symbol < 0 || (symbol % 16 == 0 && symbol != SIXTEEN_ZEROS))

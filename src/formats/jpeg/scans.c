@@ -12,6 +12,7 @@
 #include <pthread.h>
 
 #include "formats/jpeg/segments.h"
+#include "os/system.h"
 
 /* The coarsest first steps that kept thumbnails of photographs over 41 dB: those of quality 75, and at half
  * size, where more coefficients show, of quality 90. */
@@ -27,6 +28,7 @@ typedef struct {
     const uint8_t *data;
     size_t size;
     Huffman codes[3];
+    Coefficient coefficients[1 << COEFFICIENT_BITS]; /* of an AC scan, with their low bits */
 } Scan;
 
 enum { ALL = -1 };
@@ -34,6 +36,7 @@ enum { ALL = -1 };
 struct Scans {
     Reduction *reduction;
     uint8_t *file;
+    char *coefficients; /* of all the reduction's rows */
     uint64_t end;
     JHUFF_TBL tables[2][NUM_HUFF_TBLS]; /* DC and AC; empty if not defined */
     int low_bits[3][DCTSIZE2];          /* the lowest known so far, or UNSEEN */
@@ -73,6 +76,12 @@ static bool advance_progression(int low_bits[DCTSIZE2], const Scan *scan) {
     return true;
 }
 
+/* An AC's missing bits were cut off towards zero, so half their range is added away from it. */
+static int16_t with_low_bits(int value, int missing) {
+    int sign = (value > 0) - (value < 0);
+    return (int16_t)(value * (1 << missing) + sign * (((1 << missing) - 1) / 2));
+}
+
 /* Makes a first scan ready to decode for one component. Each missing bit doubles the quantisation step, so
  * this is false if that makes it too coarse, or if the codes are unusable. */
 static bool prepare_component(Scans *scans, j_decompress_ptr codec, Scan *scan, int component) {
@@ -87,8 +96,15 @@ static bool prepare_component(Scans *scans, j_decompress_ptr codec, Scan *scan, 
     if (is_dc)
         reduction->bases[component].offset += ((coarse_step - step) << BASIS_SHIFT) / (2 * DCTSIZE);
     int table = is_dc ? scan->tables[component] >> 4 : scan->tables[component] & 15;
-    return table < NUM_HUFF_TBLS &&
-           huffman_build(&scan->codes[component], &scans->tables[is_dc ? 0 : 1][table]);
+    if (table >= NUM_HUFF_TBLS ||
+        !huffman_build(&scan->codes[component], &scans->tables[is_dc ? 0 : 1][table]))
+        return false;
+    if (is_dc)
+        return true;
+    huffman_list_coefficients(scan->coefficients, &scan->codes[component]);
+    for (size_t i = 0; i < COUNT_OF(scan->coefficients); i++)
+        scan->coefficients[i].value = with_low_bits(scan->coefficients[i].value, scan->low_bit);
+    return true;
 }
 
 /* The codes are built now, since the file may redefine a table before the next scan. */
@@ -217,7 +233,7 @@ static bool prepare(Scans *scans, j_decompress_ptr codec, const Reader *reader, 
     size_t size = reader->input.size - offset;
     Error ignored = {0};
     if (!limits_allow_memory(&reader->options.limits, "", size, &ignored) ||
-        !(scans->file = malloc(1 + size)) ||
+        !(scans->file = system_allocate_large(1 + size)) ||
         !input_read_at(&reader->input, offset, scans->file + 1, size, &size, &ignored))
         return false;
     *scans->file = 0; /* coded_take() looks at the byte before a scan's data */
@@ -233,9 +249,12 @@ static bool prepare(Scans *scans, j_decompress_ptr codec, const Reader *reader, 
     for (int i = 0; i < reduction->frame.components * DCTSIZE2; i++)
         if (scans->low_bits[i / DCTSIZE2][i % DCTSIZE2] != 0)
             return false;
+    size_t row_bytes = reduction_row_bytes(reduction), bytes = row_bytes * reduction->frame.mcu_rows;
+    if (!(scans->coefficients = system_allocate_large(bytes)))
+        return false;
+    memset(scans->coefficients, 0, bytes);
     for (int row = 0; row < reduction->frame.mcu_rows; row++)
-        if (!(reduction->rows[row].data = calloc(1, reduction_row_bytes(reduction))))
-            return false;
+        reduction->rows[row].data = scans->coefficients + row * row_bytes;
     scans->end = offset + (size_t)(end - scans->file - 1);
     return true;
 }
@@ -254,8 +273,10 @@ Scans *scans_open(j_decompress_ptr codec, const Reader *reader, uint64_t offset,
 }
 
 void scans_close(Scans *scans) {
-    if (scans)
-        free(scans->file);
+    if (!scans)
+        return;
+    free(scans->file);
+    free(scans->coefficients);
     free(scans);
 }
 
@@ -284,24 +305,32 @@ static inline bool take_ac(Cursor *cursor, const Scan *scan, int16_t *block, int
         cursor->empty_blocks--;
         return true;
     }
-    for (int k = scan->first; k <= scan->last; k++) {
+    for (int k = scan->first, last = scan->last; k <= last; k++) {
+        /* The order is that of huffman_take_ac(), for the same reason. */
+        Coefficient next = scan->coefficients[bits_peek(&cursor->bits, COEFFICIENT_BITS)];
         bits_fill(&cursor->bits);
-        int symbol = huffman_take(&cursor->bits, &scan->codes[scan->component]);
-        if (symbol < 0)
-            return false;
-        /* A symbol is a run of zeros and the size of the value after it. With no size, it ends the band in
-         * this block and a count of those that follow, and the run says how many bits that count has. */
-        if (symbol % 16 == 0 && symbol != SIXTEEN_ZEROS) {
-            cursor->empty_blocks = (1 << symbol / 16) + bits_take(&cursor->bits, symbol / 16) - 1;
+        bits_drop(&cursor->bits, next.bits);
+        if (next.zeros == BLOCK_ENDS)
             return true;
+        if (next.bits == 0) {
+            int symbol = huffman_take(&cursor->bits, &scan->codes[scan->component]);
+            if (symbol < 0)
+                return false;
+            /* A symbol is a run of zeros and the size of the value after it. With no size, it ends the band
+             * in this block and a count of those that follow, and the run says how many bits that count has.
+             */
+            if (symbol % 16 == 0 && symbol != SIXTEEN_ZEROS) {
+                cursor->empty_blocks = (1 << symbol / 16) + bits_take(&cursor->bits, symbol / 16) - 1;
+                return true;
+            }
+            next.zeros = (uint8_t)(symbol / 16);
+            next.value = with_low_bits(bits_take_signed(&cursor->bits, symbol % 16), scan->low_bit);
         }
-        k += symbol / 16;
-        int value = bits_take_signed(&cursor->bits, symbol % 16), sign = (value > 0) - (value < 0);
-        if (k > scan->last)
+        k += next.zeros;
+        if (k > last)
             return false;
-        /* An AC's missing bits were cut off towards zero, so half their range is added away from it. */
         if (k < kept)
-            block[k] = (int16_t)(value * (1 << scan->low_bit) + sign * (((1 << scan->low_bit) - 1) / 2));
+            block[k] = next.value;
     }
     return true;
 }

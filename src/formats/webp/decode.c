@@ -114,12 +114,9 @@ static int shrink_webp(Reader *reader, double most) {
  * may leave pixels unwritten. */
 static bool allocate(const Reader *reader, Webp *webp, Error *error) {
     size_t size = pixel_memory(webp);
-    bool is_huge = size >= (size_t)2 * HUGE_PAGE;
-    webp->memory = is_huge ? aligned_alloc(HUGE_PAGE, size_round_up(size, HUGE_PAGE)) : malloc(size);
+    webp->memory = system_allocate_large(size);
     if (!webp->memory)
         return fail_memory(error);
-    if (is_huge)
-        system_prefer_huge_pages(webp->memory, size);
     if (reader->options.salvage)
         memset(webp->memory, 0, size);
     return true;

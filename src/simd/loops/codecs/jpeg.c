@@ -163,6 +163,9 @@ INLINE void expand_block(uint8_t samples[MOST_BLOCK_SAMPLES], const int16_t *blo
     for (int k = 0; k < basis->pairs; k++) {
         int32_t pair;
         memcpy(&pair, block + 2 * k, sizeof pair);
+        /* Only chroma is expanded to so many samples, and most of its coefficients are 0. */
+        if (vectors >= 4 && pair == 0)
+            continue;
         UNROLLED
         for (int i = 0; i < vectors; i++)
             sums[i] += (Unsigneds)pair_sums((Shorts)(pair + (Ints){0}),
