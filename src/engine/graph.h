@@ -133,7 +133,7 @@ struct Node {
     int rows_at_once;  /* a tile's rows, of all channels, cost as much as the next multiple of this */
     Bounds bounds;     /* those of its type, until node_set_gain() or node_set_bounds() */
     bool stored;       /* is never fused into the nodes that read it */
-    bool takes_packed; /* it only selects, from one input, and would do so on packed pixels as on planes */
+    bool takes_packed; /* it has one input, and gives the same on packed pixels as on planes */
     bool takes_views;  /* it stays within its memory even if samples change as it reads: see reader_view() */
     bool whole;        /* runs once a page, on inputs that are complete by then */
     bool in_one_band;  /* a page is made before the next is begun, so inputs are read page by page */

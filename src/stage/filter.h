@@ -136,7 +136,8 @@ typedef struct {
     /* Optional: as the first stage, how many times smaller a decoder may make an upright image of this size.
      */
     double (*allowed_shrink)(const Stage *stage, int width, int height);
-    bool passes_shrink; /* it treats each pixel alone, so the next stage may still count as the first */
+    bool passes_shrink; /* it treats each pixel alone, so the next stage may count as the first, or even go
+                           before it */
 } Filter;
 
 struct Stage {

@@ -1,5 +1,8 @@
 #include "stage/whole.h"
 
+#include <math.h>
+
+#include "nodes/narrow.h"
 #include "stage/chain.h"
 #include "stage/input.h"
 #include "stage/result.h"
@@ -18,7 +21,9 @@ static void enter_section(Build *build, const Reader *reader, int section) {
     build->is_partial = reader_section_count(reader) > 1;
 }
 
-static void let_decoder_shrink(Build *build, const Origin *origin) {
+/* Returns how many stages before the shrinking one are to come after it instead. Converting every pixel of a
+ * JPEG takes as long as decoding it. Like the decoder's own shrinking, the other order changes little. */
+static int let_decoder_shrink(Build *build, const Origin *origin) {
     const BuildOptions *options = build->options;
     const Stage *first = origin->chain.stages;
     while (first < origin->chain.stages + origin->chain.count - 1 && first->filter->passes_shrink)
@@ -27,14 +32,30 @@ static void let_decoder_shrink(Build *build, const Origin *origin) {
         options->linear || options->no_data.exists || options->read.palettes == PALETTE_INDEXED;
     if (origin->chain.count == 0 || !first->filter->allowed_shrink || needs_exact_samples ||
         reader_section_count(origin->reader) > 1 || options->channel_file_count > 0)
-        return;
+        return 0;
     const ImageInfo *info = &reader_section(origin->reader, origin->section)->info;
     bool is_turned = !options->no_orient && orientation_transposes(info->traits.geometry.orientation);
     int width = is_turned ? info->shape.height : info->shape.width;
     int height = is_turned ? info->shape.width : info->shape.height;
-    build->shrink = reader_shrink(origin->reader, first->filter->allowed_shrink(first, width, height));
+    double allowed = first->filter->allowed_shrink(first, width, height);
+    build->shrink = reader_shrink(origin->reader, allowed);
     build->full_size[AXIS_X] = width;
     build->full_size[AXIS_Y] = height;
+    bool is_rgb_jpeg =
+        reader_format(origin->reader) == &jpeg_format && info->traits.colour.model == COLOUR_RGB;
+    return is_rgb_jpeg && allowed >= 1 ? (int)(first - origin->chain.stages) : 0;
+}
+
+/* Colours are converted quickest from bytes. If there proves to be nothing to convert, nothing is rounded. */
+static Image shrunk_before_converting(Build *build, const Stage *stages, int converters, Image image) {
+    static const Narrowing to_bytes = {SAMPLE_U8, 1, .excuses = true, .excused = {-INFINITY, INFINITY}};
+    image = build_chain(build, &(Chain){1, stages + converters}, image);
+    Node *shrunk = image.node;
+    Node *rounded = image.node = narrow_counting(&build->graph, shrunk, &to_bytes);
+    image = build_chain(build, &(Chain){converters, stages}, image);
+    if (image.node == rounded)
+        image.node = shrunk;
+    return image;
 }
 
 static Image first_stages(Build *build, const void *context) {
@@ -79,8 +100,12 @@ static void build_all(void *context) {
         image = gather_sections(origin, gatherer);
         chain = (Chain){chain.count - gatherer, chain.stages + gatherer};
     } else {
-        let_decoder_shrink(build, origin);
+        int converters = let_decoder_shrink(build, origin);
         image = input_image(build, origin->reader, origin->section);
+        if (converters > 0) {
+            image = shrunk_before_converting(build, chain.stages, converters, image);
+            chain = (Chain){chain.count - converters - 1, chain.stages + converters + 1};
+        }
     }
     build->last = image = build_chain(build, &chain, image);
     if (!build->options->has_no_image)

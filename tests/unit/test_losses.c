@@ -62,6 +62,37 @@ static void colour_labels_become_profiles(void **state) {
     assert_true(HOLDS("o.tif", "acsp") && HOLDS("o.tif", "Zo\xc3\xab"));
 }
 
+static double decibels_between(const char *one, const char *other, size_t samples) {
+    ReadOptions options = raster_read_options();
+    Raster a = raster_load(one, &options, &(Error){0}), b = raster_load(other, &options, &(Error){0});
+    double squares = 0;
+    for (size_t i = 0; i < samples; i++)
+        squares += pow(a.pixels[i] - b.pixels[i], 2);
+    raster_free(&a);
+    raster_free(&b);
+    return 10 * log10(255.0 * 255 * (double)samples / squares);
+}
+
+/* After `copy`, the stages are taken exactly as they are written. */
+static void a_jpeg_is_shrunk_before_its_colours_are_converted(void **state) {
+    (void)state;
+    const size_t samples = (size_t)100 * 80 * 3;
+    put_png("cICP", BLOB_OF("\x0c\x0d\0\1"));
+    filter_file("resize 250x200 | expr '128 + 90 * sin(x / 9 + 2 * ch) * cos(y / (5 + ch))'", "in.png",
+                "p3.jpg", plain);
+    filter_file("copy | srgb | thumbnail 100x", "p3.jpg", "exact.png", plain);
+    filter_file("srgb | thumbnail 100x", "p3.jpg", "quick.png", plain);
+    filter_file("thumbnail 100x", "p3.jpg", "unconverted.png", plain);
+    assert_true(decibels_between("exact.png", "quick.png", samples) > 45);
+    assert_true(decibels_between("exact.png", "unconverted.png", samples) < 35);
+    assert_false(HOLDS("quick.png", "iCCP"));
+
+    filter_file("srgb", "p3.jpg", "srgb.jpg", plain);
+    filter_file("srgb | thumbnail 100x | multiply 0.5", "srgb.jpg", "with.png", plain);
+    filter_file("thumbnail 100x | multiply 0.5", "srgb.jpg", "without.png", plain);
+    assert_true(isinf(decibels_between("with.png", "without.png", samples)));
+}
+
 static double srgb_of_pq(double signal) {
     double power = pow(signal, 1 / 78.84375);
     double luminance =
@@ -197,6 +228,7 @@ static void sound_pixels_beside_a_flaw_are_read(void **state) {
 int main(void) {
     const struct CMUnitTest tests[] = {
         FOLDER_TEST(colour_labels_become_profiles),
+        FOLDER_TEST(a_jpeg_is_shrunk_before_its_colours_are_converted),
         FOLDER_TEST(high_range_is_mapped_where_it_cannot_be_labelled),
         FOLDER_TEST(credits_pass_through_every_format),
         FOLDER_TEST(a_panorama_keeps_its_place_on_the_sphere),

@@ -18,24 +18,31 @@ typedef struct {
     uint8_t curve[1 << FIELD_BITS];
 } Tables;
 
+/* A channel's samples lie `step` apart. */
+static inline void convert_row(const Tables *restrict tables, uint8_t *const to[3],
+                               const uint8_t *const from[3], ptrdiff_t width, ptrdiff_t step) {
+#pragma GCC unroll 4
+    for (ptrdiff_t x = 0; x < width * step; x += step) {
+        uint64_t light =
+            tables->lights[0][from[0][x]] + tables->lights[1][from[1][x]] + tables->lights[2][from[2][x]];
+        to[0][x] = tables->curve[(uint16_t)light];
+        to[1][x] = tables->curve[(uint32_t)light >> FIELD_BITS];
+        to[2][x] = tables->curve[light >> 2 * FIELD_BITS];
+    }
+}
+
 static void compute_lights(const Node *node, const Tile *in, const Tile *out, void *scratch) {
     (void)scratch;
-    const Tables *restrict tables = node->params;
-    for (int y = 0, width = out->width; y < out->height; y++) {
-        const uint8_t *from[3];
-        uint8_t *to[3];
-        for (int channel = 0; channel < 3; channel++) {
-            from[channel] = tile_rows(in, 0, channel)[y];
-            to[channel] = tile_rows(out, 0, channel)[y];
-        }
-#pragma GCC unroll 4
-        for (int x = 0; x < width; x++) {
-            uint64_t light =
-                tables->lights[0][from[0][x]] + tables->lights[1][from[1][x]] + tables->lights[2][from[2][x]];
-            to[0][x] = tables->curve[(uint16_t)light];
-            to[1][x] = tables->curve[(uint32_t)light >> FIELD_BITS];
-            to[2][x] = tables->curve[light >> 2 * FIELD_BITS];
-        }
+    for (int y = 0; y < out->height; y++) {
+        const uint8_t *from = in->rows[y];
+        uint8_t *to = out->rows[y];
+        if (sample_is_packed(in->type))
+            convert_row(node->params, (uint8_t *[]){to, to + 1, to + 2},
+                        (const uint8_t *[]){from, from + 1, from + 2}, out->width, 3);
+        else
+            convert_row(node->params, (uint8_t *[]){to, tile_rows(out, 0, 1)[y], tile_rows(out, 0, 2)[y]},
+                        (const uint8_t *[]){from, tile_rows(in, 0, 1)[y], tile_rows(in, 0, 2)[y]}, out->width,
+                        1);
     }
 }
 
@@ -83,5 +90,7 @@ Node *lights_to_srgb(Graph *graph, Node *node, float lights[3][256][3]) {
     Node *result =
         graph_node(graph, "convert colours by tables", node->shape, compute_lights, tables, 1, &input);
     result->cost = COST_OF_A_MATRIX_PROFILE;
+    result->takes_packed = true;
+    result->takes_views = true;
     return result;
 }
