@@ -116,6 +116,9 @@ static bool take_quoted(Span *rest, Span *inside) {
 static Span take_bare(Cells *cells) {
     Span *rest = &cells->rest;
     const char *start = rest->at;
+    /* The bulk of a numeral needs none of the slower tests. */
+    while (is_digit(span_peek(*rest)) || span_peek(*rest) == '.')
+        rest->at++;
     for (Span ahead = *rest;
          !span_empty(ahead) && !is_one_of(*ahead.at, cells->separators) && !take_blank(&ahead);)
         rest->at = ++ahead.at;

@@ -61,7 +61,7 @@ bool rows_add(Rows *table, Cells *cells) {
             return rows_fail(table, OVER_CELL_LIMIT);
         if (table->count < LONGEST_VIPS_HEADER)
             table->first[table->count] = cell.value;
-        if (table->values && table->count >= table->skipped)
+        if (table->count >= table->skipped && table->count - table->skipped < table->room)
             table->values[table->count - table->skipped] = cell.value;
     }
     if (cells->split_by_blank && cells->tight_comma.at && !cells->is_loose)

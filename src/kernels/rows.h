@@ -6,11 +6,12 @@
 
 enum { LONGEST_VIPS_HEADER = 4 };
 
-/* Start from {source}, with `values` too on the second reading. */
+/* Start from {source, values, room}. */
 typedef struct {
     const GridSource *source;
     double *values;
-    size_t skipped; /* the cells of a header, which `values` has no room for */
+    size_t room;    /* of `values`; further cells are only counted */
+    size_t skipped; /* the cells of a header, which are not stored */
     size_t line;    /* being read, from 1 */
     size_t count;
     size_t rows, slices;          /* finished ones */

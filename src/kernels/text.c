@@ -9,6 +9,8 @@
 #include "kernels/headings.h"
 #include "kernels/rows.h"
 
+enum { MOST_KEPT_CELLS = 4096 }; /* they lie on the stack */
+
 typedef struct {
     Rows table;
     int depth;          /* of the open brackets */
@@ -261,15 +263,19 @@ static bool shape_rows(Rows *table, Grid *grid, double *scale) {
     return grid_shape(table->source, grid, table->slices, table->height - has_header, table->width);
 }
 
-/* The text is read twice: to measure it and find its header, and then to store its cells. */
+/* The text is read to measure it and find its header. If it has too many cells to keep meanwhile, it is read
+ * again to store them. */
 static bool read_grid(const GridSource *source, Span text, Grid *grid) {
-    Reading measured = {{source}};
+    double kept[MOST_KEPT_CELLS];
+    Reading measured = {{source, kept, MOST_KEPT_CELLS}};
     double scale = 1;
     if (!read_lines(&measured, text) ||
         !(measured.is_list ? shape_list(&measured, grid) : shape_rows(&measured.table, grid, &scale)))
         return false;
-    Reading stored = {{source, grid->values, .skipped = measured.table.count - grid->count}};
-    if (!read_lines(&stored, text))
+    size_t skipped = measured.table.count - grid->count;
+    if (measured.table.count <= MOST_KEPT_CELLS)
+        memcpy(grid->values, kept + skipped, grid->count * sizeof *kept);
+    else if (!read_lines(&(Reading){{source, grid->values, grid->count, skipped}}, text))
         return false;
     for (size_t i = 0; i < grid->count; i++)
         grid->values[i] /= scale;

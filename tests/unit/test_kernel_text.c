@@ -202,6 +202,22 @@ static void mistakes_name_line_and_cause(void **state) {
 }
 
 /* The word in row 3 shows how far the parser got. */
+/* Up to 4,096 numbers are kept from the first reading, and a header's count among those. */
+static void long_texts_give_every_cell(void **state) {
+    (void)state;
+    for (int width = 4090; width <= 4098; width++) {
+        static char text[6 * 4100];
+        int length = snprintf(text, sizeof text, "%d 1 2\n", width);
+        for (int x = 0; x < width; x++)
+            length += snprintf(text + length, sizeof text - length, "%d ", x);
+        const Grid *grid = load("k.txt", HEADER_UNSAID, text);
+        assert_non_null(grid);
+        assert_int_equal(grid->count, width);
+        for (int x = 0; x < width; x++)
+            assert_true(grid->values[x] == x / 2.0);
+    }
+}
+
 static void too_many_cells_are_refused_before_parsing(void **state) {
     (void)state;
     const size_t line = (size_t)2 * 4096, rows = 4097;
@@ -249,6 +265,7 @@ int main(void) {
         cmocka_unit_test(headings_as_pandas_writes_them),
         cmocka_unit_test(imagemagick_lists),
         cmocka_unit_test(mistakes_name_line_and_cause),
+        cmocka_unit_test(long_texts_give_every_cell),
         cmocka_unit_test(too_many_cells_are_refused_before_parsing),
         cmocka_unit_test(the_census_counts_cells_wherever_the_text_is_cut),
     };
