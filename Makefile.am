@@ -759,6 +759,7 @@ product_sources = \
 	src/simd/bytes.h \
 	src/simd/convolve.h \
 	src/simd/crests.h \
+	src/simd/deflate.h \
 	src/simd/detail.h \
 	src/simd/extremes.h \
 	src/simd/fixed.h \
@@ -887,6 +888,7 @@ loop_sources = \
 	src/simd/loops/bytes/bytes.c \
 	src/simd/loops/bytes/pixels.h \
 	src/simd/loops/bytes/rgba.c \
+	src/simd/loops/codecs/deflate.c \
 	src/simd/loops/codecs/jpeg.c \
 	src/simd/loops/codecs/png.c \
 	src/simd/loops/codecs/vp8_parsing.c \

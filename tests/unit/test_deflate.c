@@ -2,6 +2,7 @@
 #include "formats/deflate/deflate.h"
 #include "formats/deflate/repeats.h"
 
+#include "simd/level.h"
 #include "support/evaluate.h"
 
 #include <string.h>
@@ -43,6 +44,48 @@ static void pieces_join_into_one_stream(void **state) {
         size_t second = deflate_repeats(data + cut, size - cut, packed + first, room, true);
         assert_inflates_to(packed, first + second, data, size);
     }
+}
+
+/* Signed bytes within `spread` of 0. Now and then there is a large one, or a repeat. */
+static unsigned char *small_residuals(size_t size, int spread) {
+    unsigned char *data = picture_memory(size, 1);
+    for (size_t i = 0; i < size;) {
+        int reach = random_int(0, 300) ? random_int(0, spread) : 127, value = random_int(-reach, reach);
+        for (int length = random_int(0, 200) ? 1 : random_int(10, 70); length > 0 && i < size; length--)
+            data[i++] = (unsigned char)value;
+    }
+    return data;
+}
+
+static void every_level_writes_the_same_bytes(void **state) {
+    (void)state;
+    for (int spread = 1; spread <= 48; spread++) {
+        size_t size = (size_t)random_int(30000, 60000), room = 2 * size, first_size = 0;
+        unsigned char *data = small_residuals(size, spread), *first = picture_memory(room, 1),
+                      *packed = picture_memory(room, 1);
+        for (SimdLevel level = SIMD_GENERIC; level <= simd_best_level(); level++) {
+            simd_limit(level);
+            size_t packed_size = deflate_repeats(data, size, level ? packed : first, room, true);
+            first_size = level ? first_size : packed_size;
+            assert_int_equal(packed_size, first_size);
+            assert_true(level == SIMD_GENERIC || memcmp(first, packed, packed_size) == 0);
+        }
+        assert_inflates_to(first, first_size, data, size);
+    }
+}
+
+/* Each row is the one above it, so all matches lie further apart than the trial is long. */
+static void plain_samples_always_get_a_search(void **state) {
+    (void)state;
+    enum { SIZE = 200000, ROW = 16000 };
+    unsigned char *data = small_residuals(SIZE, 127), *packed = picture_memory(deflate_bound(SIZE), 1);
+    for (size_t i = ROW; i < SIZE; i++)
+        data[i] = data[i - ROW];
+    Deflater *deflater = deflater_new(DEFLATE_FAST_SEARCHED);
+    size_t size = deflater_pack(deflater, DEFLATE_LAST_PIECE, data, SIZE, packed);
+    assert_inflates_to(packed, size, data, SIZE);
+    assert_in_range(size, 1, SIZE / 2);
+    deflater_free(deflater);
 }
 
 static void too_little_room_is_noticed(void **state) {
@@ -88,8 +131,11 @@ static void bytes_depend_on_neither_address_nor_history(void **state) {
 }
 
 int main(void) {
-    const struct CMUnitTest tests[] = {
-        PICTURE_TEST(bytes_depend_on_neither_address_nor_history), PICTURE_TEST(pieces_join_into_one_stream),
-        PICTURE_TEST(too_little_room_is_noticed), PICTURE_TEST(repeats_still_get_a_search)};
+    const struct CMUnitTest tests[] = {PICTURE_TEST(bytes_depend_on_neither_address_nor_history),
+                                       PICTURE_TEST(pieces_join_into_one_stream),
+                                       PICTURE_TEST(every_level_writes_the_same_bytes),
+                                       PICTURE_TEST(plain_samples_always_get_a_search),
+                                       PICTURE_TEST(too_little_room_is_noticed),
+                                       PICTURE_TEST(repeats_still_get_a_search)};
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

@@ -84,14 +84,15 @@ static size_t deflate_with_isal(struct IsalDeflater *isal, bool last, const unsi
 static bool start_deflater(Deflater *deflater, DeflateEffort effort) {
     deflater->tries_repeats = effort == DEFLATE_FAST;
 #ifdef HAVE_ISAL
-    if (effort == DEFLATE_FAST) {
+    if (effort == DEFLATE_FAST || effort == DEFLATE_FAST_SEARCHED) {
         deflater->isal = malloc(sizeof *deflater->isal);
         return deflater->isal;
     }
 #endif
     /* The best is for PNG's filtered rows, on which zlib's last level takes far longer for next to nothing.
      */
-    static const int levels[] = {[DEFLATE_STORE] = 0, [DEFLATE_FAST] = 1, [DEFLATE_BEST] = 8};
+    static const int levels[] = {
+        [DEFLATE_STORE] = 0, [DEFLATE_FAST] = 1, [DEFLATE_FAST_SEARCHED] = 1, [DEFLATE_BEST] = 8};
     return deflateInit2(&deflater->stream, levels[effort], Z_DEFLATED, -MAX_WBITS, ZLIB_MEMORY_LEVEL,
                         effort == DEFLATE_BEST ? Z_FILTERED : Z_DEFAULT_STRATEGY) == Z_OK;
 }

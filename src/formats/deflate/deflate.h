@@ -8,7 +8,12 @@
 
 #include "base/error.h"
 
-typedef enum { DEFLATE_STORE, DEFLATE_FAST, DEFLATE_BEST } DeflateEffort;
+typedef enum {
+    DEFLATE_STORE,
+    DEFLATE_FAST,          /* for differences between neighbours */
+    DEFLATE_FAST_SEARCHED, /* for plain samples, whose matches lie too far apart for a short trial to find */
+    DEFLATE_BEST,
+} DeflateEffort;
 
 typedef enum {
     DEFLATE_ZLIB,       /* a whole zlib stream, with its header and checksum */
@@ -23,7 +28,7 @@ typedef struct Inflater Inflater;
 enum { ZLIB_HEADER = 0x7801, ZLIB_HEADER_SIZE = 2, ZLIB_TRAILER_SIZE = 4 };
 enum { DEFLATER_MEMORY = 512 << 10, INFLATER_MEMORY = 128 << 10 }; /* at most */
 
-/* Call it before joining checksums, and before deflating with any effort but DEFLATE_FAST. */
+/* Call it before joining checksums, and before deflating with DEFLATE_STORE or DEFLATE_BEST. */
 bool zlib_load(const char *file, Error *error);
 
 Deflater *deflater_new(DeflateEffort effort); /* NULL when memory runs out */

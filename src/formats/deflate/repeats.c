@@ -2,54 +2,19 @@
  *
  * The data is taken in units of 16 bytes. A unit that only repeats the byte before it becomes part of a match
  * at distance 1, and any other becomes 16 literals, so there is one branch a unit and none a byte. The code
- * comes from a sample of a thirteenth of the data, which spares a pass for counting.
- *
- * Bits gather in a 64-bit word. A flush leaves at most 7 in it, so 57 may be put before the next. It stores
- * the whole word, so the output always needs room for 8 bytes beyond those that count. */
+ * comes from a sample of a thirteenth of the data, which spares a pass for counting. */
 #include "formats/deflate/repeats.h"
 
-#include <assert.h>
 #include <stdint.h>
 #include <stdlib.h>
-#include <string.h>
 
-#include "base/bytes.h"
+#include "simd/deflate.h"
 
 enum {
-    SYMBOLS = 286, /* 256 literals, the end of the block, and 29 ranges of lengths */
-    END_OF_BLOCK = 256,
-    LONGEST_CODE = 14, /* so that four fit in a word, beside the bits left over */
-    UNIT = 16, /* repeats are whole units: shorter ones cost more in branches than they save in bits */
-    LONGEST_REPEAT = 256, /* the most whole units within a match's 258 bytes */
     SAMPLED_SPAN = 256,
     SAMPLING_STEP = 13 * SAMPLED_SPAN, /* an odd factor, so that samples seldom fall on the same columns */
     HEADER_ROOM = 256,
-    UNIT_ROOM = 64, /* for one unit, or for the ending */
 };
-
-typedef struct {
-    uint16_t bits[SYMBOLS]; /* in the order written, lowest first */
-    uint8_t lengths[SYMBOLS];
-} Code;
-
-typedef struct {
-    unsigned char *next;
-    uint64_t word;
-    unsigned count;
-} Bits;
-
-static inline void put(Bits *bits, uint64_t value, unsigned length) {
-    bits->word |= value << bits->count;
-    bits->count += length;
-}
-
-static inline void flush(Bits *bits) {
-    uint64_t word = __BYTE_ORDER__ == __ORDER_LITTLE_ENDIAN__ ? bits->word : __builtin_bswap64(bits->word);
-    memcpy(bits->next, &word, sizeof word);
-    bits->next += bits->count / 8;
-    bits->word >>= bits->count & ~7U;
-    bits->count %= 8;
-}
 
 /* Deflate packs bits from the lowest up, but a Huffman code from its highest bit down. */
 static unsigned reversed(unsigned code, unsigned length) {
@@ -59,28 +24,9 @@ static unsigned reversed(unsigned code, unsigned length) {
     return result;
 }
 
-/* How many bytes from `at` on, in whole units, repeat the one before. */
-static inline size_t repeat_at(const unsigned char *at, const unsigned char *end) {
-    uint64_t repeated = at[-1] * (UINT64_MAX / 0xff), unit[2];
-    size_t length = 0;
-    for (; length < LONGEST_REPEAT && (size_t)(end - at) >= length + UNIT; length += UNIT) {
-        memcpy(unit, at + length, UNIT);
-        if ((unit[0] ^ repeated) | (unit[1] ^ repeated))
-            break;
-    }
-    return length;
-}
-
-/* For lengths from 11 to 257, whose symbols come in fours with one more extra bit each time. */
-static inline unsigned repeat_symbol(size_t length, unsigned *extra_bits) {
-    assert(length >= 11 && length <= 257);
-    /* Its top three bits pick the symbol, and the others follow it as they are. */
-    unsigned rest = (unsigned)length - 3;
-    *extra_bits = 29 - (unsigned)__builtin_clz(rest);
-    return END_OF_BLOCK + 1 + 4 * *extra_bits + (rest >> *extra_bits);
-}
-
 static void count_samples(const unsigned char *from, size_t size, uint32_t counts[SYMBOLS]) {
+    enum { TALLIES = 4 }; /* so that equal neighbours need not wait for each other */
+    uint32_t tallies[TALLIES][END_OF_BLOCK] = {0};
     for (size_t start = 1; start + SAMPLED_SPAN <= size; start += SAMPLING_STEP) {
         for (const unsigned char *at = from + start, *end = at + SAMPLED_SPAN; at < end;) {
             unsigned extra_bits;
@@ -88,10 +34,26 @@ static void count_samples(const unsigned char *from, size_t size, uint32_t count
             if (repeat > 0)
                 counts[repeat_symbol(repeat, &extra_bits)]++;
             for (int i = 0; i < UNIT && repeat == 0; i++)
-                counts[at[i]]++;
+                tallies[i % TALLIES][at[i]]++;
             at += repeat > 0 ? repeat : UNIT;
         }
     }
+    for (int i = 0; i < TALLIES; i++)
+        for (int literal = 0; literal < END_OF_BLOCK; literal++)
+            counts[literal] += tallies[i][literal];
+}
+
+/* One large byte sends a whole unit the slow way, after a wasted try at the quick one. */
+static bool is_mostly_small(const uint32_t counts[SYMBOLS]) {
+    enum { LEAST_SMALL_FOR_A_LARGE = 32 };
+    size_t small = 0, large = 0;
+    for (int literal = 0; literal < END_OF_BLOCK; literal++) {
+        if ((uint8_t)(literal + SMALL_BYTES / 2) < SMALL_BYTES)
+            small += counts[literal];
+        else
+            large += counts[literal];
+    }
+    return small >= LEAST_SMALL_FOR_A_LARGE * large;
 }
 
 static int compare_keys(const void *a, const void *b) {
@@ -166,27 +128,6 @@ static void put_header(Bits *bits, const Code *code, bool last) {
     }
 }
 
-static inline void put_symbol(Bits *bits, const Code *code, unsigned symbol) {
-    put(bits, code->bits[symbol], code->lengths[symbol]);
-}
-
-static inline void put_unit(Bits *bits, const Code *code, const unsigned char *from) {
-#pragma GCC unroll 4
-    for (int i = 0; i < UNIT; i += 4) {
-        for (int k = 0; k < 4; k++)
-            put_symbol(bits, code, from[i + k]);
-        flush(bits);
-    }
-}
-
-static inline void put_repeat(Bits *bits, const Code *code, size_t length) {
-    unsigned extra_bits;
-    put_symbol(bits, code, repeat_symbol(length, &extra_bits));
-    /* The one further bit, a 0, is the code of distance 1. */
-    put(bits, (length - 3) & ((1U << extra_bits) - 1), extra_bits + 1);
-    flush(bits);
-}
-
 /* If the stream goes on, an empty stored block brings it to a whole byte, as zlib's Z_SYNC_FLUSH does. */
 static void put_ending(Bits *bits, const Code *code, bool last) {
     put_symbol(bits, code, END_OF_BLOCK);
@@ -198,28 +139,19 @@ static void put_ending(Bits *bits, const Code *code, bool last) {
     flush(bits);
 }
 
-WITH_QUICK_SHIFTS size_t deflate_repeats(const unsigned char *from, size_t size, unsigned char *to,
-                                         size_t room, bool last) {
+size_t deflate_repeats(const unsigned char *from, size_t size, unsigned char *to, size_t room, bool last) {
     if (room < HEADER_ROOM + 2 * UNIT_ROOM)
         return 0;
     uint32_t counts[SYMBOLS] = {0};
     Code code;
     count_samples(from, size, counts);
     make_code(counts, &code);
+    code.is_mostly_small = is_mostly_small(counts);
     Bits bits = {to};
     put_header(&bits, &code, last);
-    const unsigned char *at = from, *end = from + size, *full = to + room - (size_t)2 * UNIT_ROOM;
-    while (end - at >= UNIT) {
-        if (bits.next > full)
-            return 0;
-        size_t repeat = at > from ? repeat_at(at, end) : 0;
-        if (repeat > 0)
-            put_repeat(&bits, &code, repeat);
-        else
-            put_unit(&bits, &code, at);
-        at += repeat > 0 ? repeat : UNIT;
-    }
-    for (; at < end; at++) {
+    if (!deflate_loops()->put_units(&bits, &code, from, size, to + room - (size_t)2 * UNIT_ROOM))
+        return 0;
+    for (const unsigned char *end = from + size, *at = end - size % UNIT; at < end; at++) {
         put_symbol(&bits, &code, *at);
         flush(&bits);
     }

@@ -167,7 +167,7 @@ static bool encode(Writer *writer, int worker, Piece *piece, Error *error) {
     if (!state->is_gzipped)
         return true;
     Deflater **deflater = &state->deflaters[worker];
-    if (!*deflater && !(*deflater = deflater_new(DEFLATE_FAST)))
+    if (!*deflater && !(*deflater = deflater_new(DEFLATE_FAST_SEARCHED)))
         return fail_memory(error);
     piece->checksum = checksum_crc(0, piece->pixels, piece_bytes(writer, piece));
     piece->encoded_size =

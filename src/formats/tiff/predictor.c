@@ -5,7 +5,7 @@
 
 #include "formats/tiff/tags.h"
 
-/* One pixel is the most that a running sum can take at a step, so wider vectors would gain nothing. */
+/* Wider vectors cannot shift their bytes all the way along. */
 enum { WIDTH = 16 };
 typedef uint8_t Vector __attribute__((vector_size(WIDTH)));
 typedef uint16_t Vector16 __attribute__((vector_size(WIDTH)));
@@ -70,11 +70,50 @@ SPECIALISED size_t add_steps(const unsigned char *from, unsigned char *to, size_
     return at;
 }
 
+/* The WIDTH bytes from `first` on, of two vectors laid end to end. Clang needs `first` as a literal. */
+#define EIGHT_FROM(i) (i), (i) + 1, (i) + 2, (i) + 3, (i) + 4, (i) + 5, (i) + 6, (i) + 7
+#ifdef __clang__
+#define BYTES_FROM(first, a, b) __builtin_shufflevector(a, b, EIGHT_FROM(first), EIGHT_FROM((first) + 8))
+#else
+#define BYTES_FROM(first, a, b) __builtin_shuffle(a, b, (Vector){EIGHT_FROM(first), EIGHT_FROM((first) + 8)})
+#endif
+#define MOVED_UP(vector, bytes) BYTES_FROM((bytes) < WIDTH ? WIDTH - (bytes) : 0, (Vector){0}, vector)
+#define MOVED_DOWN(vector, bytes) BYTES_FROM(bytes, vector, (Vector){0})
+
+/* Sums all the pixels that a vector holds at once, by adding copies that are moved 1, 2, 4 and 8 pixels up.
+ * The last sum of each vector joins the first pixel of the next. Returns how many bytes are done. */
+#define ADD_SMALL_PIXELS(stride)                                                                             \
+    SPECIALISED size_t add_pixels_of_##stride(const unsigned char *from, unsigned char *to, size_t size,     \
+                                              size_t unit) {                                                 \
+        size_t at = 0;                                                                                       \
+        for (Vector sums = {0}; at + WIDTH <= size; at += WIDTH - WIDTH % (stride)) {                        \
+            Vector last = MOVED_DOWN(MOVED_UP(sums, WIDTH % (stride)), WIDTH - (stride));                    \
+            sums = plus(load(from + at, WIDTH), last, unit);                                                 \
+            sums = plus(sums, MOVED_UP(sums, stride), unit);                                                 \
+            sums = plus(sums, MOVED_UP(sums, 2 * (stride)), unit);                                           \
+            sums = plus(sums, MOVED_UP(sums, 4 * (stride)), unit);                                           \
+            sums = plus(sums, MOVED_UP(sums, 8 * (stride)), unit);                                           \
+            memcpy(to + at, &sums, WIDTH);                                                                   \
+        }                                                                                                    \
+        return at;                                                                                           \
+    }
+
+ADD_SMALL_PIXELS(1)
+ADD_SMALL_PIXELS(2)
+ADD_SMALL_PIXELS(3)
+
 SPECIALISED void add_left(const unsigned char *from, unsigned char *to, size_t size, size_t unit,
                           size_t stride) {
     size_t at = 0;
-    if (stride <= WIDTH && size >= WIDTH) {
+    if (stride == 1 && size >= WIDTH) {
+        at = add_pixels_of_1(from, to, size, 1);
+    } else if (stride == 2 && size >= WIDTH) {
+        at = add_pixels_of_2(from, to, size, unit);
+    } else if (stride == 3 && size >= WIDTH) {
+        at = add_pixels_of_3(from, to, size, 1);
+    } else if (stride <= WIDTH && size >= WIDTH) {
         /* The sum stays in a register. Its lanes past the pixel are waste, which the next step overwrites. */
+#pragma GCC unroll 4
         for (Vector sum = {0}; at + WIDTH <= size; at += stride) {
             sum = plus(sum, load(from + at, WIDTH), unit);
             memcpy(to + at, &sum, WIDTH);
