@@ -45,9 +45,7 @@ void reader_end_view(Reader *reader, Blob view) {
 }
 
 bool reader_check_views(const Reader *reader, Error *error) {
-    return mapping_is_intact(reader->mapping) ||
-           fail(error, "%s: the file was cut short while it was being read, or its disk failed",
-                reader->input.name);
+    return mapping_check(reader->mapping, reader->input.name, error);
 }
 
 /* A whole stretch is resident for each worker's view, and so are the idle ones. */

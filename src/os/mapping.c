@@ -11,7 +11,7 @@
 #include "base/sizes.h"
 #include "os/system.h"
 
-enum { MOST_MAPPINGS = 64 };
+enum { MOST_MAPPINGS = 1024 };
 
 typedef struct {
     int holds;
@@ -130,8 +130,10 @@ static bool is_cached_in_large_pages(const Mapping *mapping) {
 #define is_cached_in_large_pages(mapping) false
 #endif
 
-Mapping *mapping_open(int fd, uint64_t size, bool even_if_slower) {
-    Mapping *mapping = system_has_addresses_to_spare() && catch_lost_pages() ? take_mapping() : NULL;
+Mapping *mapping_open(int fd, uint64_t size, bool is_needed) {
+    if (!is_needed && !system_has_addresses_to_spare())
+        return NULL;
+    Mapping *mapping = catch_lost_pages() ? take_mapping() : NULL;
     if (!mapping)
         return NULL;
     mapping->is_lost = false;
@@ -141,7 +143,7 @@ Mapping *mapping_open(int fd, uint64_t size, bool even_if_slower) {
     mapping->stretches = calloc(reserved_size(size) / MAPPED_STRETCH, sizeof *mapping->stretches);
     mapping->idle_count = 0;
     pthread_mutex_init(&mapping->lock, NULL);
-    if (mapping->stretches && map_file(mapping) && (even_if_slower || is_cached_in_large_pages(mapping)))
+    if (mapping->stretches && map_file(mapping) && (is_needed || is_cached_in_large_pages(mapping)))
         return mapping;
     mapping_close(mapping);
     return NULL;
@@ -206,7 +208,9 @@ void mapping_release(Mapping *mapping, Blob held) {
 
 /* The rest of the page in which a file now ends reads as zeros without a fault, so the size is checked too.
  */
-bool mapping_is_intact(const Mapping *mapping) {
+bool mapping_check(const Mapping *mapping, const char *name, Error *error) {
     struct stat status;
-    return !mapping->is_lost && fstat(mapping->fd, &status) == 0 && (uint64_t)status.st_size >= mapping->size;
+    if (!mapping->is_lost && fstat(mapping->fd, &status) == 0 && (uint64_t)status.st_size >= mapping->size)
+        return true;
+    return fail(error, "%s: the file was cut short while it was being read, or its disk failed", name);
 }

@@ -130,6 +130,23 @@ static void a_file_that_shrinks_is_an_error(void **state) {
     }
 }
 
+/* libtiff gets a mapping for a strip that is too large to hold. */
+static void a_file_that_shrinks_under_libtiff_is_an_error(void **state) {
+    (void)state;
+    enum { WIDTH = 3000, HEIGHT = 3000 };
+    tiffs_make("a.tif", (TiffRecipe){WIDTH, HEIGHT, .scheme = SCHEME_PACKBITS, .strip_rows = HEIGHT});
+    Error error = {0};
+    ReadOptions options = raster_read_options();
+    Reader *reader = reader_open("a.tif", &options, &error);
+    assert_non_null(reader);
+    void *pixels = picture_memory((size_t)WIDTH * HEIGHT, 1);
+    assert_true(reader_read(reader, 0, 0, 0, 10, pixels, &error));
+    assert_int_equal(truncate("a.tif", 100000), 0);
+    assert_false(reader_read(reader, 0, 0, 10, HEIGHT - 10, pixels, &error));
+    assert_non_null(strstr(error.message, "a.tif: the file was cut short while it was being read"));
+    reader_close(reader);
+}
+
 /* Of mapped files, which is the third number. A sanitizer's own memory is not among it. */
 static size_t resident_bytes(void) {
     char text[128] = "";
@@ -178,6 +195,7 @@ int main(void) {
         PICTURE_TEST(samples_that_need_changing_are_read),
         PICTURE_TEST(strips_out_of_order_are_read_after_all),
         PICTURE_TEST(a_file_that_shrinks_is_an_error),
+        PICTURE_TEST(a_file_that_shrinks_under_libtiff_is_an_error),
         PICTURE_TEST(viewed_rows_are_given_back),
     };
     return RUN_PICTURE_TESTS(tests);

@@ -4,11 +4,11 @@
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
-#include <sys/mman.h>
 #include <tiffio.h>
 
 #include "base/sizes.h"
 #include "os/library.h"
+#include "os/mapping.h"
 #include "os/system.h"
 
 // clang-format off
@@ -47,7 +47,8 @@ struct TiffHandle {
 
     const TiffFile *file; /* when reading */
     const TiffPage *page;
-    void *map;
+    Mapping *mapping; /* or NULL */
+    Blob mapped;
 
     unsigned char *encoded; /* when writing; NULL discards the header and directory */
     size_t encoded_size, capacity;
@@ -170,17 +171,19 @@ static int map_file(thandle_t context, void **base, toff_t *size) {
     const InputFile *input = handle->file->input;
     if (!(handle->page->streamed || handle->page->decoding == DECODE_LIBRARY_RGB) || handle->file->salvage)
         return 0;
-    void *map = mmap(NULL, input->size, PROT_READ, MAP_SHARED, input->fd, 0);
-    if (map == MAP_FAILED)
+    if (!(handle->mapping = mapping_open(input->fd, input->size, true)))
         return 0;
-    *base = handle->map = map;
+    handle->mapped = mapping_hold(handle->mapping, 0, input->size);
+    *base = (void *)handle->mapped.data;
     *size = input->size;
     return 1;
 }
 
 static void unmap_file(thandle_t context, void *base, toff_t size) {
-    (void)context;
-    munmap(base, size);
+    (void)base, (void)size;
+    TiffHandle *handle = context;
+    mapping_close(handle->mapping);
+    handle->mapping = NULL;
 }
 
 static bool open_handle(TiffHandle *handle, const char *mode, size_t memory) {
@@ -251,8 +254,10 @@ void tiff_handle_close(TiffHandle *handle) {
 
 static bool end_read(const TiffHandle *handle, bool done, Error *error) {
     /* Mapped pages count as resident until they are given back. */
-    if (handle->map)
-        system_forget_mapped_pages(handle->map, handle->file->input->size);
+    if (handle->mapping)
+        system_forget_mapped_pages((void *)handle->mapped.data, handle->mapped.size);
+    if (handle->mapping && !mapping_check(handle->mapping, handle->file->input->name, error))
+        return false;
     return (done && !handle->complaint[0]) || fail_decoding(handle, error);
 }
 
