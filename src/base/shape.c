@@ -49,26 +49,9 @@ size_t shape_row_bytes(Shape shape) {
     return size_mul(size_mul((size_t)shape.width, (size_t)shape.channels), sample_size(shape.type));
 }
 
-Axis shape_image_axis(Shape shape, Axis axis) {
-    return axis == AXIS_Z && shape.along_time ? AXIS_T : axis;
-}
-
-static int *length_of(Shape *shape, Axis axis) {
-    int *lengths[] = {&shape->width, &shape->height, &shape->slices, &shape->frames};
-    return lengths[shape_image_axis(*shape, axis)];
-}
-
-int shape_length(Shape shape, Axis axis) {
-    return *length_of(&shape, axis);
-}
-
 Shape shape_with_length(Shape shape, Axis axis, int length) {
-    *length_of(&shape, axis) = length;
+    *shape_length_at(&shape, axis) = length;
     return shape;
-}
-
-int shape_depth_step(Shape shape) {
-    return shape.along_time ? shape.stack_channels * shape.slices : shape.stack_channels;
 }
 
 int shape_plane_of_page(Shape shape, int page) {

@@ -65,9 +65,28 @@ int shape_pages(Shape shape);
 size_t shape_row_bytes(Shape shape); /* of interleaved pixels */
 
 /* Which of the image's axes a node's `axis` is. */
-Axis shape_image_axis(Shape shape, Axis axis);
-/* These take a node's axes. */
-int shape_length(Shape shape, Axis axis);
+static inline Axis shape_image_axis(Shape shape, Axis axis) {
+    return axis == AXIS_Z && shape.along_time ? AXIS_T : axis;
+}
+
+/* These take a node's axes. They are inline, since the engine calls them several times for every tile. */
+static inline int *shape_length_at(Shape *shape, Axis axis) {
+    switch (shape_image_axis(*shape, axis)) {
+    case AXIS_X:
+        return &shape->width;
+    case AXIS_Y:
+        return &shape->height;
+    case AXIS_Z:
+        return &shape->slices;
+    default:
+        return &shape->frames;
+    }
+}
+
+static inline int shape_length(Shape shape, Axis axis) {
+    return *shape_length_at(&shape, axis);
+}
+
 Shape shape_with_length(Shape shape, Axis axis, int length);
 
 static inline int shape_depth(Shape shape) {
@@ -75,7 +94,10 @@ static inline int shape_depth(Shape shape) {
 }
 
 /* How many pages apart two neighbours along the third axis lie. */
-int shape_depth_step(Shape shape);
+static inline int shape_depth_step(Shape shape) {
+    return shape.along_time ? shape.stack_channels * shape.slices : shape.stack_channels;
+}
+
 /* Where a page lies in a file that has one channel after another, each with all its slices and time points.
  */
 int shape_plane_of_page(Shape shape, int page);

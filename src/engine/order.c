@@ -102,10 +102,15 @@ static void want_input(Order *order, const Node *node, const Input *input, Regio
     order->bands.count = 0;
     for (int y = rows.start, previous = NONE; y < rows.end; y++) {
         int row = edge_index(input->edge.mode, y, input->node->shape.height);
-        if (row == OUTSIDE || row / store->band_rows == previous)
+        if (row == OUTSIDE)
             continue;
-        previous = row / store->band_rows;
-        push(graph, &order->bands, previous);
+        int band = row / store->band_rows;
+        if (band != previous)
+            push(graph, &order->bands, band);
+        previous = band;
+        /* Inside the image, the band's other rows come next. */
+        if (row == y)
+            y += int_min(store->band_rows - row % store->band_rows, input->node->shape.height - row) - 1;
     }
     for (int slice = slices.start; slice < slices.end; slice++) {
         int from = input_page(input, node, page, slice);

@@ -40,22 +40,30 @@ bool tiff_file_holds(const TiffFile *file, uint64_t position, uint64_t size) {
     return position <= file->input->size && size <= file->input->size - position;
 }
 
+static bool stretch_holds(const TiffStretch *stretch, uint64_t position, size_t size) {
+    return position >= stretch->position && size_add(position - stretch->position, size) <= stretch->size;
+}
+
 static bool read_nearby(const TiffFile *file, uint64_t position, void *to, size_t size, size_t *got,
                         Error *error) {
     TiffNearby *nearby = file->nearby;
-    if (position < nearby->position || size_add(position - nearby->position, size) > nearby->size) {
-        nearby->position = position;
-        if (!input_read_at(file->input, position, nearby->bytes, sizeof nearby->bytes, &nearby->size, error))
+    if (!stretch_holds(&nearby->stretches[nearby->latest], position, size))
+        nearby->latest = !nearby->latest;
+    TiffStretch *stretch = &nearby->stretches[nearby->latest];
+    if (!stretch_holds(stretch, position, size)) {
+        stretch->position = position;
+        if (!input_read_at(file->input, position, stretch->bytes, sizeof stretch->bytes, &stretch->size,
+                           error))
             return false;
     }
-    *got = size_min(size, nearby->size);
-    memcpy(to, nearby->bytes + (position - nearby->position), *got);
+    *got = size_min(size, stretch->size);
+    memcpy(to, stretch->bytes + (position - stretch->position), *got);
     return true;
 }
 
 bool tiff_read_bytes(const TiffFile *file, uint64_t position, void *to, size_t size, Error *error) {
     size_t got = 0;
-    bool is_small = file->nearby && size <= sizeof file->nearby->bytes;
+    bool is_small = file->nearby && size <= sizeof file->nearby->stretches->bytes;
     if (!(is_small ? read_nearby(file, position, to, size, &got, error)
                    : input_read_at(file->input, position, to, size, &got, error)))
         return false;
@@ -93,6 +101,7 @@ bool tiff_read_directory(const TiffFile *file, uint64_t position, TiffDirectory 
     directory->file = file;
     directory->position = position;
     directory->count = 0;
+    directory->tag_bits = 0;
     if (!tiff_read_bytes(file, position, bytes, count_size, error))
         return false;
     uint64_t count = load_integer(bytes, count_size, file->swapped);
@@ -105,12 +114,15 @@ bool tiff_read_directory(const TiffFile *file, uint64_t position, TiffDirectory 
         TiffEntry entry = parse_entry(file, bytes + i * entry_size, position + i * entry_size);
         if (tiff_entry_bytes(&entry))
             directory->entries[directory->count++] = entry;
+        directory->tag_bits |= UINT64_C(1) << entry.tag % 64;
     }
     directory->next = load_integer(bytes + count * entry_size, word, file->swapped);
     return true;
 }
 
 const TiffEntry *tiff_find(const TiffDirectory *directory, uint16_t tag) {
+    if (!(directory->tag_bits >> tag % 64 & 1))
+        return NULL;
     for (int i = 0; i < directory->count; i++)
         if (directory->entries[i].tag == tag)
             return &directory->entries[i];

@@ -6,12 +6,17 @@
 #include "metadata/exif.h"
 #include "os/input_file.h"
 
-/* The bytes from the last small read on. A directory's values mostly follow it, and often the next directory
- * does. */
 typedef struct {
     uint64_t position;
     size_t size;
     unsigned char bytes[2048];
+} TiffStretch;
+
+/* The bytes from the last two small reads on. A directory's values mostly follow it, and often the next
+ * directory does. The second stretch is for values that all directories share. */
+typedef struct {
+    TiffStretch stretches[2];
+    int latest; /* the one that was used last */
 } TiffNearby;
 
 /* Without `nearby`, any number of threads may read through one. */
@@ -38,6 +43,7 @@ typedef struct {
     const TiffFile *file;
     uint64_t position, next; /* `next` is 0 after the last */
     int count;
+    uint64_t tag_bits; /* has bit `tag % 64` of each entry, so most absent tags need no search */
     TiffEntry entries[MAX_TIFF_ENTRIES];
 } TiffDirectory;
 
