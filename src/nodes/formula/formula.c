@@ -9,7 +9,7 @@ enum {
     SPARE_TERMS = 64,
     REGISTER_FLOATS = 4096, /* all registers together take half of a first-level cache */
     SHORTEST_CHUNK = 128,
-    LONGEST_CHUNK = 512,
+    LONGEST_CHUNK = 1024,
 };
 
 bool window_holds(const Kernel *window, size_t index) {

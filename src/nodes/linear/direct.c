@@ -126,14 +126,17 @@ static Taps taps_of(Graph *graph, const Footprint *footprint, const double *weig
 static void compute_symmetric(const Node *node, const Tile *in, const Tile *out, void *scratch) {
     const Taps *taps = &((const Direct *)node->params)->taps;
     int radius = taps->columns * taps->taps / 2;
-    const float *weights = taps->weights + radius;
+    /* The outer weights may be 0, so any pair that differs tells the kind. */
+    Mirrored kernel = {taps->weights + radius, radius};
+    for (int i = 1; i <= radius; i++)
+        kernel.is_odd |= kernel.weights[i] != kernel.weights[-i];
     if (taps->columns > 1)
-        symmetric_loops()->along_rows(out->rows, out->width, tile_row_count(out), in->rows, in->type, weights,
-                                      radius, scratch);
+        symmetric_loops()->along_rows(out->rows, out->width, tile_row_count(out), in->rows, in->type, kernel,
+                                      scratch);
     else
         for (int channel = 0; channel < out->channels; channel++)
             symmetric_loops()->down_columns(tile_rows(out, 0, channel), out->width, out->height,
-                                            tile_rows(in, 0, channel), in->type, weights, radius, NULL);
+                                            tile_rows(in, 0, channel), in->type, kernel, NULL);
 }
 
 static size_t symmetric_scratch(const Node *node, int width, int height) {
@@ -141,8 +144,9 @@ static size_t symmetric_scratch(const Node *node, int width, int height) {
     return columns_scratch_size(width + node->inputs->reach[AXIS_X].extent);
 }
 
-/* A symmetric row or column adds each two mirrored samples before it multiplies them. That is only for finite
- * images: two huge samples could overflow when added, where their weighted sum would not. */
+/* A symmetric or antisymmetric row or column combines each two mirrored samples before it multiplies them.
+ * That is only for finite images: two huge samples could overflow when added, where their weighted sum would
+ * not. */
 static bool suits_symmetry(const Node *node, const Footprint *footprint, const double *weights) {
     enum { LEAST_DOWN = 7, LEAST_ALONG = 13 }; /* taps */
     const int *size = footprint->size;
@@ -156,10 +160,12 @@ static bool suits_symmetry(const Node *node, const Footprint *footprint, const d
          is_row = size[AXIS_Y] == 1 && taps >= LEAST_ALONG;
     if (!(is_column || is_row) || taps % 2 == 0 || taps / 2 >= LONGEST_PLAIN_SUM)
         return false;
-    for (int i = 0; i < taps / 2; i++)
-        if (weights[i] != weights[taps - 1 - i])
-            return false;
-    return true;
+    bool is_even = true, is_odd = true;
+    for (int i = 0; i < taps / 2; i++) {
+        is_even &= weights[i] == weights[taps - 1 - i];
+        is_odd &= weights[i] == -weights[taps - 1 - i];
+    }
+    return is_even || is_odd;
 }
 
 static void compute_sliding(const Node *node, const Tile *in, const Tile *out, void *scratch) {

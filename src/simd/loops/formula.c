@@ -18,14 +18,14 @@ INLINE Floats look_up(const float *table, Floats index, Floats last) {
 }
 
 /* A bell is finished by a second loop, in sweep(). */
-INLINE Floats operate(Operation operation, Floats a, Floats b, Floats c, const float *table) {
+INLINE Floats operate(Operation operation, Floats a, Floats b, Floats c, const float *table, float factor) {
     switch (operation) {
 #define OPERATION(name, expression)                                                                          \
     case OP_##name:                                                                                          \
         return expression;
 #include "simd/operations.h"
     case OP_BELL:
-        return twos_in_exponential((a - b) * (a - b) * table[0] + c);
+        return twos_in_exponential((a - b) * (a - b) * factor + c);
     case OP_LOOK_UP:
         break;
     }
@@ -39,6 +39,7 @@ INLINE void sweep(Operation operation, int cost, const Instruction *instruction,
     const float *a = rows[instruction->in[0]], *b = rows[instruction->in[1]], *c = rows[instruction->in[2]];
     const int step_a = instruction->step[0], step_b = instruction->step[1], step_c = instruction->step[2];
     const float *table = instruction->table;
+    const float factor = operation == OP_BELL ? table[0] : 0;
     float *out = rows[instruction->out];
     for (int x = 0; x < count; x += ROW_BLOCK, out += ROW_BLOCK, a += step_a, b += step_b, c += step_c)
         for (int group = 0; group < ROW_BLOCK; group += together * LANES) {
@@ -46,11 +47,12 @@ INLINE void sweep(Operation operation, int cost, const Instruction *instruction,
             for (int k = 0; k < 4; k++) {
                 int i = group + k * LANES;
                 if (k < together)
-                    store(out + i, operate(operation, load(a + i), load(b + i), load(c + i), table));
+                    store(out + i, operate(operation, load(a + i), load(b + i), load(c + i), table, factor));
             }
         }
     /* In one loop the chain of steps would be too long for the CPU to overlap enough vectors. */
     if (operation == OP_BELL)
+#pragma GCC unroll 4
         for (float *at = rows[instruction->out]; at < out; at += LANES)
             store(at, quick_power_of_two(load(at)));
 }

@@ -10,6 +10,7 @@ typedef struct {
     void *const *rows;
     ptrdiff_t x;
     const Floats *vectors;
+    bool is_odd; /* each weight before the centre is the negative of its mirror image */
 } Line;
 
 INLINE Floats line_at(Line line, ptrdiff_t i, bool in_rows, SampleType type) {
@@ -34,8 +35,10 @@ INLINE void sum_block(Floats *sums, int count, Line line, const float *weights, 
             before[count - k] = line_at(line, -done - k, in_rows, type);
             after[k - 1] = line_at(line, count - 1 + done + k, in_rows, type);
             UNROLLED
-            for (int i = 0; i < count; i++)
-                sums[i] += weights[done + k] * (before[(i - k + count) % count] + after[(i + k) % count]);
+            for (int i = 0; i < count; i++) {
+                Floats near = before[(i - k + count) % count], far = after[(i + k) % count];
+                sums[i] += weights[done + k] * (line.is_odd ? far - near : near + far);
+            }
         }
     }
 }
