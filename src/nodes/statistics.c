@@ -1,6 +1,7 @@
 #include "nodes/statistics.h"
 
 #include <math.h>
+#include <stdatomic.h>
 #include <string.h>
 
 #include "base/sizes.h"
@@ -27,15 +28,43 @@ static Shape shape_of_values(const Node *node, int count, bool all_slices) {
     return shape;
 }
 
-/* Each output row is the range of an equal share of the input's rows. */
+/* Output row `y` is the range of an equal share of the input's rows. */
+static void measure_share(float range[2], const Tile *in, const Tile *out, int y) {
+    int share = in->height / out->height;
+    range[RANGE_LOW] = INFINITY;
+    range[RANGE_HIGH] = -INFINITY;
+    for (size_t plane = 0; plane < (size_t)in->depth * in->channels; plane++)
+        for (int row = y * share; row < (y + 1) * share; row++)
+            sample_loops()->widen_range(range, in->rows[plane * in->height + row], in->width, in->type);
+}
+
 static void compute_range(const Node *node, const Tile *in, const Tile *out, void *scratch) {
     (void)node, (void)scratch;
-    int share = in->height / out->height;
     for (int y = 0; y < out->height; y++) {
-        float range[] = {INFINITY, -INFINITY};
-        for (size_t plane = 0; plane < (size_t)in->depth * in->channels; plane++)
-            for (int row = y * share; row < (y + 1) * share; row++)
-                sample_loops()->widen_range(range, in->rows[plane * in->height + row], in->width, in->type);
+        float range[2];
+        measure_share(range, in, out, y);
+        memcpy(out->rows[y], range + out->x, out->width * sizeof *range);
+    }
+}
+
+typedef struct {
+    atomic_bool has_black, has_white;
+} EndsSeen;
+
+/* Photographs often hold both 0 and 255. Once a page has shown them, no other strip can widen its range, so
+ * the rest are not looked at. Which strips those are depends on the threads, but the page's range does not.
+ */
+static void compute_byte_range(const Node *node, const Tile *in, const Tile *out, void *scratch) {
+    (void)scratch;
+    EndsSeen *seen = (EndsSeen *)node->params + out->page;
+    for (int y = 0; y < out->height; y++) {
+        float range[] = {0, UINT8_MAX};
+        if (!seen->has_black || !seen->has_white)
+            measure_share(range, in, out, y);
+        if (range[RANGE_LOW] == 0 && !seen->has_black)
+            seen->has_black = true;
+        if (range[RANGE_HIGH] == UINT8_MAX && !seen->has_white)
+            seen->has_white = true;
         memcpy(out->rows[y], range + out->x, out->width * sizeof *range);
     }
 }
@@ -50,6 +79,10 @@ static Node *full_range(Graph *graph, Node *node, bool all_slices) {
     strips->cost = COST_OF_MEASURING_A_RANGE * STRIP_ROWS / ROW_BLOCK * (float)node->shape.width *
                    (float)node->shape.channels;
     strips->takes_views = true;
+    if (node->shape.type == SAMPLE_U8) {
+        strips->compute = compute_byte_range;
+        strips->params = graph_alloc(graph, (size_t)shape_pages(shape), sizeof(EndsSeen));
+    }
     input = all_of(strips, all_slices);
     Node *range =
         graph_node(graph, "range", shape_of_values(node, 2, all_slices), compute_range, NULL, 1, &input);

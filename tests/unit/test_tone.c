@@ -162,6 +162,18 @@ static void normalize_keeps_a_hyperstack_apart(void **state) {
     assert_gives("normalize pages=each", in, plain_normalize(in, 0, false), 0.02);
 }
 
+/* The first page has both ends early, the next two have one each, and the last has its black in its last row.
+ */
+static void normalize_looks_until_a_page_has_shown_both_ends(void **state) {
+    (void)state;
+    DEFINE_PICTURE(in, picture_shape(333, 210, 4, 1, SAMPLE_U8), random_int(110 - y / 2, 130 + y / 2));
+    *picture_at(in, 5, 1, 0, 0) = *picture_at(in, 7, 2, 1, 0) = *picture_at(in, 332, 209, 3, 0) = 0;
+    *picture_at(in, 9, 40, 0, 0) = *picture_at(in, 3, 3, 2, 0) = *picture_at(in, 0, 0, 3, 0) = 255;
+    assert_gives("normalize pages=each", in, plain_normalize(in, 0, false), 1e-3);
+    assert_pictures_close(evaluate_with("normalize pages=each", in, (Evaluation){.depth = DEPTH_8}),
+                          plain_normalize(in, 0, false), 0.501, "normalize");
+}
+
 static void normalize_at_the_extremes(void **state) {
     (void)state;
     DEFINE_PICTURE(in, picture_shape(2, 1, 3, 1, SAMPLE_F32),
@@ -196,6 +208,7 @@ int main(void) {
         PICTURE_TEST(selecting_stays_in_integers),
         PICTURE_TEST(normalize),
         PICTURE_TEST(normalize_keeps_a_hyperstack_apart),
+        PICTURE_TEST(normalize_looks_until_a_page_has_shown_both_ends),
         PICTURE_TEST(normalize_at_the_extremes),
         PICTURE_TEST(refusals),
     };

@@ -20,6 +20,7 @@ static const char *const pipelines[] = {
     "normalize",
     "gaussian 1",
     "median 3",
+    "gray | clahe",
     "gray | threshold otsu",
 };
 

@@ -1,6 +1,8 @@
 /* Each tile first takes the 256 levels through the steps' own loops, so the results are theirs exactly. */
 #include "nodes/bytes/table.h"
 
+#include <string.h>
+
 #include "engine/range.h"
 #include "nodes/costs.h"
 #include "nodes/narrow.h"
@@ -43,8 +45,16 @@ static void compute_table(const Node *node, const Tile *in, const Tile *out, voi
     uint8_t bytes[LEVELS];
     fill_levels(node->params, in, node->input_count, levels);
     sample_loops()->narrow(bytes, levels, LEVELS, 1, SAMPLE_U8);
-    for (int i = 0; i < tile_row_count(out); i++)
-        byte_loops()->look_up(out->rows[i], in->rows[i], out->width, bytes);
+    /* The table changes nothing when `normalize` finds the full range. */
+    bool changes_nothing = true;
+    for (int i = 0; i < LEVELS; i++)
+        changes_nothing &= bytes[i] == i;
+    for (int i = 0; i < tile_row_count(out); i++) {
+        if (changes_nothing)
+            memcpy(out->rows[i], in->rows[i], (size_t)out->width);
+        else
+            byte_loops()->look_up(out->rows[i], in->rows[i], out->width, bytes);
+    }
 }
 
 /* As statistics_spread() makes it. */

@@ -134,13 +134,14 @@ Node *detail_clahe(Graph *graph, Node *node, const int tiles[2], double limit, d
         ledger_open(graph, shape, false, sizeof(ToneTile) * tiles[AXIS_X] * tiles[AXIS_Y], false, clahe);
     Input input = input_of(node, loop_type(node, (Edge){0}));
     input.edge.mode = EDGE_MIRROR;
-    ledger_fill(&ledger, "count tones", compute_counting, 1, &input);
+    ledger_fill(&ledger, "count tones", compute_counting, 1, &input)->takes_views = true;
     ledger_revise(&ledger, "limit contrast", compute_curves, (size_t)tiles[AXIS_X] * tiles[AXIS_Y]);
     ledger.shape = node->shape;
     input.node = graph_second_pass(graph, node);
     Node *result = ledger_read(&ledger, "mix curves", SAMPLE_F32, compute_mapping, 1, &input);
     result->scratch_size = shares_scratch;
     result->cost = COST_OF_A_PICKED_SAMPLE;
+    result->takes_views = true;
     node_set_bounds(result, (Bounds){white, node->bounds.may_be_nan});
     return result;
 }

@@ -396,8 +396,21 @@ static void deal(void *out, int pitch, const void *in, int length, int step, int
 }
 
 static void range_of_bytes(float range[2], const uint8_t *in, int count) {
-    uint8_t low = UINT8_MAX, high = 0;
-    for (int x = 0; x < count; x++) {
+    uint8_t lows[CACHE_LINE], highs[CACHE_LINE] = {0}, low = UINT8_MAX, high = 0;
+    memset(lows, UINT8_MAX, sizeof lows);
+    int x = 0;
+    for (; x + CACHE_LINE <= count; x += CACHE_LINE) {
+        fetch_ahead_of(in + x);
+        for (int i = 0; i < CACHE_LINE; i++) {
+            lows[i] = in[x + i] < lows[i] ? in[x + i] : lows[i];
+            highs[i] = in[x + i] > highs[i] ? in[x + i] : highs[i];
+        }
+    }
+    for (int i = 0; i < CACHE_LINE; i++) {
+        low = lows[i] < low ? lows[i] : low;
+        high = highs[i] > high ? highs[i] : high;
+    }
+    for (; x < count; x++) {
         low = in[x] < low ? in[x] : low;
         high = in[x] > high ? in[x] : high;
     }
