@@ -207,14 +207,26 @@ static void spectrum(float *to, Slices kernel, const Fourier *fourier, void *scr
     }
 }
 
+INLINE void fetch_quarter(const Complex *line, int depth, size_t quarter) {
+    size_t bytes = depth * sizeof *line / 4;
+    for (size_t at = quarter * bytes; at < (quarter + 1) * bytes; at += CACHE_LINE)
+        __builtin_prefetch((const char *)line + at, 0, 2);
+}
+
 /* Multiplying by the conjugate of the kernel's spectrum gives a correlation, not a convolution. */
 static void filter_lines(const Cube *cube, const Complex *kernel, const Fourier *fourier) {
     const int depth = fourier->depth;
     for (int x = 0; x < fourier->width; x++, kernel += depth) {
+        /* The spectrum is larger than the caches. The CPU takes only so many fetches at once, so those for
+         * the next line are spread between the steps. */
+        fetch_quarter(kernel + depth, depth, 0);
         transform_line(cube->line, cube, x, fourier_input_depth(fourier), fourier);
+        fetch_quarter(kernel + depth, depth, 1);
         for (int z = 0; z < depth; z++)
             cube->line[z] = conjugate_product(cube->line[z], kernel[z]);
+        fetch_quarter(kernel + depth, depth, 2);
         backward(cube->line, depth, fourier->twiddles, fourier->turn / depth);
+        fetch_quarter(kernel + depth, depth, 3);
         for (int z = 0; z < fourier->block_depth; z++)
             cube->rows[z * cube->rows_step + x] = cube->line[z];
     }
@@ -244,12 +256,16 @@ static void filter_rows(const Cube *cube, const Fourier *fourier) {
 
 static FourierOutcome inspect(void *const *in, int width, int height) {
     Ints huge = {0}, nan = {0};
-    for (int y = 0; y < height; y++)
+    for (int y = 0; y < height; y++) {
+        /* A tile's rows are too short for the CPU to fetch ahead by itself. */
+        const float *later = in[int_min(y + 2, height - 1)];
         for (int x = 0; x < width; x += LANES) {
+            __builtin_prefetch(later + x, 0, 2);
             Floats samples = load_masked(in[y], x, width, SAMPLE_F32);
             huge |= absolute(samples) > LARGEST_MODERATE;
             nan |= is_nan(samples);
         }
+    }
     if (any_lane(huge))
         return FOURIER_SPOILT;
     return any_lane(nan) ? FOURIER_SKIPPED_NAN : FOURIER_DONE;
