@@ -1,7 +1,9 @@
 /* Starts threads. A whole job can take less than a scheduler tick or two, so how they start matters.
  *
  * The thread that forms an OpenMP team must first try it out, and then wait until all its members have
- * started. So the caller leaves that to a second thread, the leader, and begins its own work at once. */
+ * started. So the first time, the caller leaves that to a second thread, the leader, and begins its own work
+ * at once. A team ends with its leader, so a caller that comes again forms one of its own, which OpenMP
+ * keeps. */
 #include "os/threads.h"
 
 #include <omp.h>
@@ -86,20 +88,19 @@ typedef struct {
     void (*run)(void *context, int thread);
     void *context;
     int first, end; /* the numbers of its threads; `end` falls if the system will not start them all */
-    bool fills_cpus;
+    int cpu_count;
     StartingCpus cpus;
 } Team;
 
 /* A waiting OpenMP thread spins for milliseconds, on the CPU that the thread it waits for may need. libgomp
- * has no call to stop that, but it sleeps instead once a team outnumbers the CPUs. The extra members are
- * idle.
+ * has no call to stop that, but it sleeps instead once a team outnumbers the CPUs. Extra members are idle.
  */
 static int members_that_sleep(const Team *team) {
 #ifdef KMP_VERSION_MAJOR
     kmp_set_blocktime(0);
 #else
-    if (team->fills_cpus && omp_get_proc_bind() == omp_proc_bind_false)
-        return team->end + 1;
+    if (team->end >= team->cpu_count && omp_get_proc_bind() == omp_proc_bind_false)
+        return int_max(team->end - team->first, team->cpu_count + 1);
 #endif
     return team->end - team->first;
 }
@@ -163,9 +164,11 @@ int threads_run(int threads, void (*run)(void *context, int thread), void *conte
         run(context, 0);
         return 1;
     }
-    Team team = {run, context, 1, threads, threads == threads_allowed_cpus(), find_cpus(threads)};
+    Team team = {run, context, 1, threads, threads_allowed_cpus(), find_cpus(threads)};
+    static _Thread_local bool has_come_before;
     /* OpenMP binds only the members of a team, and only they are tried out first. */
-    bool caller_must_lead = is_binding_set() || !system_has_addresses_to_spare();
+    bool caller_must_lead = has_come_before || is_binding_set() || !system_has_addresses_to_spare();
+    has_come_before = true;
     pthread_t leader;
     if (caller_must_lead || pthread_create(&leader, NULL, lead, &team) != 0) {
         team.first = 0;

@@ -68,10 +68,10 @@ static void no_limit_leaves_the_machine(void **state) {
     assert_int_equal(machine_threads(root), cpus < 2 ? cpus : 2);
 }
 
-enum { MOST_THREADS = 9 };
+enum { MOST_THREADS = 9, MEETINGS = 2 };
 
 typedef struct {
-    int threads;
+    int threads, started;
     atomic_int calls[MOST_THREADS], arrived;
 } Meeting;
 
@@ -84,13 +84,25 @@ static void meet(void *context, int thread) {
         sched_yield();
 }
 
+/* A thread's first team is started in another way than its later ones. */
+static void *hold_meetings(void *argument) {
+    for (Meeting *meeting = argument; meeting < (Meeting *)argument + MEETINGS; meeting++)
+        meeting->started = threads_run(meeting->threads, meet, meeting);
+    return NULL;
+}
+
 static void each_thread_runs_once_and_all_together(void **state) {
     (void)state;
-    for (int round = 0; round < 3 * MOST_THREADS; round++) {
-        Meeting meeting = {1 + round % MOST_THREADS};
-        assert_int_equal(threads_run(meeting.threads, meet, &meeting), meeting.threads);
-        for (int thread = 0; thread < MOST_THREADS; thread++)
-            assert_int_equal(meeting.calls[thread], thread < meeting.threads);
+    for (int threads = 1; threads <= MOST_THREADS; threads++) {
+        Meeting meetings[MEETINGS] = {{threads}, {threads}};
+        pthread_t caller;
+        assert_int_equal(pthread_create(&caller, NULL, hold_meetings, meetings), 0);
+        assert_int_equal(pthread_join(caller, NULL), 0);
+        for (const Meeting *meeting = meetings; meeting < meetings + MEETINGS; meeting++) {
+            assert_int_equal(meeting->started, threads);
+            for (int thread = 0; thread < MOST_THREADS; thread++)
+                assert_int_equal(meeting->calls[thread], thread < threads);
+        }
     }
 }
 
