@@ -174,6 +174,7 @@ static void call_another(Scheduler *scheduler) {
 /* Called and returns with the lock held, but works without it. */
 static void do_claims(Scheduler *scheduler, const Worker *worker, const Claims *claims, Error *error) {
     pthread_mutex_unlock(&scheduler->lock);
+    threads_return_home();
     int done = 0;
     while (done < claims->count && do_part(scheduler, worker, claims->items[done], error))
         done++;

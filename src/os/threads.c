@@ -34,9 +34,9 @@ int threads_allowed_cpus(void) {
                                                                             : omp_get_num_procs();
 }
 
-/* In a virtual machine Linux often leaves two busy threads on one CPU for 10 ms, beside an idle one. With as
- * many threads as CPUs there is only one sensible way to share them, so it is taken at once. A niced thread
- * would wait long on a busy CPU. */
+/* In a virtual machine Linux often leaves two busy threads on one CPU for tens of milliseconds, beside an
+ * idle one. With as many threads as CPUs there is only one sensible way to share them, so it is taken at
+ * once. A niced thread would wait long on a busy CPU. */
 static StartingCpus find_cpus(int threads) {
     StartingCpus cpus = {.first = -1};
     if (!is_binding_set() && getpriority(PRIO_PROCESS, 0) <= 0 &&
@@ -55,14 +55,33 @@ static cpu_set_t own_cpu(const StartingCpus *cpus, int thread) {
     return own;
 }
 
-/* The thread only starts there: pinned, it could not leave a CPU that another program keeps busy. */
-static void start_on_own_cpu(const StartingCpus *cpus, int thread) {
+/* Set while a thread works in a team whose threads have a CPU each. */
+static _Thread_local struct {
+    const cpu_set_t *allowed; /* or NULL */
+    cpu_set_t own;
+} home;
+
+/* The thread is not left pinned, since it then could not finish its task elsewhere while another program
+ * keeps its CPU busy. */
+void threads_return_home(void) {
+    if (!home.allowed || CPU_ISSET(sched_getcpu(), &home.own))
+        return;
+    sched_setaffinity(0, sizeof home.own, &home.own);
+    sched_setaffinity(0, sizeof *home.allowed, home.allowed);
+}
+
+static void move_in(const StartingCpus *cpus, int thread) {
     if (cpus->first < 0)
         return;
-    cpu_set_t own = own_cpu(cpus, thread);
-    if (!CPU_ISSET(sched_getcpu(), &own))
-        sched_setaffinity(0, sizeof own, &own);
+    home.allowed = &cpus->allowed;
+    home.own = own_cpu(cpus, thread);
+    /* A member may have been born in the moment that its leader was pinned. */
     sched_setaffinity(0, sizeof cpus->allowed, &cpus->allowed);
+    threads_return_home();
+}
+
+static void move_out(void) {
+    home.allowed = NULL;
 }
 
 /* Behind its busy creator, a new thread would wait long for the chance to move itself. */
@@ -76,11 +95,15 @@ static void send_to_own_cpu(const StartingCpus *cpus, pthread_t created, int thr
 #else
 typedef int StartingCpus;
 #define find_cpus(threads) 0
-#define start_on_own_cpu(cpus, thread) (void)(cpus)
+#define move_in(cpus, thread) (void)(cpus)
+#define move_out()
 #define send_to_own_cpu(cpus, created, thread) (void)(cpus)
 
 int threads_allowed_cpus(void) {
     return omp_get_num_procs();
+}
+
+void threads_return_home(void) {
 }
 #endif
 
@@ -138,21 +161,25 @@ static int affordable_team(int wanted) {
     return int_min(wanted, proven);
 }
 
+static void work_in(const Team *team, int thread) {
+    move_in(&team->cpus, thread);
+    team->run(team->context, thread);
+    move_out();
+}
+
 static void *lead(void *argument) {
     Team *team = argument;
     int members = team->end - team->first > 1 ? affordable_team(members_that_sleep(team)) : 1;
     if (members == 1) {
-        team->run(team->context, team->first);
+        work_in(team, team->first);
     } else {
 #pragma omp parallel num_threads(members)
         {
             int thread = team->first + omp_get_thread_num();
             if (thread == team->first)
                 members = omp_get_num_threads();
-            if (thread < team->end) {
-                start_on_own_cpu(&team->cpus, thread);
-                team->run(team->context, thread);
-            }
+            if (thread < team->end)
+                work_in(team, thread);
         }
     }
     team->end = int_min(team->end, team->first + members);
@@ -176,7 +203,7 @@ int threads_run(int threads, void (*run)(void *context, int thread), void *conte
         return team.end;
     }
     send_to_own_cpu(&team.cpus, leader, 1);
-    run(context, 0);
+    work_in(&team, 0);
     pthread_join(leader, NULL);
     return team.end;
 }

@@ -106,6 +106,44 @@ static void each_thread_runs_once_and_all_together(void **state) {
     }
 }
 
+#ifdef __linux__
+typedef struct {
+    cpu_set_t allowed;
+    atomic_int pinned;
+} Crowding;
+
+/* All threads go to one CPU, so all but one have to go home. */
+static void crowd_together(void *context, int thread) {
+    (void)thread;
+    Crowding *crowding = context;
+    int first = 0;
+    while (!CPU_ISSET(first, &crowding->allowed))
+        first++;
+    cpu_set_t cpus;
+    CPU_ZERO(&cpus);
+    CPU_SET(first, &cpus);
+    sched_setaffinity(0, sizeof cpus, &cpus);
+    sched_setaffinity(0, sizeof cpus, &crowding->allowed);
+    threads_return_home();
+    crowding->pinned +=
+        sched_getaffinity(0, sizeof cpus, &cpus) != 0 || !CPU_EQUAL(&cpus, &crowding->allowed);
+}
+#endif
+
+static void going_home_leaves_no_thread_pinned(void **state) {
+    (void)state;
+#ifdef __linux__
+    Crowding crowding = {0};
+    assert_int_equal(sched_getaffinity(0, sizeof crowding.allowed, &crowding.allowed), 0);
+    /* A caller's first team is still being placed as it starts, so only the second is judged. */
+    threads_run(2, meet, &(Meeting){2});
+    threads_run(CPU_COUNT(&crowding.allowed), crowd_together, &crowding);
+    assert_int_equal(crowding.pinned, 0);
+#else
+    skip();
+#endif
+}
+
 int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test_setup_teardown(version_2_takes_the_tightest_ancestor, enter_scratch_folder,
@@ -115,6 +153,7 @@ int main(void) {
         cmocka_unit_test_setup_teardown(no_limit_leaves_the_machine, enter_scratch_folder,
                                         leave_scratch_folder),
         cmocka_unit_test(each_thread_runs_once_and_all_together),
+        cmocka_unit_test(going_home_leaves_no_thread_pinned),
     };
     unsetenv("OMP_NUM_THREADS");
     return cmocka_run_group_tests(tests, NULL, NULL);
