@@ -1002,6 +1002,7 @@ unit_tests = \
 	tests/unit/test_stencil \
 	tests/unit/test_summaries \
 	tests/unit/test_table_text \
+	tests/unit/test_threads \
 	tests/unit/test_tiff_faults \
 	tests/unit/test_tiff_meaning \
 	tests/unit/test_tiff_read \
