@@ -22,7 +22,7 @@ bool system_has_addresses_to_spare(void);
 
 enum { HUGE_PAGE = 2 << 20 };
 
-/* As malloc(), but in huge pages if it fills several, which spares a fault for every 4 KB. */
+/* As malloc(), but in huge pages if it fills at least one, which spares a fault for every 4 KB. */
 void *system_allocate_large(size_t size);
 
 /* Hints. `memory` starts on a page. */

@@ -28,7 +28,8 @@ typedef struct Inflater Inflater;
 enum { ZLIB_HEADER = 0x7801, ZLIB_HEADER_SIZE = 2, ZLIB_TRAILER_SIZE = 4 };
 enum { DEFLATER_MEMORY = 512 << 10, INFLATER_MEMORY = 128 << 10 }; /* at most */
 
-/* Call it before joining checksums, and before deflating with DEFLATE_STORE or DEFLATE_BEST. */
+/* Call it before joining checksums, and before deflating with DEFLATE_STORE or DEFLATE_BEST. The fast
+ * efforts need zlib only in a build without ISA-L, which links it. */
 bool zlib_load(const char *file, Error *error);
 
 Deflater *deflater_new(DeflateEffort effort); /* NULL when memory runs out */

@@ -2,7 +2,8 @@
  *
  * The data is taken in units of 16 bytes. A unit that only repeats the byte before it becomes part of a match
  * at distance 1, and any other becomes 16 literals, so there is one branch a unit and none a byte. The code
- * comes from a sample of a thirteenth of the data, which spares a pass for counting. */
+ * comes from a sample of a thirteenth of the data, which spares a pass for counting. The loop over the
+ * units is in simd/loops/codecs/deflate.c. */
 #include "formats/deflate/repeats.h"
 
 #include <stdint.h>
