@@ -115,14 +115,16 @@ static int source_band_rows(const Group *group) {
 }
 
 /* A file's rows cannot be spaced out, and a tall window that slides over conflicting ones would push its own
- * rows out of the cache. An input that is widened is a copy, so its node never sees the view. */
+ * rows out of the cache. Nor have they margins. An input that is widened is a copy, so its node never sees
+ * the view. */
 static bool suits_view(const Node *node, const Input *input) {
     enum { CACHE_WAYS = 8 };
     const Reach *down = &input->reach[AXIS_Y], *through = &input->reach[AXIS_Z];
     bool slides = !down->first && down->step > 0 && down->step < down->extent;
     int64_t rows = (int64_t)(slides ? down->extent : 1) * (through->first ? 1 : through->extent);
     bool conflicts = rows > CACHE_WAYS && shape_row_bytes(input->node->shape) % CONFLICTING_STRIDE == 0;
-    return input->type != input->node->shape.type || (node->takes_views && !conflicts);
+    bool wants_margins = overhang_of(node, input) > 0 && !sides_can_be_made_apart(node, node->shape.width);
+    return input->type != input->node->shape.type || (node->takes_views && !conflicts && !wants_margins);
 }
 
 static bool all_take_views(const Plan *plan, const Node *source) {
@@ -140,16 +142,19 @@ static void plan_source(const Plan *plan, Group *group) {
     size_t row_bytes = shape_row_bytes(shape);
     if (needs_few_rows(plan, group->root))
         reader_expect_skips(group->root->reader);
-    plan_margins(plan, group);
+    group->is_viewed = shape.channels == 1 && group_takes_views(group) && all_take_views(plan, group->root);
+    if (group->is_viewed)
+        group->stride = row_bytes;
+    else
+        plan_margins(plan, group);
     bool is_plane = shape.channels == 1 && group->overhang == 0;
-    group->is_viewed = is_plane && group_takes_views(group) && all_take_views(plan, group->root);
     group->band_rows = source_band_rows(group);
     group->rows_used = find_used_rows(plan, group->root);
-    if (group_codes_planes(group))
+    if (group->is_viewed || group_codes_planes(group))
         return;
     /* Packed rows of one channel are a plane already, so they can be read straight into the band. Any others
      * are read into the workspace, and split from there. */
-    if (group->is_viewed || (is_plane && row_bytes % CONFLICTING_STRIDE != 0))
+    if (is_plane && row_bytes % CONFLICTING_STRIDE != 0)
         group->stride = row_bytes;
     else
         group->workspace_bytes = size_add(size_mul(row_bytes, (size_t)group->band_rows), CACHE_LINE);

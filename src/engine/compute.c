@@ -5,12 +5,12 @@
 #include "engine/checks.h"
 #include "engine/worker.h"
 #include "os/clock.h"
+#include "simd/level.h"
 
-static Tile output_tile(const TileSite *site, int index, char *band) {
+static Tile output_tile(const TileSite *site, int index, Region region, char *band) {
     const Group *group = site->group;
     const Step *step = &group->steps[index];
     Shape shape = step->node->shape;
-    Region region = site->regions[index];
     Tile tile = {.x = region.x.start,
                  .y = region.y.start,
                  .z = page_slice(shape, site->page),
@@ -24,10 +24,11 @@ static Tile output_tile(const TileSite *site, int index, char *band) {
     tile.page = site->page;
     tile.held = is_root ? band_held(group, band) : NULL;
     size_t stride = is_root ? group->stride : step->stride;
+    int origin = is_root ? group_columns(group).start : site->regions[index].x.start;
     for (int channel = 0; channel < tile.channels; channel++) {
-        char *first = is_root ? band_row(group, band, channel, tile.y) +
-                                    (tile.x - group_columns(group).start) * sample_size(tile.type)
-                              : step_row(site->worker, step, channel, 0);
+        char *first =
+            is_root ? band_row(group, band, channel, tile.y) : step_row(site->worker, step, channel, 0);
+        first += (tile.x - origin) * sample_size(tile.type);
         void **rows = tile_rows(&tile, 0, channel);
         for (int y = 0; y < tile.height; y++)
             rows[y] = first + y * stride;
@@ -35,16 +36,58 @@ static Tile output_tile(const TileSite *site, int index, char *band) {
     return tile;
 }
 
+static void compute_columns(const TileSite *site, int index, Range columns, char *band) {
+    if (range_length(columns) == 0)
+        return;
+    const Step *step = &site->group->steps[index];
+    char *workspace = site->worker->workspace;
+    Region region = {columns, site->regions[index].y};
+    Tile *inputs = (Tile *)(workspace + step->tiles_at);
+    for (int k = 0; k < step->node->input_count; k++)
+        inputs[k] = gather_input(site, index, k, region);
+    Tile out = output_tile(site, index, region, band);
+    step->node->compute(step->node, inputs, &out, workspace + step->scratch_at);
+}
+
+bool sides_can_be_made_apart(const Node *node, int width) {
+    enum {
+        LEAST_WIDTH_IN_SIDES = 10
+    }; /* else the two further calls cost more than the copy that they save */
+    if (node->input_count != 1 || node->whole || node->block_width || node->shape.channels == 0)
+        return false;
+    const Input *input = node->inputs;
+    const Reach *reach = &input->reach[AXIS_X];
+    if (input->region || input->transposed || reach->first || reach->step != 1)
+        return false;
+    return width / LEAST_WIDTH_IN_SIDES >= ROW_BLOCK + reach->extent;
+}
+
+/* Rows are copied whole if a tile reads beyond their ends. This gives the middle of `columns` that needs no
+ * copy, or all of them. It is whole blocks from their start, so the loops that make the left side stop short
+ * of it. */
+static Range middle_without_copies(const Step *step, Range columns) {
+    const Node *node = step->node;
+    if (!sides_can_be_made_apart(node, range_length(columns)) || !step->feeds->copies_for_edges)
+        return columns;
+    const Reach *reach = &node->inputs->reach[AXIS_X];
+    int first = -reach->offset, end = first + node->inputs->node->shape.width - reach->extent + 1;
+    Range middle = columns;
+    if (first > columns.start)
+        middle.start += round_up(first - columns.start, ROW_BLOCK);
+    if (end < columns.end)
+        middle.end = columns.start + (end - columns.start) / ROW_BLOCK * ROW_BLOCK;
+    return middle.start < middle.end ? middle : columns;
+}
+
 static void compute_step(const TileSite *site, int index, char *band) {
     const Worker *worker = site->worker;
     const Step *step = &site->group->steps[index];
     assert(tile_fits_plan(site, index));
     double started = worker->stage_seconds ? clock_seconds() : 0;
-    Tile *inputs = (Tile *)(worker->workspace + step->tiles_at);
-    for (int k = 0; k < step->node->input_count; k++)
-        inputs[k] = gather_input(site, index, k);
-    Tile out = output_tile(site, index, band);
-    step->node->compute(step->node, inputs, &out, worker->workspace + step->scratch_at);
+    Range all = site->regions[index].x, middle = middle_without_copies(step, all);
+    compute_columns(site, index, (Range){all.start, middle.start}, band);
+    compute_columns(site, index, middle, band);
+    compute_columns(site, index, (Range){middle.end, all.end}, band);
     if (worker->stage_seconds)
         worker->stage_seconds[step->node->stage] += clock_seconds() - started;
 }

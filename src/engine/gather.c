@@ -5,7 +5,8 @@
  * lie beside their row. They get there in the cheapest of three ways:
  * - a stored row may carry them already (Feed.padded);
  * - a fused step's row may have margins, which are filled now (Feed.pads_in_place);
- * - any other row is copied, and so is every row that must be widened to floats. */
+ * - any other row is copied, and so is every row that must be widened to floats. Of a wide tile, compute.c
+ *   leaves only the sides to that. */
 #include <assert.h>
 #include <string.h>
 
@@ -153,13 +154,13 @@ static void present_rows(const Gather *gather, const Feed *feed, const Tile *til
     }
 }
 
-Tile gather_input(const TileSite *site, int step, int k) {
+Tile gather_input(const TileSite *site, int step, int k, Region outputs) {
     const Node *node = site->group->steps[step].node;
     const Input *input = &node->inputs[k];
     const Feed *feed = &site->group->steps[step].feeds[k];
     char *workspace = site->worker->workspace;
     Shape shape = input->node->shape;
-    Region need = input_need_on_page(input, site->regions[step], site->page);
+    Region need = input_need_on_page(input, outputs, site->page);
     Range slices = input_slices(input, node, site->page);
     Tile tile = {need.x.start,         need.y.start,         slices.start,
                  range_length(need.x), range_length(need.y), range_length(slices),

@@ -28,6 +28,7 @@ typedef struct {
     int overhang;             /* the most columns that it needs beyond either side of the image */
     bool pads_in_place;       /* those columns fit in the margins of the step's buffer */
     bool padded;              /* the stored rows carry them already */
+    bool copies_for_edges;    /* neither holds, so rows are copied just to give them those columns */
     /* Offsets in a worker's workspace. */
     size_t rows_at, columns_at, constant_at, copy_at;
     size_t copy_stride;
@@ -125,6 +126,9 @@ void group_lay_out(Graph *graph, Group *group);
 /* For `root`, a region of the root's image, the region that each step must make. */
 void group_regions(const Group *group, Region root, Region *regions);
 /* Bytes from row to row: room for whole blocks, and an odd number of cache lines against set conflicts. */
+/* Whether a tile that is that wide may be made in three, so that only its narrow sides read beyond the image.
+ */
+bool sides_can_be_made_apart(const Node *node, int width);
 size_t padded_stride(int width, SampleType type, size_t margins);
 
 static inline int *group_task_slot(const Group *group, int page, int band) {

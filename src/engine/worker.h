@@ -21,8 +21,8 @@ typedef struct {
 } TileSite;
 
 void compute_part(const Worker *worker, const Task *task, int part, char *band);
-/* Input `k` of a step, with edges and type as it declared them. */
-Tile gather_input(const TileSite *site, int step, int k);
+/* What `outputs` of a step read of its input `k`, with edges and type as it declared them. */
+Tile gather_input(const TileSite *site, int step, int k, Region outputs);
 /* Gives finished `rows` the edge that its group carries, if any. */
 void fill_margins(const Group *group, char *band, Range rows);
 

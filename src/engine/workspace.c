@@ -106,8 +106,9 @@ static size_t lay_out_step(Step *step, size_t end) {
         Feed *feed = &step->feeds[k];
         feed->depth = most_slices(input, node);
         size_t rows = size_mul((size_t)feed->depth * feed->height, (size_t)input->node->shape.channels);
-        bool copies = input->type != input->node->shape.type ||
-                      (feed->overhang > 0 && !feed->pads_in_place && !feed->padded);
+        bool widens = input->type != input->node->shape.type;
+        feed->copies_for_edges = !widens && feed->overhang > 0 && !feed->pads_in_place && !feed->padded;
+        bool copies = widens || feed->copies_for_edges;
         feed->copy_stride = padded_stride(feed->width + ROW_BLOCK, input->type, 0);
         feed->rows_at = size_reserve(&end, rows, sizeof(void *));
         feed->columns_at = size_reserve(&end, feed->overhang > 0 ? (size_t)feed->width : 0, sizeof(int));

@@ -135,6 +135,7 @@ static Node *build_blur(Graph *graph, const ByteSum *sum, Node *bytes) {
                    shape_in_bytes(blur->along_node->shape, bytes), compute_blur, (void *)blur, 1, &input);
     node->scratch_size = blur_scratch;
     node->rows_at_once = BLURRED_ROWS * node->shape.channels;
+    node->takes_views = true;
     node->cost = COST_OF_A_BYTE_TAP * (float)(width + height) * (float)sample_size(node->shape.type);
     return node;
 }

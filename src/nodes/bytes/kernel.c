@@ -25,6 +25,7 @@ static Node *build_kernel(Graph *graph, const ByteSum *sum, Node *bytes) {
     Node *node = graph_node(graph, graph_text(graph, "%s in whole numbers", kernel->last->name),
                             shape_in_bytes(kernel->last->shape, bytes), compute_kernel, (void *)&kernel->taps,
                             1, &input);
+    node->takes_views = true;
     node->cost = kernel->last->cost * (float)sample_size(node->shape.type);
     return node;
 }
