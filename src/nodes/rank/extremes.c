@@ -33,10 +33,12 @@ typedef struct {
 typedef struct {
     ExtremeWindow window;
     ExtremeLoop *loop;
+    NestLoop *nest;
     int size[AXIS_COUNT];
     Column *columns;
     int column_count;
     int *column_at; /* by x; NO_PARENT where the window has no cell */
+    int *radii;     /* by column, if each is a streak about the middle row; else NULL */
     int most_taps;
 } Extremes;
 
@@ -47,17 +49,32 @@ static size_t line_bytes(const Node *node, int width) {
            CACHE_LINE;
 }
 
+static size_t line_count(const Extremes *extremes) {
+    return (size_t)extremes->column_count * (extremes->radii ? NESTED_ROWS : 1);
+}
+
 /* Lines, then room for the pointers of one call. */
 static size_t extremes_scratch(const Node *node, int width, int height) {
     (void)height;
     const Extremes *extremes = node->params;
-    return (extremes->column_count + 1) * line_bytes(node, width) +
+    return (line_count(extremes) + 1) * line_bytes(node, width) +
            (extremes->most_taps + ROW_SLACK) * sizeof(void *);
+}
+
+/* The window is its columns' lines, each shifted to where the column stands. */
+static void join_columns(const Extremes *extremes, const Tile *out, int row, const char *lines, size_t stride,
+                         const void **taps) {
+    size_t size = sample_size(out->type);
+    int count = 0;
+    for (int x = 0; x < extremes->size[AXIS_X]; x++)
+        if (extremes->column_at[x] != NO_PARENT)
+            taps[count++] = lines + extremes->column_at[x] * stride + x * size;
+    extremes->loop(out->rows[row], taps, count, samples_unpacked(out->type, out->width));
 }
 
 static void compute_shape(const Node *node, const Tile *in, const Tile *out, void *scratch) {
     const Extremes *extremes = node->params;
-    size_t stride = line_bytes(node, out->width), size = sample_size(out->type);
+    size_t stride = line_bytes(node, out->width);
     char *lines = scratch;
     const void **taps = (const void **)(lines + extremes->column_count * stride);
     for (int i = 0; i < tile_row_count(out); i++) {
@@ -72,12 +89,30 @@ static void compute_shape(const Node *node, const Tile *in, const Tile *out, voi
                 taps[count++] = lines + column->parent * stride;
             extremes->loop(lines + k * stride, taps, count, samples_unpacked(in->type, in->width));
         }
-        /* The window is those lines, each shifted to where its column stands. */
-        int count = 0;
-        for (int x = 0; x < extremes->size[AXIS_X]; x++)
-            if (extremes->column_at[x] != NO_PARENT)
-                taps[count++] = lines + extremes->column_at[x] * stride + x * size;
-        extremes->loop(out->rows[i], taps, count, samples_unpacked(out->type, out->width));
+        join_columns(extremes, out, i, lines, stride, taps);
+    }
+}
+
+/* The same for a window such as a disk, where several rows share the reading of their columns. */
+static void compute_round_shape(const Node *node, const Tile *in, const Tile *out, void *scratch) {
+    if (out->height < NESTED_ROWS) {
+        compute_shape(node, in, out, scratch);
+        return;
+    }
+    const Extremes *extremes = node->params;
+    size_t stride = line_bytes(node, out->width);
+    char *lines = scratch;
+    const void **taps = (const void **)(lines + line_count(extremes) * stride);
+    for (int channel = 0; channel < out->channels; channel++) {
+        for (int y = 0; y < out->height; y += NESTED_ROWS) {
+            /* The last block steps back over rows that are done already, sooner than run short. */
+            int top = int_min(y, out->height - NESTED_ROWS);
+            extremes->nest(lines, stride, tile_rows(in, 0, channel) + top + extremes->size[AXIS_Y] / 2,
+                           extremes->radii, extremes->column_count, samples_unpacked(in->type, in->width));
+            for (int i = y - top; i < NESTED_ROWS; i++)
+                join_columns(extremes, out, channel * out->height + top + i, lines + i * stride,
+                             NESTED_ROWS * stride, taps);
+        }
     }
 }
 
@@ -183,6 +218,21 @@ static void add_column(Graph *graph, Extremes *extremes, const Mask *mask, int x
     extremes->columns[extremes->column_count++] = column;
 }
 
+/* NULL unless every column is a streak about the middle row. */
+static int *find_radii(Graph *graph, const Extremes *extremes, const Mask *mask, const int *examples) {
+    if (extremes->size[AXIS_Z] > 1 || mask->lines % 2 == 0 || extremes->column_count == 0)
+        return NULL;
+    int *radii = graph_alloc(graph, (size_t)extremes->column_count, sizeof *radii), middle = mask->lines / 2;
+    for (int k = 0; k < extremes->column_count; k++) {
+        while (radii[k] < middle && has_cell(mask, examples[k], middle + radii[k] + 1))
+            radii[k]++;
+        for (int line = 0; line < mask->lines; line++)
+            if (has_cell(mask, examples[k], line) != (abs(line - middle) <= radii[k]))
+                return NULL;
+    }
+    return radii;
+}
+
 /* Returns the vector operations for one output vector. */
 static double find_columns(Graph *graph, Extremes *extremes, const bool *cells) {
     Mask mask = {cells, extremes->size[AXIS_X], extremes->size[AXIS_Y] * extremes->size[AXIS_Z]};
@@ -203,6 +253,7 @@ static double find_columns(Graph *graph, Extremes *extremes, const bool *cells) 
     for (int i = 0; i < mask.width; i++)
         if (by_count[i][0] > 0)
             add_column(graph, extremes, &mask, by_count[i][1], by_count[i][0], examples);
+    extremes->radii = find_radii(graph, extremes, &mask, examples);
     double operations = COST_OF_AN_UNALIGNED_COMPARISON * mask.width;
     for (int k = 0; k < extremes->column_count; k++)
         operations += extremes->columns[k].count + COST_OF_STORING_A_COLUMN;
@@ -216,6 +267,7 @@ static Node *extremes_node(Graph *graph, Node *node, const Footprint *footprint,
     Extremes *extremes = graph_alloc(graph, 1, sizeof *extremes);
     *extremes = (Extremes){{cells, least},
                            least ? extreme_loops()->least[type] : extreme_loops()->greatest[type],
+                           least ? extreme_loops()->nest_least[type] : extreme_loops()->nest_greatest[type],
                            {size[AXIS_X], size[AXIS_Y], size[AXIS_Z]},
                            .column_count = 1};
     Input input = footprint_input(footprint, node, type);
@@ -226,7 +278,7 @@ static Node *extremes_node(Graph *graph, Node *node, const Footprint *footprint,
         extremes->column_count = 0;
         operations = find_columns(graph, extremes, cells);
         result->name = graph_text(graph, "%d nested columns", extremes->column_count);
-        result->compute = compute_shape;
+        result->compute = extremes->radii ? compute_round_shape : compute_shape;
     } else if (size[AXIS_X] > 1) {
         /* The fewest passes, and then the fewest taps that do it in those. The nudges keep exact powers
          * exact. */
