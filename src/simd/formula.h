@@ -6,8 +6,12 @@
 #include "simd/level.h"
 
 /* X(NAME, cost in vector operations). Operands are a, b and c. Truth is 1, and anything but 0 is true.
- * Only the compiler makes the last few. BELL gives exp(table[0] * (a - b)^2 + c), and LOOK_UP gives
- * table[a - b], with the index kept within 0 to c. */
+ * Only the compiler makes the last few:
+ * - LOOK_UP gives table[a - b], with the index kept within 0 to c.
+ * - BELL and then POWER_OF_TWO give exp(table[0] * (a - b)^2 + c). In one loop the chain of steps would be
+ * too long for the CPU to overlap enough vectors.
+ * - WEIGH_BY_POWER takes POWER_OF_TWO of a as a weight. It adds that to c, in place, and b times it to the
+ * result. */
 // clang-format off
 #define FOR_EACH_OPERATION(X) \
     X(COPY, 1) X(NEGATE, 1) X(ADD, 1) X(SUBTRACT, 1) X(MULTIPLY, 1) X(MULTIPLY_ADD, 1) \
@@ -17,7 +21,8 @@
     X(SQRT, 8) X(EXP, 12) X(LOG, 18) X(SIN, 24) X(COS, 24) X(ATAN2, 30) X(HYPOT, 10) \
     X(TAN, 54) X(ASIN, 42) X(ACOS, 42) X(ATAN, 30) X(TANH, 28) X(ASINH, 42) \
     X(LOG2, 18) X(LOG10, 30) X(CEIL, 4) X(IS_NAN, 2) \
-    X(SQUARED_DIFFERENCE, 1) X(EXP_OF_MULTIPLY_ADD, 8) X(BELL, 10) X(LOOK_UP, 16)
+    X(SQUARED_DIFFERENCE, 1) X(EXP_OF_MULTIPLY_ADD, 8) X(LOOK_UP, 16) \
+    X(BELL, 3) X(POWER_OF_TWO, 6) X(WEIGH_BY_POWER, 7)
 // clang-format on
 
 #define OPERATION_NAME(name, cost) OP_##name,

@@ -133,25 +133,58 @@ static int consume(Compiler *compiler, int position, Phase phase) {
     return compiler->row_of[position];
 }
 
-/* With `out` below 0, any free register takes the result. Returns the row that does. */
-static int emit(Compiler *compiler, Phase phase, Operation operation, const int *args, int out) {
+/* Its operands are rows. */
+static void add_instruction(Compiler *compiler, Phase phase, Instruction instruction) {
     Program *program = &compiler->program;
-    Instruction *instruction = &program->code[compiler->length++];
-    instruction->operation = operation;
     for (int i = 0; i < MAX_OPERATION_ARGS; i++) {
-        instruction->in[i] = consume(compiler, args[i], phase);
-        RowKind kind = program->rows[instruction->in[i]].kind;
-        instruction->step[i] =
+        RowKind kind = program->rows[instruction.in[i]].kind;
+        instruction.step[i] =
             kind == ROW_CONSTANT || kind == ROW_COORDINATE || kind == ROW_TABLED ? 0 : ROW_BLOCK;
     }
+    program->cost[phase] += operation_cost(instruction.operation) + 1; /* and the trip through memory */
+    program->code[compiler->length++] = instruction;
+}
+
+/* With `out` below 0, any free register takes the result. Returns the row that does. */
+static int emit(Compiler *compiler, Phase phase, Operation operation, const int *args, const float *table,
+                int out) {
+    Instruction instruction = {operation, .table = table};
+    for (int i = 0; i < MAX_OPERATION_ARGS; i++)
+        instruction.in[i] = consume(compiler, args[i], phase);
     /* The arguments were released first, since an instruction may write over one of its own. */
     if (out < 0 && compiler->spare_count > 0)
         out = compiler->spare[--compiler->spare_count];
     else if (out < 0)
         out = add_row(compiler, ROW_REGISTER, NULL);
-    program->cost[phase] += operation_cost(operation) + 1; /* and the trip through memory */
-    instruction->out = out;
+    instruction.out = out;
+    add_instruction(compiler, phase, instruction);
+    if (operation == OP_BELL)
+        add_instruction(compiler, phase, (Instruction){OP_POWER_OF_TWO, out, {out, out, out}});
     return out;
+}
+
+/* A mean that is weighted by a bell ends each cell with three instructions: the weight, and its addition to
+ * two states. They become one, which never stores the weight. */
+static void fuse_weighted_mean(Compiler *compiler) {
+    Program *program = &compiler->program;
+    if (compiler->length - program->starts[PHASE_CELL] < 3)
+        return;
+    const Instruction *last = program->code + compiler->length - 3;
+    Instruction power = last[0], sum = last[1], total = last[2];
+    if (power.operation != OP_POWER_OF_TWO || sum.operation != OP_MULTIPLY_ADD || total.operation != OP_ADD)
+        return;
+    int weight = power.out, value = sum.in[0] == weight ? sum.in[1] : sum.in[0];
+    bool adds_product = (sum.in[0] == weight) != (sum.in[1] == weight) && sum.in[2] == sum.out;
+    bool adds_weight = (total.in[0] == weight && total.in[1] == total.out) ||
+                       (total.in[1] == weight && total.in[0] == total.out);
+    bool is_temporary = weight >= FIRST_STATE_ROW + compiler->formula->state_count;
+    if (!adds_product || !adds_weight || !is_temporary || sum.out == weight || total.out == weight)
+        return;
+    for (int i = 0; i < 3; i++)
+        program->cost[PHASE_CELL] -= operation_cost(last[i].operation) + 1;
+    compiler->length -= 3;
+    add_instruction(compiler, PHASE_CELL,
+                    (Instruction){OP_WEIGH_BY_POWER, sum.out, {weight, value, total.out}});
 }
 
 /* The row that a term ends up in anyway, or -1. */
@@ -168,7 +201,7 @@ static int final_row(const Compiler *compiler, int position, Phase phase) {
 static void emit_copy(Compiler *compiler, Phase phase, int position, int out) {
     compiler->uses[position]++; /* so that its register stays its own */
     if (compiler->row_of[position] != out)
-        emit(compiler, phase, OP_COPY, (const int[MAX_OPERATION_ARGS]){position}, out);
+        emit(compiler, phase, OP_COPY, (const int[MAX_OPERATION_ARGS]){position}, NULL, out);
 }
 
 static void emit_phase(Compiler *compiler, Phase phase) {
@@ -177,8 +210,8 @@ static void emit_phase(Compiler *compiler, Phase phase) {
         const Term *term = &compiler->terms[t];
         if (term->kind != TERM_OPERATION || compiler->uses[t] == 0 || term_phase(term) != phase)
             continue;
-        compiler->program.code[compiler->length].table = compiler->tables[t];
-        compiler->row_of[t] = emit(compiler, phase, term->index, term->args, final_row(compiler, t, phase));
+        compiler->row_of[t] = emit(compiler, phase, term->index, term->args, compiler->tables[t],
+                                   final_row(compiler, t, phase));
     }
     /* A phase ends with its results in their rows: the output, or the states' first or next values. */
     if (phase == PHASE_FINISH) {
@@ -190,6 +223,8 @@ static void emit_phase(Compiler *compiler, Phase phase) {
                       FIRST_STATE_ROW + i);
         }
     }
+    if (phase == PHASE_CELL)
+        fuse_weighted_mean(compiler);
     compiler->program.starts[phase + 1] = compiler->length;
 }
 

@@ -11,6 +11,8 @@ double operation_value(Operation operation, double a, double b, double c) {
     switch (operation) {
     case OP_COPY:
     case OP_BELL:
+    case OP_POWER_OF_TWO:
+    case OP_WEIGH_BY_POWER:
     case OP_LOOK_UP:
         break;
     case OP_NEGATE:

@@ -17,7 +17,6 @@ INLINE Floats look_up(const float *table, Floats index, Floats last) {
 #endif
 }
 
-/* A bell is finished by a second loop, in sweep(). */
 INLINE Floats operate(Operation operation, Floats a, Floats b, Floats c, const float *table, float factor) {
     switch (operation) {
 #define OPERATION(name, expression)                                                                          \
@@ -26,6 +25,9 @@ INLINE Floats operate(Operation operation, Floats a, Floats b, Floats c, const f
 #include "simd/operations.h"
     case OP_BELL:
         return twos_in_exponential((a - b) * (a - b) * factor + c);
+    case OP_POWER_OF_TWO:
+    case OP_WEIGH_BY_POWER:
+        return quick_power_of_two(a);
     case OP_LOOK_UP:
         break;
     }
@@ -36,7 +38,8 @@ INLINE Floats operate(Operation operation, Floats a, Floats b, Floats c, const f
 INLINE void sweep(Operation operation, int cost, const Instruction *instruction, float *const *rows,
                   int count) {
     const int together = cost <= 12 ? 4 : 1;
-    const float *a = rows[instruction->in[0]], *b = rows[instruction->in[1]], *c = rows[instruction->in[2]];
+    const float *a = rows[instruction->in[0]], *b = rows[instruction->in[1]];
+    float *c = rows[instruction->in[2]];
     const int step_a = instruction->step[0], step_b = instruction->step[1], step_c = instruction->step[2];
     const float *table = instruction->table;
     const float factor = operation == OP_BELL ? table[0] : 0;
@@ -45,16 +48,17 @@ INLINE void sweep(Operation operation, int cost, const Instruction *instruction,
         for (int group = 0; group < ROW_BLOCK; group += together * LANES) {
             UNROLLED
             for (int k = 0; k < 4; k++) {
+                if (k >= together)
+                    break;
                 int i = group + k * LANES;
-                if (k < together)
-                    store(out + i, operate(operation, load(a + i), load(b + i), load(c + i), table, factor));
+                Floats result = operate(operation, load(a + i), load(b + i), load(c + i), table, factor);
+                if (operation == OP_WEIGH_BY_POWER) {
+                    store(c + i, load(c + i) + in_register(result));
+                    result = load(b + i) * result + load(out + i);
+                }
+                store(out + i, result);
             }
         }
-    /* In one loop the chain of steps would be too long for the CPU to overlap enough vectors. */
-    if (operation == OP_BELL)
-#pragma GCC unroll 4
-        for (float *at = rows[instruction->out]; at < out; at += LANES)
-            store(at, quick_power_of_two(load(at)));
 }
 
 static void run(const Instruction *code, int length, float *const *rows, int count) {
