@@ -117,12 +117,12 @@ static int source_band_rows(const Group *group) {
 /* A file's rows cannot be spaced out, and a tall window that slides over conflicting ones would push its own
  * rows out of the cache. Nor have they margins. An input that is widened is a copy, so its node never sees
  * the view. */
-static bool suits_view(const Node *node, const Input *input) {
+bool input_suits_view(const Node *node, const Input *input, size_t stride) {
     enum { CACHE_WAYS = 8 };
     const Reach *down = &input->reach[AXIS_Y], *through = &input->reach[AXIS_Z];
     bool slides = !down->first && down->step > 0 && down->step < down->extent;
     int64_t rows = (int64_t)(slides ? down->extent : 1) * (through->first ? 1 : through->extent);
-    bool conflicts = rows > CACHE_WAYS && shape_row_bytes(input->node->shape) % CONFLICTING_STRIDE == 0;
+    bool conflicts = rows > CACHE_WAYS && stride % CONFLICTING_STRIDE == 0;
     bool wants_margins = overhang_of(node, input) > 0 && !sides_can_be_made_apart(node, node->shape.width);
     return input->type != input->node->shape.type || (node->takes_views && !conflicts && !wants_margins);
 }
@@ -131,7 +131,8 @@ static bool all_take_views(const Plan *plan, const Node *source) {
     for (int i = source->index; i < plan->graph->node_count; i++) {
         const Node *node = plan->graph->nodes[i];
         for (const Input *input = node->inputs; input < node->inputs + node->input_count; input++)
-            if (input->node == source && plan->group_of[i] && !suits_view(node, input))
+            if (input->node == source && plan->group_of[i] &&
+                !input_suits_view(node, input, shape_row_bytes(source->shape)))
                 return false;
     }
     return true;

@@ -109,7 +109,8 @@ void compute_part(const Worker *worker, const Task *task, int part, char *band) 
                            group_rows_of(group, y, group->tile_height)};
             group_regions(group, tile, regions);
             for (int i = 0; i < group->step_count; i++)
-                if (!region_is_empty(regions[i]) && !group->root->graph->has_fault)
+                if (!region_is_empty(regions[i]) && !group->steps[i].is_skipped &&
+                    !group->root->graph->has_fault)
                     compute_step(&site, i, band);
         }
     }

@@ -81,35 +81,58 @@ typedef struct {
     int count;
 } Rows;
 
+/* Where an input's samples lie: in a store, or else in the buffer of a step. */
+typedef struct {
+    const Group *store;
+    int step;
+    int left, top; /* of the input's image, in the stored one */
+} Holder;
+
+static Holder holder_of(const TileSite *site, const Feed *feed) {
+    const Step *maker = feed->store ? NULL : &site->group->steps[feed->step];
+    if (!maker || !maker->is_skipped)
+        return (Holder){feed->store, feed->step};
+    const Reach *crop = maker->node->inputs->reach;
+    return (Holder){maker->feeds->store, .left = crop[AXIS_X].offset, .top = crop[AXIS_Y].offset};
+}
+
+/* The column of the input's image that its rows start at. */
+static int origin_of(const TileSite *site, Holder holder) {
+    return holder.store ? group_columns(holder.store).start - holder.left
+                        : site->regions[holder.step].x.start;
+}
+
 /* From row `y` of the input's image to the end of the band or buffer that holds it. */
-static Rows rows_from(const TileSite *site, const Feed *feed, int page, int y) {
-    const Group *store = feed->store;
+static Rows rows_from(const TileSite *site, Holder holder, int page, int y) {
+    const Group *store = holder.store;
     if (!store) {
-        Range made = site->regions[feed->step].y;
+        Range made = site->regions[holder.step].y;
         assert(made.start <= y && y < made.end);
-        return (Rows){step_row(site->worker, &site->group->steps[feed->step], 0, y - made.start),
+        return (Rows){step_row(site->worker, &site->group->steps[holder.step], 0, y - made.start),
                       made.end - y};
     }
+    y += holder.top;
     int number = y / store->band_rows;
     return (Rows){band_row(store, live_band(site->worker, store, page, number), 0, y),
                   group_band(store, number).end - y};
 }
 
 /* Points at the real rows of one slice, or with NULL at none where the edge is a constant. */
-static void find_rows(const TileSite *site, const Feed *feed, const Input *input, const Tile *tile, int slice,
+static void find_rows(const TileSite *site, Holder holder, const Input *input, const Tile *tile, int slice,
                       int page) {
-    const Group *store = feed->store;
-    const Step *maker = store ? NULL : &site->group->steps[feed->step];
+    const Group *store = holder.store;
+    const Step *maker = store ? NULL : &site->group->steps[holder.step];
     size_t stride = store ? store->stride : maker->stride;
     size_t plane_bytes = stride * (store ? store->band_rows : maker->height);
     for (int y = 0; y < tile->height;) {
         int row = edge_index(input->edge.mode, tile->y + y, input->node->shape.height);
         Rows found = {NULL, 1};
         if (page != OUTSIDE && row != OUTSIDE) {
-            found = rows_from(site, feed, page, row);
+            found = rows_from(site, holder, page, row);
             /* Beyond the image, the next row need not be the one below. */
             bool is_inside = row == tile->y + y;
-            found.count = is_inside ? int_min(found.count, tile->height - y) : 1;
+            int wanted = int_min(tile->height - y, input->node->shape.height - row);
+            found.count = is_inside ? int_min(found.count, wanted) : 1;
         }
         for (int channel = 0; channel < tile->channels; channel++) {
             void **rows = tile_rows(tile, slice, channel) + y;
@@ -173,6 +196,7 @@ Tile gather_input(const TileSite *site, int step, int k, Region outputs) {
         return tile;
     }
 
+    Holder holder = holder_of(site, feed);
     Range inside = {int_clamp(0, need.x.start, need.x.end), int_clamp(shape.width, need.x.start, need.x.end)};
     Gather gather = {.edge = input->edge,
                      .width = shape.width,
@@ -180,8 +204,7 @@ Tile gather_input(const TileSite *site, int step, int k, Region outputs) {
                      .stored_type = shape.type,
                      .need = need.x,
                      .inside = inside,
-                     .origin =
-                         feed->store ? group_columns(feed->store).start : site->regions[feed->step].x.start,
+                     .origin = origin_of(site, holder),
                      .columns = (int *)(workspace + feed->columns_at)};
     /* If the tile sees only the constant, a fused input may not have been made at all. */
     bool only_constant = input->edge.mode == EDGE_CONSTANT && range_length(inside) == 0;
@@ -190,7 +213,7 @@ Tile gather_input(const TileSite *site, int step, int k, Region outputs) {
         map_columns(&gather, inside.end, need.x.end);
     }
     for (int z = 0; z < tile.depth; z++)
-        find_rows(site, feed, input, &tile, z,
+        find_rows(site, holder, input, &tile, z,
                   only_constant ? OUTSIDE : input_page(input, node, site->page, tile.z + z));
     present_rows(&gather, feed, &tile, workspace);
     return tile;

@@ -38,8 +38,9 @@ typedef struct {
 typedef struct {
     const Node *node;
     Feed *feeds;
-    int last_use;                                   /* the last step that reads it */
-    int width, height;                              /* the most that a tile needs */
+    int last_use;      /* the last step that reads it */
+    int width, height; /* the most that a tile needs */
+    bool is_skipped;   /* it only crops stored rows, so its readers are given those */
     size_t buffer_at, buffer_bytes, stride, margin; /* unused by the root, which writes to its band */
     size_t rows_at, tiles_at, scratch_at;
 } Step;
@@ -129,6 +130,8 @@ void group_regions(const Group *group, Region root, Region *regions);
 /* Whether a tile that is that wide may be made in three, so that only its narrow sides read beyond the image.
  */
 bool sides_can_be_made_apart(const Node *node, int width);
+/* Whether `node` may read `input` from a file's own rows, which lie `stride` bytes apart. */
+bool input_suits_view(const Node *node, const Input *input, size_t stride);
 size_t padded_stride(int width, SampleType type, size_t margins);
 
 static inline int *group_task_slot(const Group *group, int page, int band) {

@@ -19,12 +19,12 @@ enum {
     MOST_BAND_BYTES = 2 << 20,
     LIGHT_BAND_BYTES = 256 << 10, /* a band is made no larger than this just to save tasks */
     ROW_START_BYTES = 128,        /* starting a loop costs as much as running it this much further */
-    CACHE_BYTES = 320 << 10,      /* what a tile may touch before it slows down */
+    CACHE_BYTES = 768 << 10,      /* what a tile may touch before it slows down */
 };
 
 /* In Node.cost's units for one sample: for each row of a step, and each further slice of an input; to read a
  * byte, and to widen a sample. */
-static const double row_overhead = 200, slice_overhead = 1500, read_cost = 0.4, widen_cost = 2.5;
+static const double row_overhead = 800, slice_overhead = 1500, read_cost = 0.4, widen_cost = 2.5;
 static const double spill_cost = 0.5;              /* for a byte */
 static const double weight_of_a_viewed_byte = 0.2; /* it takes memory, but does not wait in the cache */
 /* The least work that pays for a trip to the scheduler, and the most that one worker takes at once. */

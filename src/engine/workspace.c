@@ -62,13 +62,41 @@ static int most_slices(const Input *input, const Node *node) {
     return most;
 }
 
+static bool is_crop(const Node *node) {
+    if (node->kind != NODE_MOVE)
+        return false;
+    const Input *input = node->inputs;
+    if (input->transposed || input->shifts || input->flat_pages || input->type != input->node->shape.type ||
+        !reach_is_identity(&input->reach[AXIS_Z]))
+        return false;
+    for (Axis axis = AXIS_X; axis < AXIS_Z; axis++) {
+        const Reach *reach = &input->reach[axis];
+        int spare = shape_length(input->node->shape, axis) - shape_length(node->shape, axis);
+        if (reach->first || reach->step != 1 || reach->offset < 0 || reach->offset > spare)
+            return false;
+    }
+    return true;
+}
+
+/* A copy is still made of a view that some reader would not take. */
+static bool can_skip(const Group *group, const Step *crop) {
+    if (crop->node == group->root || !is_crop(crop->node) || !crop->feeds->store)
+        return false;
+    for (const Step *step = crop + 1; step < group->steps + group->step_count; step++)
+        for (int k = 0; k < step->node->input_count; k++)
+            if (step->node->inputs[k].node == crop->node && crop->feeds->store->is_viewed &&
+                !input_suits_view(step->node, &step->node->inputs[k], crop->feeds->store->stride))
+                return false;
+    return true;
+}
+
 /* Chooses how each input gets its columns beyond the image: see gather.c. */
 static void add_margins(Group *group, Step *step) {
     for (int k = 0; k < step->node->input_count; k++) {
         const Input *input = &step->node->inputs[k];
         Feed *feed = &step->feeds[k];
-        feed->pads_in_place =
-            !feed->store && input->type == input->node->shape.type && feed->overhang <= MOST_OVERHANG;
+        feed->pads_in_place = !feed->store && !group->steps[feed->step].is_skipped &&
+                              input->type == input->node->shape.type && feed->overhang <= MOST_OVERHANG;
         feed->padded = feed->store && feed->store->overhang > 0 && input->type == input->node->shape.type;
         /* Two inputs of one step could ask for different edges in the same margin. */
         for (int other = 0; other < k; other++)
@@ -123,14 +151,18 @@ static size_t lay_out_step(Step *step, size_t end) {
 
 void group_lay_out(Graph *graph, Group *group) {
     measure_tiles(graph, group);
-    for (int i = 0; i < group->step_count; i++)
+    for (int i = 0; i < group->step_count; i++) {
+        group->steps[i].is_skipped = can_skip(group, &group->steps[i]);
         add_margins(group, &group->steps[i]);
+    }
 
     size_t buffers_at = 0;
     size_reserve(&buffers_at, (size_t)group->step_count, sizeof(Region));
     size_t buffers_end = buffers_at;
     for (int i = 0; i < group->step_count - 1; i++) {
         Step *step = &group->steps[i];
+        if (step->is_skipped)
+            continue;
         step->stride = padded_stride(step->width, step->node->shape.type, 2 * step->margin);
         step->buffer_bytes = size_mul(step->stride, (size_t)step->height * step->node->shape.channels);
         step->buffer_at = first_fit(group, i, buffers_at);

@@ -120,6 +120,23 @@ static void random_pipelines(void **state) {
     }
 }
 
+/* A crop is not copied, and a wide tile's sides are made apart from its middle. The edge must still be the
+ * crop's. */
+static void windows_read_through_a_crop(void **state) {
+    (void)state;
+    static const char *const stages[] = {"gaussian 1", "dilate disk:3", "median 3",
+                                         "kernel [1 2; 3 -4] dilation=70x2", "pad 9"};
+    for (size_t round = 0; round < 3 * COUNT_OF(stages); round++) {
+        Shape shape =
+            picture_shape(random_int(1500, 1700), random_int(20, 40), 1, random_int(1, 2), random_type());
+        const char *crop = text_of("crop %dx%d+%d+%d", random_int(1300, 1400), random_int(1, 12),
+                                   random_int(0, 100), random_int(0, 8));
+        assert_engines_agree(text_of("%s | %s edge=%s", crop, stages[round / 3], random_edge()),
+                             picture_noise(shape));
+        pictures_release(NULL);
+    }
+}
+
 static void thread_count_changes_nothing(void **state) {
     (void)state;
     const char *pipeline = "gaussian 1 | box disk:12 | dilate 9 | gaussian 8 | resize 70%";
@@ -238,6 +255,7 @@ static void a_breach_of_the_contract_is_caught(void **state) {
 int main(void) {
     const struct CMUnitTest tests[] = {
         PICTURE_TEST(every_filter_keeps_to_its_window),     PICTURE_TEST(random_pipelines),
+        PICTURE_TEST(every_filter_keeps_to_its_window),     PICTURE_TEST(windows_read_through_a_crop),
         PICTURE_TEST(thread_count_changes_nothing),         PICTURE_TEST(memory_ignores_height_and_depth),
         PICTURE_TEST(stack_channels_and_frames_stay_apart), PICTURE_TEST(a_breach_of_the_contract_is_caught),
     };

@@ -75,6 +75,22 @@ static void plain_files_are_viewed(void **state) {
     }
 }
 
+/* Only these are wide enough for a window to take views, which have no margins. */
+static void windows_on_wide_files_agree(void **state) {
+    (void)state;
+    static const char *const stages[] = {"gaussian 2", "kernel [1 2 1; 0 3 1; 4 1 1] normalize=yes",
+                                         "erode disk:5", "crop 1100x9+70+2 | unsharp 1"};
+    for (size_t round = 0; round < 3 * COUNT_OF(stages); round++) {
+        Shape shape = picture_shape(random_int(1200, 1500), random_int(11, 30), 1, round % 3 == 1 ? 3 : 1,
+                                    round % 3 == 2 ? SAMPLE_U16 : SAMPLE_U8);
+        picture_save("a.tif", picture_noise(shape));
+        const char *pipeline = text_of("%s edge=%s", stages[round / 3], round % 2 ? "mirror" : "9");
+        filter_file(pipeline, "a.tif", "read.npy", by_reads);
+        filter_file(pipeline, "a.tif", "viewed.npy", by_views);
+        assert_same_file("read.npy", "viewed.npy", pipeline);
+    }
+}
+
 static void samples_that_need_changing_are_read(void **state) {
     (void)state;
     const TiffRecipe recipes[] = {
@@ -193,6 +209,7 @@ static void viewed_rows_are_given_back(void **state) {
 int main(void) {
     const struct CMUnitTest tests[] = {
         PICTURE_TEST(plain_files_are_viewed),
+        PICTURE_TEST(windows_on_wide_files_agree),
         PICTURE_TEST(samples_that_need_changing_are_read),
         PICTURE_TEST(strips_out_of_order_are_read_after_all),
         PICTURE_TEST(a_file_that_shrinks_is_an_error),
