@@ -564,6 +564,8 @@ product_sources = \
 	src/nodes/bytes/blur.c \
 	src/nodes/bytes/bytes.h \
 	src/nodes/bytes/chain.c \
+	src/nodes/bytes/gray.c \
+	src/nodes/bytes/gray.h \
 	src/nodes/bytes/hiding.c \
 	src/nodes/bytes/hiding.h \
 	src/nodes/bytes/kernel.c \
@@ -784,6 +786,7 @@ product_sources = \
 	src/simd/steps.h \
 	src/simd/summaries.h \
 	src/simd/symmetric.h \
+	src/simd/tones.h \
 	src/simd/turning.h \
 	src/simd/vp8.h \
 	src/simd/warp.h \
@@ -888,6 +891,7 @@ loop_sources = \
 	src/simd/loops/bytes/bytes.c \
 	src/simd/loops/bytes/pixels.h \
 	src/simd/loops/bytes/rgba.c \
+	src/simd/loops/bytes/tones.c \
 	src/simd/loops/codecs/deflate.c \
 	src/simd/loops/codecs/jpeg.c \
 	src/simd/loops/codecs/png.c \

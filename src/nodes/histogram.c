@@ -69,10 +69,8 @@ static void count_by_fraction(uint32_t *bins, const float *values, int width, co
     if (!(range[RANGE_LOW] < range[RANGE_HIGH]))
         return;
     Spacing spacing = spacing_of(counting, range);
-    double first_edge = spacing.first - spacing.width / 2, scale = 1 / spacing.width;
-    for (int x = 0, last = counting->bins - 1; x < width; x++)
-        if (isfinite(values[x]))
-            bins[int_min((int)((values[x] - first_edge) * scale), last)]++;
+    detail_loops()->count_fractions(bins, values, width, spacing.first - spacing.width / 2, 1 / spacing.width,
+                                    counting->bins - 1);
 }
 
 static void count_upper_halves(uint32_t *bins, const float *values, int width) {

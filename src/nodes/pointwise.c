@@ -145,10 +145,10 @@ Node *pointwise_by_alpha(Graph *graph, const char *name, PointStep step, Node *n
 static void compute_integers(const Node *node, const Tile *in, const Tile *out, void *scratch) {
     (void)scratch;
     const Pointwise *pointwise = node->params;
-    IntegerLoop *loop = point_loops()->integers[pointwise->step][out->type];
+    IntegerLoop *loop = point_loops()->integers[pointwise->step][sample_unpacked(out->type)];
     for (int i = 0; i < tile_row_count(out); i++)
-        loop(out->rows[i], in->rows[i], out->width, (int)pointwise->constants.k[0],
-             (int)pointwise->constants.k[1]);
+        loop(out->rows[i], in->rows[i], samples_unpacked(out->type, out->width),
+             (int)pointwise->constants.k[0], (int)pointwise->constants.k[1]);
 }
 
 Node *pointwise_typed(Graph *graph, const char *name, PointStep step, Node *node, double k0, double k1,
@@ -158,7 +158,10 @@ Node *pointwise_typed(Graph *graph, const char *name, PointStep step, Node *node
     if (!stays_whole || !is_unsigned(node) || !sample_holds(type, k0) || !sample_holds(type, k1))
         return pointwise(graph, name, step, node, NULL, constants);
     Input input = input_of(node, type);
-    return step_node(graph, name, node->shape, compute_integers, (Pointwise){step, constants}, &input, 1);
+    Node *result =
+        step_node(graph, name, node->shape, compute_integers, (Pointwise){step, constants}, &input, 1);
+    result->takes_packed = true;
+    return result;
 }
 
 Node *pointwise_affine(Graph *graph, Node *node, double scale, double bias) {

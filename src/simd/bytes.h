@@ -68,7 +68,6 @@ typedef struct {
                            const ByteTaps *taps, int index);
     void (*resample_gray)(void *const *out, int pixels, const int16_t *sums, ptrdiff_t pitch, int origin,
                           const GrayTaps *taps, int index);
-    void (*look_up)(uint8_t *out, const uint8_t *in, int count, const uint8_t table[256]);
     int longest_blur_radius; /* at which they beat floats */
 } ByteLoops;
 

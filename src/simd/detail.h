@@ -47,6 +47,9 @@ typedef struct {
     /* Adds exactly `count` samples from `first` on, times `scale`, to the nearest bins of TONE_TALLIES sets.
      * NaN is left out. */
     void (*count_tones)(uint32_t *bins, const void *in, int first, int count, float scale, SampleType type);
+    /* Adds exactly `count` samples to bins (sample - start) * scale, rounded down and at most `last`. None is
+     * below `start`, and those that are not finite are left out. */
+    void (*count_fractions)(uint32_t *bins, const float *in, int count, double start, double scale, int last);
     /* from + (to - from) * share */
     void (*blend)(float *out, const float *from, const float *to, float share, int count);
     /* `curves` has a pair for each bin: its value, and its rise across the tile, of which sample x lies at

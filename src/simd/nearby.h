@@ -1,4 +1,4 @@
-/* Resampling along rows of integers, where four neighbouring outputs start within 16 bytes of each other. One
+/* Resampling along rows of integers, where four neighbouring outputs start near each other. One
  * load and one shuffle then fetch a tap for all four. */
 #pragma once
 
@@ -6,7 +6,9 @@
 
 #include "simd/level.h"
 
-enum { NEARBY_OUTPUTS = 4, NEARBY_BYTES = 16, MOST_NEARBY_TAPS = 8, NEARBY_ROWS = 4 };
+/* The spread is in bytes. It leaves two of the 16 that are loaded for the last output: a word, or two taps of
+ * bytes. */
+enum { NEARBY_OUTPUTS = 4, NEARBY_SPREAD = 14, MOST_NEARBY_TAPS = 8, NEARBY_ROWS = 4 };
 
 /* By output, and with twice NEARBY_OUTPUTS spare ones. An output with fewer taps has weights of 0, which
  * change no sum of integers. */

@@ -23,15 +23,17 @@ static Tile new_tile(Arena *arena, Region region, Range slices, int channels, Sa
 static Tile input_tile(Arena *arena, const Node *node, const Input *input, Picture from, Region region,
                        int page) {
     Tile tile = new_tile(arena, input_need_on_page(input, region, page), input_slices(input, node, page),
-                         from.shape.channels, input->type, ROW_SLACK);
-    Picture extent = {picture_shape(tile.width, tile.height, tile.depth, tile.channels, tile.type)};
+                         input->node->shape.channels, input->type, ROW_SLACK);
+    Picture extent = {picture_shape(tile.width, tile.height, tile.depth, from.shape.channels, tile.type)};
+    /* A source may be read as packed pixels, with all its channels in one row. */
+    int packed = samples_unpacked(tile.type, 1);
     FOR_EACH_SAMPLE (extent) {
         int u = edge_index(input->edge.mode, tile.x + x, from.shape.width),
             v = edge_index(input->edge.mode, tile.y + y, from.shape.height);
         int w = input_page(input, node, page, tile.z + z);
-        store_sample(tile_rows(&tile, z, c)[y], (size_t)x, tile.type,
-                     u == OUTSIDE || v == OUTSIDE || w == OUTSIDE ? input->edge.value
-                                                                  : *picture_at(from, u, v, w, c));
+        store_sample(
+            tile_rows(&tile, z, c / packed)[y], (size_t)x * packed + c % packed, sample_unpacked(tile.type),
+            u == OUTSIDE || v == OUTSIDE || w == OUTSIDE ? input->edge.value : *picture_at(from, u, v, w, c));
     }
     return tile;
 }

@@ -132,9 +132,9 @@ static void means_weighted_by_alpha(void **state) {
 
 static void packed_selections_are_exact(void **state) {
     (void)state;
-    static const char *const stages[] = {"erode 3", "dilate 40x13 edge=wrap", "open disk:3",
-                                         "close 2", "median 3 edge=77",       "rank disk:2 20",
-                                         "median 9"};
+    static const char *const stages[] = {"erode 3",  "dilate 40x13 edge=wrap", "open disk:3",
+                                         "close 2",  "median 3 edge=77",       "rank disk:2 20",
+                                         "median 9", "invert | clip 9 200"};
     for (size_t round = 0; round < 3 * COUNT_OF(stages); round++) {
         int width = random_int(1, 300), height = random_int(1, 50);
         Picture in = round % 3 ? bytes(width, height, 2 + (int)round % 3) : rgba(width, height);
@@ -162,6 +162,30 @@ static void steps_become_a_table(void **state) {
     assert_agrees("normalize tails=5% pages=all", in, 0.5, "table of levels");
 }
 
+static void tables_take_packed_pixels(void **state) {
+    (void)state;
+    Picture in = picture_noise(picture_shape(401, 170, 1, 3, SAMPLE_U8));
+    assert_agrees("gamma 2.2", in, 0.5, "table of levels");
+    assert_agrees("flip horizontal | multiply 0.5 | add 3", in, 0.5, "table of levels");
+    assert_agrees("levels 10 200 | clip 0 255", in, 0.5, "table of levels");
+}
+
+static void gray_is_made_from_packed_pixels(void **state) {
+    (void)state;
+    for (int round = 0; round < 5; round++) {
+        Picture in = bytes(random_int(1, 300), random_int(1, 20), 3),
+                wanted = picture_new(
+                    picture_shape(in.shape.width, in.shape.height, in.shape.slices, 1, SAMPLE_F32));
+        FOR_EACH_SAMPLE (wanted)
+            *picture_at(wanted, x, y, z, c) = 0.299 * *picture_at(in, x, y, z, 0) +
+                                              0.587 * *picture_at(in, x, y, z, 1) +
+                                              0.114 * *picture_at(in, x, y, z, 2);
+        assert_pictures_close(evaluate_with("gray", in, (Evaluation){DEPTH_FLOAT}), wanted, 1e-4, "gray");
+        if (byte_loops()->blur_down)
+            assert_holds(last_algorithms(), "packed pixels");
+    }
+}
+
 static void a_flat_image_stays_flat(void **state) {
     (void)state;
     Picture in = picture_new(picture_shape(70, 60, 1, 3, SAMPLE_U8));
@@ -187,6 +211,8 @@ int main(void) {
         PICTURE_TEST(packed_selections_are_exact),
         PICTURE_TEST(packed_moves_are_exact),
         PICTURE_TEST(steps_become_a_table),
+        PICTURE_TEST(tables_take_packed_pixels),
+        PICTURE_TEST(gray_is_made_from_packed_pixels),
         PICTURE_TEST(a_flat_image_stays_flat),
     };
     return RUN_PICTURE_TESTS(tests);

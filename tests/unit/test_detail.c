@@ -86,6 +86,7 @@ static void otsu(void **state) {
         in.values[0] = type == SAMPLE_F32 ? NAN : in.values[0];
         double each[] = {plain_otsu(in, 0, 1), plain_otsu(in, 1, 1)}, all = plain_otsu(in, 0, 2);
         ASSERT_MAPS("threshold otsu", in, HERE(in) > each[z] ? white : 0, 0);
+        ASSERT_MAPS("add 0.25 | threshold otsu", in, HERE(in) > each[z] ? white : 0, 0);
         ASSERT_MAPS("threshold otsu pages=all", in, HERE(in) > all ? white : 0, 0);
     }
     DEFINE_PICTURE(blank, picture_shape(5, 3, 2, 1, SAMPLE_U8), z ? 250 : 3);

@@ -46,6 +46,17 @@ static double bilateral(const Cell *cells, int count) {
     return sum / total;
 }
 
+/* The width is so great that no weight vanishes, even for 16 bits. */
+static double mean_by_bells(const Cell *cells, int count) {
+    double sum = 0, total = 0;
+    EACH_CELL {
+        double weight = exp(cell->dx / 4 - pow(cell->v - cell->c, 2) / 2e9);
+        sum += weight * cell->v;
+        total += weight;
+    }
+    return sum / total;
+}
+
 static double weighted_deviation(const Cell *cells, int count) {
     double total = 0, squares = 0;
     EACH_CELL total += cell->k;
@@ -107,6 +118,7 @@ static void every_reduction_on_any_geometry(void **state) {
         {"reduce=mean weight='exp(-(dx^2 + dy^2)/8 - abs(v - c)/9000)'", bilateral, 1},
         {"weight='exp(dx/4 - (v - c)^2/9000)'", bells, 10},
         {"weight='exp(-(v - c)^2/9000)'", plain_bells, 10},
+        {"reduce=mean weight='exp(dx/4 - (v - c)^2/2e9)'", mean_by_bells, 1},
         {"reduce=std weight=k", weighted_deviation, 1},
     };
     for (int round = 0; round < 5 * (int)COUNT_OF(cases); round++) {

@@ -2,6 +2,7 @@
 
 #include <assert.h>
 
+#include "nodes/bytes/gray.h"
 #include "nodes/bytes/hiding.h"
 #include "nodes/bytes/sums.h"
 #include "nodes/bytes/table.h"
@@ -165,14 +166,49 @@ static Node *chain_rebuilt(Graph *graph, Node *last) {
     return node;
 }
 
+/* NULL if `node` has none, or several. */
+static Node *only_reader_of(const Graph *graph, const Node *node) {
+    Node *found = NULL;
+    for (int i = node->index; i < graph->node_count; i++) {
+        for (int k = 0; k < graph->nodes[i]->input_count; k++) {
+            if (graph->nodes[i]->inputs[k].node != node)
+                continue;
+            if (found)
+                return NULL;
+            found = graph->nodes[i];
+        }
+    }
+    return found;
+}
+
+/* Whatever follows, a file that is only turned to gray need not be split into planes. */
+static void pack_for_gray(Graph *graph) {
+    for (int i = 0; i < graph->node_count; i++) {
+        const Node *source = graph->nodes[i];
+        Node *sum = source->reader && !source->section->gives_planes ? only_reader_of(graph, source) : NULL;
+        if (!sum || !gray_suits_packing(sum))
+            continue;
+        int first = graph->node_count;
+        gray_on_packed(graph, sum, packed_source(graph, source));
+        graph_substitute(graph, sum, first);
+    }
+}
+
+/* It may end a chain of its own. */
+static Node *table_for(Graph *graph, const Node *rounded) {
+    Node *table = byte_table_for(graph, rounded), *packed = table ? chain_rebuilt(graph, table) : NULL;
+    return packed ? packed : table;
+}
+
 void bytes_take_over(Graph *graph) {
     Node *sink = only_sink(graph);
     if (!sink)
         return;
+    pack_for_gray(graph);
     int first = graph->node_count;
     Node *last = sink->inputs->node, *node = chain_rebuilt(graph, last);
     if (!node && only_rounds(last))
-        node = byte_table_for(graph, last);
+        node = table_for(graph, last);
     if (!node)
         return;
     graph_sink(graph, node, sink->writer, &sink->layout)->stage = sink->stage;

@@ -7,8 +7,8 @@
 #include "nodes/costs.h"
 #include "nodes/narrow.h"
 #include "nodes/pointwise.h"
-#include "simd/bytes.h"
 #include "simd/samples.h"
+#include "simd/tones.h"
 
 enum { LEVELS = 256, MOST_STEPS = 8, MOST_INPUTS = 8, LEAST_SAMPLES = 1 << 16 };
 
@@ -39,21 +39,46 @@ static void fill_levels(const Table *table, const Tile *in, int input_count, flo
     }
 }
 
+typedef struct {
+    float slope, offset;
+} Line;
+
+/* Through the first and the last of the levels that are not clipped. It is flat if there are not two. */
+static Line line_through(const float levels[LEVELS]) {
+    int first = 0, last = LEVELS - 1;
+    while (first < last && !(levels[first] > 0 && levels[first] < UINT8_MAX))
+        first++;
+    while (first < last && !(levels[last] > 0 && levels[last] < UINT8_MAX))
+        last--;
+    if (first == last)
+        return (Line){0};
+    double slope = ((double)levels[last] - levels[first]) / (last - first);
+    return (Line){(float)slope, (float)(levels[first] - slope * first)};
+}
+
+/* A line is quicker than a table, and is used only if it gives every entry. */
+static bool line_gives(Line line, const uint8_t table[LEVELS]) {
+    uint8_t bytes[LEVELS];
+    for (int i = 0; i < LEVELS; i++)
+        bytes[i] = (uint8_t)i;
+    tone_loops()->map_linearly(bytes, bytes, LEVELS, line.slope, line.offset);
+    return memcmp(bytes, table, LEVELS) == 0;
+}
+
 static void compute_table(const Node *node, const Tile *in, const Tile *out, void *scratch) {
     (void)scratch;
     float levels[LEVELS + ROW_SLACK] = {0};
     uint8_t bytes[LEVELS];
     fill_levels(node->params, in, node->input_count, levels);
     sample_loops()->narrow(bytes, levels, LEVELS, 1, SAMPLE_U8);
-    /* The table changes nothing when `normalize` finds the full range. */
-    bool changes_nothing = true;
-    for (int i = 0; i < LEVELS; i++)
-        changes_nothing &= bytes[i] == i;
+    Line line = line_through(levels);
+    bool is_straight = line_gives(line, bytes);
+    int count = samples_unpacked(out->type, out->width);
     for (int i = 0; i < tile_row_count(out); i++) {
-        if (changes_nothing)
-            memcpy(out->rows[i], in->rows[i], (size_t)out->width);
+        if (is_straight)
+            tone_loops()->map_linearly(out->rows[i], in->rows[i], count, line.slope, line.offset);
         else
-            byte_loops()->look_up(out->rows[i], in->rows[i], out->width, bytes);
+            tone_loops()->look_up(out->rows[i], in->rows[i], count, bytes);
     }
 }
 
@@ -96,7 +121,7 @@ Node *byte_table_for(Graph *graph, const Node *rounded) {
     Input inputs[MOST_INPUTS];
     int input_count = 1;
     Node *node = rounded->inputs->node;
-    if (!byte_loops()->look_up || (int64_t)node->shape.width * node->shape.height < LEAST_SAMPLES)
+    if (!tone_loops()->look_up || (int64_t)node->shape.width * node->shape.height < LEAST_SAMPLES)
         return NULL;
     for (; node->shape.type != SAMPLE_U8; node = node->inputs->node) {
         if (!is_step(node) || table.step_count == MOST_STEPS || input_count + node->input_count > MOST_INPUTS)
@@ -112,6 +137,7 @@ Node *byte_table_for(Graph *graph, const Node *rounded) {
                               graph_copy(graph, &table, sizeof table), input_count, inputs);
     result->cost = COST_OF_ROUNDING;
     result->takes_views = true;
+    result->takes_packed = input_count == 1;
     result->stage = table.steps[0]->stage;
     return result;
 }

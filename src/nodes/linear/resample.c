@@ -64,8 +64,9 @@ static bool taps_are_nearby(const AxisWeights *table, SampleType type) {
     if (!nearby_loops()->resample || (type != SAMPLE_U8 && type != SAMPLE_U16))
         return false;
     for (int i = 0; i < table->length; i++) {
-        int span = table->first[int_min(i + NEARBY_OUTPUTS, table->length) - 1] + 1 - table->first[i];
-        if (span * sample_size(type) > NEARBY_BYTES || table->last[i] - table->first[i] >= MOST_NEARBY_TAPS)
+        int spread = table->first[int_min(i + NEARBY_OUTPUTS, table->length) - 1] - table->first[i];
+        if (spread * sample_size(type) > NEARBY_SPREAD ||
+            table->last[i] - table->first[i] >= MOST_NEARBY_TAPS)
             return false;
     }
     return true;

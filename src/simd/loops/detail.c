@@ -260,6 +260,28 @@ static void count_tones(uint32_t *bins, const void *in, int first, int count, fl
         bins[*at++]++;
 }
 
+static void count_fractions(uint32_t *bins, const float *in, int count, double start, double scale,
+                            int last) {
+    enum { AT_ONCE = 256 };
+    for (int done = 0; done < count; done += AT_ONCE) {
+        int32_t numbers[AT_ONCE];
+        int own = int_min(count - done, AT_ONCE), left_out = 0;
+        for (int x = 0; x < own; x += LANES) {
+            Floats values = load(in + done + x);
+            Ints is_counted = (absolute(values) < INFINITY) & (lane_numbers() < own - x);
+            Doubles places = (WIDEN(choose(is_counted, values, splat((float)start))) - start) * scale;
+            Ints bin = __builtin_convertvector(places, Ints) & is_counted;
+            Ints is_beyond = bin > last;
+            store_bytes(numbers + x, (Bytes)((bin & ~is_beyond) | (last & is_beyond)));
+            left_out += __builtin_popcount(lane_bits(~is_counted & (lane_numbers() < own - x)));
+        }
+#pragma GCC unroll 8
+        for (int x = 0; x < own; x++)
+            bins[numbers[x]]++;
+        bins[0] -= (uint32_t)left_out;
+    }
+}
+
 static void blend(float *out, const float *from, const float *to, float share, int count) {
     for (int i = 0; i < count; i += LANES)
         store(out + i, load(from + i) + (load(to + i) - load(from + i)) * share);
@@ -314,5 +336,5 @@ static void map_tones(float *out, const void *in, int first, int count, const fl
         WITH_TYPE(type, map_tones_typed, out, in, first, count, curves, scale, shares, false);
 }
 
-const DetailLoops SIMD_TABLE(detail_loops) = {weigh_pixels, weigh_patches, add_neighbours, end_means,
-                                              count_tones,  blend,         map_tones};
+const DetailLoops SIMD_TABLE(detail_loops) = {weigh_pixels, weigh_patches,   add_neighbours, end_means,
+                                              count_tones,  count_fractions, blend,          map_tones};

@@ -36,12 +36,32 @@ INLINE void resample_by(void *const *out, int width, void *const *in, int origin
     }
 }
 
+/* One load serves both of two taps of bytes. */
+static void interpolate(void *const *out, int width, void *const *in, int origin, NearbyTaps taps,
+                        int index) {
+    const char *rows[NEARBY_ROWS] = {in[0], in[1], in[2], in[3]};
+    float *results[NEARBY_ROWS] = {out[0], out[1], out[2], out[3]};
+    for (ptrdiff_t x = 0; x < width; x += LANES) {
+        const int *first = taps.first + index + x;
+        ptrdiff_t low = first[0] - origin, high = first[NEARBY_OUTPUTS] - origin;
+        Whole left = picks_for(first, 1), right = (Whole)((Ints)left + 1);
+        Floats left_weights = load(taps.weights + index + x),
+               right_weights = load(taps.weights + taps.pitch + index + x);
+        UNROLLED
+        for (int r = 0; r < NEARBY_ROWS; r++) {
+            Whole both = _mm256_loadu2_m128i((const void *)(rows[r] + high), (const void *)(rows[r] + low));
+            Floats sum = in_register(left_weights * _mm256_cvtepi32_ps(_mm256_shuffle_epi8(both, left)));
+            store(results[r] + x, sum + right_weights * _mm256_cvtepi32_ps(_mm256_shuffle_epi8(both, right)));
+        }
+    }
+}
+
 static void resample(void *const *out, int width, void *const *in, int origin, int size,
                      const NearbyTaps *taps, int index) {
     if (size == 2)
         resample_by(out, width, in, origin, *taps, index, taps->taps, 2);
     else if (taps->taps == 2)
-        resample_by(out, width, in, origin, *taps, index, 2, 1);
+        interpolate(out, width, in, origin, *taps, index);
     else
         resample_by(out, width, in, origin, *taps, index, taps->taps, 1);
 }

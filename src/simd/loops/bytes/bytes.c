@@ -280,6 +280,7 @@ static void resample_down(int16_t *sums, int count, void *const *rows, int row_c
 INLINE void add_taps(Whole *upper, Whole *lower, const int16_t *from, ptrdiff_t pitch,
                      const int16_t (*weights)[2], int pairs) {
     const Whole order = IN_BOTH_HALVES(0, 1, 6, 7, 2, 3, 8, 9, 4, 5, 10, 11, -1, -1, -1, -1);
+#pragma GCC unroll 4
     for (int k = 0; k < pairs; k++, from += 6) {
         Whole pair = pair_everywhere(weights[k]);
         Whole first = _mm256_loadu2_m128i((const void *)(from + pitch), (const void *)from);
@@ -318,6 +319,12 @@ static void resample_along(void *const *out, int pixels, const int16_t *sums, pt
                            const ByteTaps *taps, int index) {
     if (taps->pairs == 1)
         resample_along_by(out, pixels, sums, pitch, origin, *taps, index, 1);
+    else if (taps->pairs == 2)
+        resample_along_by(out, pixels, sums, pitch, origin, *taps, index, 2);
+    else if (taps->pairs == 3)
+        resample_along_by(out, pixels, sums, pitch, origin, *taps, index, 3);
+    else if (taps->pairs == 4)
+        resample_along_by(out, pixels, sums, pitch, origin, *taps, index, 4);
     else
         resample_along_by(out, pixels, sums, pitch, origin, *taps, index, taps->pairs);
 }
@@ -376,31 +383,6 @@ static void resample_gray(void *const *out, int pixels, const int16_t *sums, ptr
         resample_gray_by(out, pixels, sums, pitch, origin, *gray, index, gray->taps.pairs);
 }
 
-/* A shuffle looks up 16 entries, and gives 0 for a negative index. Lowering the indices by 16 at each step, a
- * byte takes an entry from every part of its half of the table up to its own. Each part is stored as its
- * difference from the one before, by exclusive or, so those combine to the byte's own entry. */
-static void look_up(uint8_t *out, const uint8_t *in, int count, const uint8_t table[256]) {
-    enum { PART = 16, PARTS = 8 };
-    Whole parts[2][PARTS];
-    for (ptrdiff_t i = 0; i < 2 * (ptrdiff_t)PARTS; i++) {
-        __m128i own = _mm_loadu_si128((const void *)(table + i * PART));
-        if (i % PARTS > 0)
-            own ^= _mm_loadu_si128((const void *)(table + (i - 1) * PART));
-        parts[i / PARTS][i % PARTS] = _mm256_broadcastsi128_si256(own);
-    }
-    for (ptrdiff_t x = 0; x < count; x += WIDTH) {
-        fetch_ahead_of(in + x);
-        Whole bytes = whole_at(in + x), index = bytes & _mm256_set1_epi8(INT8_MAX), low = {0}, high = {0};
-        UNROLLED
-        for (int i = 0; i < PARTS; i++) {
-            low ^= _mm256_shuffle_epi8(parts[0][i], index);
-            high ^= _mm256_shuffle_epi8(parts[1][i], index);
-            index = _mm256_sub_epi8(index, _mm256_set1_epi8(PART));
-        }
-        _mm256_storeu_si256((void *)(out + x), _mm256_blendv_epi8(low, high, bytes));
-    }
-}
-
 /* With AVX-512, a vector holds as many floats as these loops take words, so rings are unlikely to gain. That
  * has not been timed. */
 #ifdef BUILD_AVX512
@@ -409,8 +391,8 @@ enum { LONGEST_WORTH_IT = LONGEST_FLAT_RADIUS };
 enum { LONGEST_WORTH_IT = LONGEST_BLUR_RADIUS };
 #endif
 
-const ByteLoops SIMD_TABLE(byte_loops) = {blur_down,     blur_along, resample_down,   resample_along,
-                                          resample_gray, look_up,    LONGEST_WORTH_IT};
+const ByteLoops SIMD_TABLE(byte_loops) = {blur_down,      blur_along,    resample_down,
+                                          resample_along, resample_gray, LONGEST_WORTH_IT};
 
 #else
 const ByteLoops SIMD_TABLE(byte_loops) = {0};

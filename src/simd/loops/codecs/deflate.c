@@ -22,7 +22,7 @@ INLINE void put_repeat(Bits *bits, const Code *code, size_t length) {
 #if VECTOR_BYTES == 32
 /* The filtered bytes of a photograph are nearly all small, and so few that shuffles can look up their codes.
  * An entry has the code, and its length in the top bits. Its bytes are in separate tables, whose parts are
- * differences as in look_up() of bytes.c. */
+ * differences as in look_up() of tones.c. */
 enum { PART = 16, PARTS = SMALL_BYTES / PART, ENTRY_CODE_BITS = 12, NO_ENTRY = UINT16_MAX };
 
 typedef struct {

@@ -1,0 +1,17 @@
+/* Loops that take each 8-bit sample or pixel by itself. */
+#pragma once
+
+#include <stdint.h>
+
+#include "simd/level.h"
+
+/* All are NULL at a level that gains nothing by them. */
+typedef struct {
+    void (*look_up)(uint8_t *out, const uint8_t *in, int count, const uint8_t table[256]);
+    /* in * slope + offset, rounded and clipped. Both are within 2^20 of 0. */
+    void (*map_linearly)(uint8_t *out, const uint8_t *in, int count, float slope, float offset);
+    /* The weighted sum of each packed RGB pixel's channels. */
+    void (*weigh_channels)(float *out, const uint8_t *pixels, int count, const float weights[3]);
+} ToneLoops;
+
+SIMD_FAMILY(ToneLoops, tone_loops)
