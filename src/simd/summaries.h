@@ -3,6 +3,7 @@
 
 #include <math.h>
 #include <stddef.h>
+#include <stdint.h>
 
 #include "base/image.h"
 #include "simd/level.h"
@@ -20,11 +21,13 @@ typedef enum { DIFFERS_AT_ALL = 1, DIFFERS_BEYOND_LIMIT = 2 } Difference;
 typedef struct {
     /* Of exactly `count` samples, where `mask`, which may be NULL, is neither 0 nor NaN. */
     Moments (*moments)(const float *in, const float *mask, int count);
+    /* The same without a mask, for unsigned samples. */
+    Moments (*whole_moments)(const void *in, int count, SampleType type);
     /* The same without a mask or the spread, for streaks that are often short. */
     Moments (*streak_moments)(const void *in, int start, int end, SampleType type);
     /* Adds up |a - b * numerator / denominator|, for exactly `count` samples: `count` is of those compared,
      * and `spread` sums squares. Sets the Difference bits of `differs`. */
-    void (*add_differences)(Moments *total, unsigned char *differs, const float *a, const float *b, int count,
+    void (*add_differences)(Moments *total, int32_t *differs, const float *a, const float *b, int count,
                             double numerator, double denominator, float limit);
 
     /* Across rows, sample by sample. With `skips_nan` false, a NaN spreads. */

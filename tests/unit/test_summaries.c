@@ -85,6 +85,23 @@ static void stats_leave_out_nan_and_the_mask(void **state) {
     }
 }
 
+/* Whole numbers are summed in stretches, and near white the longest only just fit their integers. */
+static void stats_of_whole_numbers(void **state) {
+    (void)state;
+    for (int round = 0; round < 6; round++) {
+        SampleType type = round % 2 ? SAMPLE_U8 : SAMPLE_U16;
+        Picture in = picture_noise(picture_shape(round < 2 ? random_int(1, 90) : 70001, 2, 1, 1, type)),
+                wanted = empty_table(8, 1);
+        for (size_t i = 0; round >= 4 && i < picture_count(in); i++)
+            in.values[i] = sample_white(type) - (random_int(0, 999) == 0);
+        double *values = picture_memory(picture_count(in), sizeof *values);
+        memcpy(values, in.values, picture_count(in) * sizeof *values);
+        Summary s = summary_of(values, (int)picture_count(in));
+        add_row(&wanted, (double[]){0, 0, s.count, s.min, s.max, s.mean, s.std, s.sum});
+        assert_gives("stats", in, wanted, 1e-7);
+    }
+}
+
 static void measure_describes_each_label(void **state) {
     (void)state;
     for (int round = 0; round < 15; round++) {
@@ -266,6 +283,19 @@ static void a_histogram_counts_each_sample_once(void **state) {
     }
 }
 
+static void a_large_16_bit_histogram_is_exact(void **state) {
+    (void)state;
+    enum { BINS = 7, LOW = 100, BIN_WIDTH = 9000, HIGH = LOW + BINS * BIN_WIDTH };
+    Picture in = picture_noise(picture_shape(1001, 600, 1, 1, SAMPLE_U16));
+    int counts[BINS] = {0};
+    for (size_t i = 0; i < picture_count(in); i++)
+        if (in.values[i] >= LOW && in.values[i] <= HIGH)
+            counts[(int)fmin((in.values[i] - LOW) / BIN_WIDTH, BINS - 1)]++;
+    Picture table = evaluate(text_of("histogram %d %d %d", BINS, LOW, HIGH), in);
+    for (int bin = 0; bin < BINS; bin++)
+        assert_int_equal((int)*picture_at(table, 4, bin, 0, 0), counts[bin]);
+}
+
 static bool is_of(Picture labels, int label, int x, int y) {
     return picture_extended(labels, x, y, 0, 0, "zero") == label;
 }
@@ -344,10 +374,12 @@ int main(void) {
     const struct CMUnitTest tests[] = {
         PICTURE_TEST(percentiles_are_exact_samples),
         PICTURE_TEST(a_histogram_counts_each_sample_once),
+        PICTURE_TEST(a_large_16_bit_histogram_is_exact),
         PICTURE_TEST(regions_have_spreads_medians_and_shapes),
         PICTURE_TEST(shapes_follow_the_spacing),
 
         PICTURE_TEST(stats_leave_out_nan_and_the_mask),
+        PICTURE_TEST(stats_of_whole_numbers),
         PICTURE_TEST(measure_describes_each_label),
         PICTURE_TEST(peaks_break_ties_in_reading_order),
         PICTURE_TEST(compare_matches_depths_alpha_and_nan),

@@ -7,6 +7,11 @@
 #include "nodes/tables/tables.h"
 #include "simd/detail.h"
 
+enum {
+    WORD_VALUES = UINT16_MAX + 1,
+    SAMPLES_A_BIN = 8 /* that make a strip worth clearing and adding up its bins for */
+};
+
 typedef struct {
     TableSink sink;
     Bins bins;
@@ -48,9 +53,11 @@ static double edge_of(const Tally *tally, int count, int bin) {
     return bin == count ? tally->high : tally->low + bin * ((tally->high - tally->low) / count);
 }
 
-static size_t edges_scratch(const Node *node, int width, int height) {
+/* The bins' edges, and then for 16 bits a tally of each value. */
+static size_t sorting_scratch(const Node *node, int width, int height) {
     (void)width, (void)height;
-    return ((size_t)((const Histogram *)node->params)->bins.count + 1) * sizeof(double);
+    size_t tallies = node->inputs->type == SAMPLE_U16 ? WORD_VALUES * sizeof(uint32_t) : 0;
+    return ((size_t)((const Histogram *)node->params)->bins.count + 1) * sizeof(double) + tallies;
 }
 
 typedef struct {
@@ -81,6 +88,20 @@ static void count_bytes(double *counts, const Sorter *sorter, const Tile *in, in
         add_samples(counts, sorter, (double)(i % TONE_BINS), tones[i]);
 }
 
+/* Each value is sorted once, however often it occurs. */
+static void count_words(double *counts, const Sorter *sorter, const Tile *in, int channel,
+                        uint32_t *tallies) {
+    memset(tallies, 0, WORD_VALUES * sizeof *tallies);
+    for (int y = 0; y < in->height; y++) {
+        const uint16_t *words = tile_rows(in, 0, channel)[y];
+        for (int x = 0, width = in->width; x < width; x++)
+            tallies[words[x]]++;
+    }
+    for (int value = 0; value < WORD_VALUES; value++)
+        if (tallies[value] > 0)
+            add_samples(counts, sorter, value, tallies[value]);
+}
+
 static void count_floats(double *counts, Sorter sorter, const Tile *in, int channel) {
     for (int y = 0; y < in->height; y++) {
         const float *samples = tile_rows(in, 0, channel)[y];
@@ -103,6 +124,8 @@ static void sum_up(const Node *node, const Tile *in, const Tile *out, void *scra
         double *counts = part->counts + (size_t)channel * bins.count;
         if (in->type == SAMPLE_U8)
             count_bytes(counts, &sorter, in, channel);
+        else if (in->type == SAMPLE_U16)
+            count_words(counts, &sorter, in, channel, (uint32_t *)(edges + bins.count + 1));
         else
             count_floats(counts, sorter, in, channel);
     }
@@ -140,9 +163,14 @@ void table_of_bins(Graph *graph, Tabulation how, Node *node, Bins bins) {
             inputs[1].reach[AXIS_Z] = reach_all(1);
         node = graph_second_pass(graph, node);
     }
-    inputs[0] = input_of(node, node->shape.type == SAMPLE_U8 ? SAMPLE_U8 : SAMPLE_F32);
+    bool tallies_words = node->shape.type == SAMPLE_U16 &&
+                         (int64_t)node->shape.width * node->shape.height >= SAMPLES_A_BIN * WORD_VALUES;
+    inputs[0] =
+        input_of(node, node->shape.type == SAMPLE_U8 || tallies_words ? node->shape.type : SAMPLE_F32);
     Node *sink =
         table_sink(graph, "count in bins", &histogram->sink, columns, sum_up, merge, 1 + needs_range, inputs);
-    sink->scratch_size = edges_scratch;
-    sink->block_height = int_max(sink->block_height, 8 * bins.count / sink->block_width);
+    sink->scratch_size = sorting_scratch;
+    sink->block_height = int_max(
+        sink->block_height, SAMPLES_A_BIN * (tallies_words ? WORD_VALUES : bins.count) / sink->block_width);
+    sink->takes_views = inputs->type != SAMPLE_F32;
 }

@@ -10,7 +10,7 @@ typedef struct {
 
 static size_t flags_scratch(const Node *node, int width, int height) {
     (void)node, (void)height;
-    return (size_t)round_up(width, ROW_BLOCK);
+    return round_up(width, ROW_BLOCK) * sizeof(int32_t);
 }
 
 typedef struct {
@@ -22,7 +22,7 @@ static void sum_up(const Node *node, const Tile *in, const Tile *out, void *scra
     const Comparison *comparison = &((const Differences *)node->params)->comparison;
     Tally *part = node_extend(node, out->held, sizeof *part);
     for (int y = 0; part && y < in->height; y++) {
-        unsigned char *differs = memset(scratch, 0, flags_scratch(node, in->width, 1));
+        int32_t *differs = memset(scratch, 0, flags_scratch(node, in->width, 1));
         for (int channel = 0; channel < in->channels; channel++)
             summary_loops()->add_differences(&part->gaps, differs, tile_rows(in, 0, channel)[y],
                                              tile_rows(&in[1], 0, channel)[y], in->width, comparison->white,

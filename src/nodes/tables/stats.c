@@ -6,6 +6,7 @@
 
 #include "base/samples.h"
 #include "nodes/histogram.h"
+#include "nodes/pointwise.h"
 #include "nodes/rank/rank.h"
 #include "nodes/tables/select.h"
 #include "nodes/tables/tables.h"
@@ -87,9 +88,13 @@ static void sum_up(const Node *node, const Tile *in, const Tile *out, void *scra
     const Stats *stats = node->params;
     if (!start_tallies(node, out->held))
         return;
-    for (int row = 0; row < tile_row_count(in); row++)
-        moments_add(&tally_in(stats, out->held, row / in->height)->moments,
-                    summary_loops()->moments(in->rows[row], mask_row(node, in, row), in->width));
+    const SummaryLoops *loops = summary_loops();
+    for (int row = 0; row < tile_row_count(in); row++) {
+        Moments own = in->type == SAMPLE_F32
+                          ? loops->moments(in->rows[row], mask_row(node, in, row), in->width)
+                          : loops->whole_moments(in->rows[row], in->width, in->type);
+        moments_add(&tally_in(stats, out->held, row / in->height)->moments, own);
+    }
     for (int channel = 0; stats->bin_count > 0 && channel < in->channels; channel++)
         count_in_bins(node, in, channel, out->held);
 }
@@ -169,8 +174,10 @@ void table_of_stats(Graph *graph, Tabulation how, Node *node, const Input *mask,
     Stats *stats = graph_copy(graph, &(Stats){{how}, percentiles, node->shape.type}, sizeof *stats);
     if (percentiles.count > 0)
         stats->bin_count = stats->type == SAMPLE_U8 ? UINT8_MAX + 1 : 1 << HALF_KEY_BITS;
-    Input inputs[] = {input_of(node, SAMPLE_F32), mask ? *mask : (Input){0}};
+    bool stays_whole = is_unsigned(node) && !mask && percentiles.count == 0;
+    Input inputs[] = {input_of(node, stays_whole ? stats->type : SAMPLE_F32), mask ? *mask : (Input){0}};
     Node *sink = table_sink(graph, "sum up", &stats->sink, columns, sum_up, merge, mask ? 2 : 1, inputs);
+    sink->takes_views = stays_whole;
     /* A strip must be worth clearing and adding up its bins for. */
     sink->block_height = int_max(sink->block_height, 8 * (int)stats->bin_count / sink->block_width);
     if (stats->bin_count > 0 && stats->type == SAMPLE_F32)

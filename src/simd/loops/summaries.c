@@ -3,6 +3,27 @@
 #include "base/sizes.h"
 #include "simd/loops/elementary.h"
 
+/* A sum in doubles for each lane. A compiler would keep one of Doubles in memory, where each term waits for
+ * the last. */
+typedef double HalfDoubles __attribute__((vector_size(VECTOR_BYTES)));
+typedef struct {
+    HalfDoubles halves[2];
+} LaneSums;
+
+INLINE LaneSums widened(Floats values) {
+    Doubles all = WIDEN(values);
+    LaneSums wide;
+    memcpy(&wide, &all, sizeof wide);
+    return wide;
+}
+
+INLINE double sum_of_lanes(LaneSums sums) {
+    double total = 0;
+    for (int i = 0; i < LANES; i++)
+        total += sums.halves[i / (LANES / 2)][i % (LANES / 2)];
+    return total;
+}
+
 INLINE Ints present(const float *in, const float *mask, int x, int count) {
     Ints counts = ~is_nan(load(in + x)) & (lane_numbers() + x < count);
     return mask ? counts & (absolute(load(mask + x)) > 0) : counts;
@@ -13,30 +34,66 @@ INLINE Ints present(const float *in, const float *mask, int x, int count) {
 static Moments moments(const float *in, const float *mask, int count) {
     Floats least = splat(INFINITY), greatest = splat(-INFINITY);
     Ints counts = {0};
-    Doubles sums = {0}, spreads = {0};
+    LaneSums sums = {0}, spreads = {0};
     for (int x = 0; x < count; x += LANES) {
         Ints here = present(in, mask, x, count);
         Floats value = choose(here, load(in + x), splat(NAN));
         least = smaller(value, least);
         greatest = larger(value, greatest);
         counts -= here;
-        sums += WIDEN(choose(here, value, splat(0)));
+        LaneSums terms = widened(choose(here, value, splat(0)));
+        for (int i = 0; i < 2; i++)
+            sums.halves[i] += terms.halves[i];
     }
     Moments total = NO_MOMENTS;
+    total.sum = sum_of_lanes(sums);
     for (int i = 0; i < LANES; i++) {
         total.count += counts[i];
-        total.sum += sums[i];
         total.least = least[i] < total.least ? least[i] : total.least;
         total.greatest = greatest[i] > total.greatest ? greatest[i] : total.greatest;
     }
     for (int x = 0; total.count > 0 && x < count; x += LANES) {
         Ints here = present(in, mask, x, count);
-        Doubles gap = WIDEN(choose(here, load(in + x), splat(0))) -
-                      WIDEN(choose(here, splat(1), splat(0))) * (total.sum / total.count);
-        spreads += gap * gap;
+        LaneSums values = widened(choose(here, load(in + x), splat(0))),
+                 ones = widened(choose(here, splat(1), splat(0)));
+        for (int i = 0; i < 2; i++) {
+            HalfDoubles gap = values.halves[i] - ones.halves[i] * (total.sum / total.count);
+            spreads.halves[i] += gap * gap;
+        }
     }
-    for (int i = 0; i < LANES; i++)
-        total.spread += spreads[i];
+    total.spread = sum_of_lanes(spreads);
+    return total;
+}
+
+/* Sums of whole numbers are exact, so here nothing can cancel. For so few samples, the count times the sum of
+ * squares fits 64 bits, and that sum fits 32 for bytes. */
+enum { MOST_WHOLE_SAMPLES = 1 << 15 };
+
+#define FEW_WHOLE_MOMENTS(name, Sample, Squares)                                                             \
+    static Moments name(const Sample *in, int count) {                                                       \
+        Sample least = *in, greatest = *in;                                                                  \
+        uint32_t sum = 0;                                                                                    \
+        Squares squares = 0;                                                                                 \
+        for (int x = 0; x < count; x++) {                                                                    \
+            least = in[x] < least ? in[x] : least;                                                           \
+            greatest = in[x] > greatest ? in[x] : greatest;                                                  \
+            sum += in[x];                                                                                    \
+            squares += (Squares)in[x] * in[x];                                                               \
+        }                                                                                                    \
+        uint64_t scaled_spread = (uint64_t)count * squares - (uint64_t)sum * sum;                            \
+        return (Moments){count, least, greatest, sum, (double)scaled_spread / count};                        \
+    }
+
+FEW_WHOLE_MOMENTS(few_byte_moments, uint8_t, uint32_t)
+FEW_WHOLE_MOMENTS(few_word_moments, uint16_t, uint64_t)
+
+static Moments whole_moments(const void *in, int count, SampleType type) {
+    Moments total = NO_MOMENTS;
+    for (int x = 0; x < count; x += MOST_WHOLE_SAMPLES) {
+        int few = int_min(count - x, MOST_WHOLE_SAMPLES);
+        moments_add(&total, type == SAMPLE_U8 ? few_byte_moments((const uint8_t *)in + x, few)
+                                              : few_word_moments((const uint16_t *)in + x, few));
+    }
     return total;
 }
 
@@ -95,31 +152,31 @@ static Moments streak_moments(const void *in, int start, int end, SampleType typ
     return WITH_TYPE(type, streak_moments_typed, in, start, end);
 }
 
-static void add_differences(Moments *total, unsigned char *differs, const float *a, const float *b, int count,
+static void add_differences(Moments *total, int32_t *differs, const float *a, const float *b, int count,
                             double numerator, double denominator, float limit) {
-    typedef uint8_t Flags __attribute__((vector_size(LANES)));
     Floats greatest = splat(0);
     Ints counts = {0};
-    Doubles squares = {0};
+    LaneSums squares = {0};
     for (int x = 0; x < count; x += LANES) {
         Floats ours = load(a + x), theirs = load(b + x);
         Ints compared = ~(is_nan(ours) & is_nan(theirs)) & (lane_numbers() + x < count);
-        Floats gap = absolute(NARROW(WIDEN(ours) - WIDEN(theirs) * numerator / denominator));
+        Floats gap = absolute(numerator == denominator
+                                  ? ours - theirs
+                                  : NARROW(WIDEN(ours) - WIDEN(theirs) * numerator / denominator));
         /* Equal infinities do not differ, and a NaN differs infinitely from a number. */
         gap = choose(is_nan(gap), choose(ours == theirs, splat(0), splat(INFINITY)), gap);
         gap = choose(compared, gap, splat(0));
         counts -= compared;
         greatest = larger(gap, greatest);
-        squares += WIDEN(gap) * WIDEN(gap);
-        Flags flags;
-        memcpy(&flags, differs + x, sizeof flags);
-        flags |= __builtin_convertvector(
-            ((gap > 0) & (int)DIFFERS_AT_ALL) | ((gap > limit) & (int)DIFFERS_BEYOND_LIMIT), Flags);
-        memcpy(differs + x, &flags, sizeof flags);
+        LaneSums gaps = widened(gap);
+        for (int i = 0; i < 2; i++)
+            squares.halves[i] += gaps.halves[i] * gaps.halves[i];
+        Ints flags = ((gap > 0) & (int)DIFFERS_AT_ALL) | ((gap > limit) & (int)DIFFERS_BEYOND_LIMIT);
+        store_bytes(differs + x, load_bytes(differs + x) | (Bytes)flags);
     }
+    total->spread += sum_of_lanes(squares);
     for (int i = 0; i < LANES; i++) {
         total->count += counts[i];
-        total->spread += squares[i];
         total->greatest = greatest[i] > total->greatest ? greatest[i] : total->greatest;
     }
 }
@@ -184,5 +241,5 @@ static void merge_spreads(float *const total[3], const float *const in[3], bool 
     }
 }
 
-const SummaryLoops SIMD_TABLE(summary_loops) = {moments, streak_moments, add_differences, median,
-                                                merge_spreads};
+const SummaryLoops SIMD_TABLE(summary_loops) = {moments,         whole_moments, streak_moments,
+                                                add_differences, median,        merge_spreads};
