@@ -30,10 +30,11 @@ typedef struct {
 SIMD_FAMILY(WarpLoops, warp_loops)
 
 typedef struct {
-    /* The same with two taps, which also takes packed pixels to packed pixels. The last of four packed
-     * channels is alpha, and weights the others. NULL at a level that gains nothing by it. */
-    int (*interpolate)(void *const *out, const WarpSource *source, const WarpLine *line, int x, int pixels,
-                       int *stride);
+    /* The same with one or two taps, which also takes packed pixels to packed pixels. Four packed channels
+     * need two taps; their last is alpha, and weights the others. NULL at a level that gains nothing by it.
+     */
+    int (*interpolate)(void *const *out, const WarpSource *source, const WarpLine *line, int taps, int x,
+                       int pixels, int *stride);
     bool suits_planes; /* better than the general loop does */
 } BilinearLoops;
 

@@ -90,6 +90,9 @@ static void warps(void **state) {
         const char *edge = round % 2 ? edges[round % COUNT_OF(edges)] : "#30c0ff";
         assert_agrees(text_of("rotate %g edge=%s", random_real(1, 89) + 90 * round, edge), in, allowed,
                       "interpolate");
+        /* Its positions are eighths less 0.03 or so, so none is a tie. */
+        assert_agrees(text_of("warp [1 .25 .03; .5 1.125 .05] nearest edge=%s", edge), in, 0.5,
+                      "interpolate");
         assert_agrees(text_of("warp [%g .1 -5; .03 1.2 -9; 1e-3 %g 1] edge=%s", random_real(0.1, 3),
                               random_real(-0.02, 0.02), edge),
                       in, allowed, "interpolate");

@@ -1,5 +1,5 @@
-/* Bilinear warps of packed pixels. For RGB the four weights have 14 bits, and are off by 0.03 of a level at
- * most. RGBA is summed in floats. */
+/* Bilinear warps of packed pixels, and nearest ones of RGB. For RGB the four weights have 14 bits, and are
+ * off by 0.03 of a level at most. RGBA is summed in floats. */
 #include "nodes/geometry/warp.h"
 
 #include <math.h>
@@ -18,7 +18,7 @@ static Node *build_warp(Graph *graph, const ByteSum *sum, Node *bytes) {
 /* `input` has the bytes that `node` interpolates. */
 static const ByteSum *packed_warp(Graph *graph, const Node *node, Node *input) {
     const Warp *warp = node->params;
-    if (warp->taps != 2)
+    if (warp->taps != 2 && !(warp->taps == 1 && input->shape.channels == 3))
         return NULL;
     float most = input->shape.channels == 4 ? warp->levels[3] : UINT8_MAX;
     for (int channel = 0; channel < input->shape.channels; channel++)

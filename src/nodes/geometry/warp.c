@@ -185,8 +185,9 @@ static void warp_row(const Warping *warping, const Tile *in, const WarpLine *lin
     for (int channel = 0; channel < out->channels; channel++)
         rows[channel] = tile_rows(out, 0, channel)[y];
     for (int x = 0, stride; x < out->width; x += stride) {
-        if (sample_is_packed(in->type) || (warping->warp.taps == 2 && bilinear_loops()->suits_planes))
-            x = bilinear_loops()->interpolate(rows, &source, line, x, out->width, &stride);
+        if (sample_is_packed(in->type) || (warping->warp.taps <= 2 && bilinear_loops()->suits_planes))
+            x = bilinear_loops()->interpolate(rows, &source, line, warping->warp.taps, x, out->width,
+                                              &stride);
         else
             x = warp_loops()->interpolate(rows, &source, line, warping->warp.taps, x, out->width, &stride);
         int end = int_min(x + stride, out->width);

@@ -1,8 +1,10 @@
-/* Bilinear interpolation of packed pixels and of planes. Each output's four corners come in two loads. */
+/* Bilinear interpolation of packed pixels and of planes. Each output's four corners come in two loads. The
+ * same positions serve for taking the nearest pixel. */
 #include "simd/loops/bytes/pixels.h"
 
 #include <math.h>
 
+#include "base/samples.h"
 #include "base/sizes.h"
 #include "simd/loops/pairs.h"
 #include "simd/loops/transpose.h"
@@ -133,11 +135,27 @@ INLINE void interpolate_plane(float *out, void *const *rows, const Positions *ac
     store(out, upper + (lower - upper) * down->past);
 }
 
+/* Packed pixels are moved as four bytes, and the next is written over the spare one. */
+INLINE void copy_nearest(void *out, ptrdiff_t x, void *const *rows, const Positions *across,
+                         const Positions *down, SampleType type) {
+    UNROLLED
+    for (ptrdiff_t i = 0; i < WARPED; i++) {
+        const void *row = rows[down->taps[i]];
+        if (type == SAMPLE_PACKED_3)
+            memcpy((uint8_t *)out + 3 * (x + i), (const uint8_t *)row + 3 * (ptrdiff_t)across->taps[i],
+                   i < WARPED - 1 ? 4 : 3);
+        else
+            ((float *)out)[x + i] = sample_at(row, (size_t)across->taps[i], type);
+    }
+}
+
 /* `count` vectors of outputs from `x` on, in one row of one plane. */
 INLINE void interpolate_batch(void *out, ptrdiff_t x, void *const *rows, const Positions *across,
-                              const Positions *down, int count, SampleType type) {
+                              const Positions *down, int count, int taps, SampleType type) {
     for (int i = 0; i < count; i++, x += WARPED) {
-        if (type == SAMPLE_PACKED_3)
+        if (taps == 1)
+            copy_nearest(out, x, rows, &across[i], &down[i], type);
+        else if (type == SAMPLE_PACKED_3)
             interpolate_rgb((uint8_t *)out + 3 * x, rows, &across[i], &down[i]);
         else if (type == SAMPLE_PACKED_4)
             interpolate_rgba((uint8_t *)out + 4 * x, rows, &across[i], &down[i]);
@@ -148,13 +166,14 @@ INLINE void interpolate_batch(void *out, ptrdiff_t x, void *const *rows, const P
 
 /* Positions are found for a batch of outputs before any is interpolated, so that the loads of pixels never
  * wait for a division. */
-INLINE int interpolate_as(void *const *out, const WarpSource *source, const WarpLine *given, int x,
+INLINE int interpolate_as(void *const *out, const WarpSource *source, const WarpLine *given, int taps, int x,
                           int pixels, SampleType type) {
     enum { BATCH = 32 };
     const ptrdiff_t size = (ptrdiff_t)sample_size(type);
     const __m256 lanes = {0, 1, 2, 3, 4, 5, 6, 7};
     const WarpLine line = *given;
     const bool is_affine = line.w[0] == 1 && line.w[1] == 0;
+    const double to_first_tap = taps == 1 ? 0.5 : 0;
     void *const *rows = source->rows;
     __m256 u_offsets = lanes * (float)line.u[1], v_offsets = lanes * (float)line.v[1];
     for (int count = BATCH; count == BATCH;) {
@@ -172,28 +191,29 @@ INLINE int interpolate_as(void *const *out, const WarpSource *source, const Warp
                 u_offsets = steps * (float)(line.u[1] * inverse - u * change);
                 v_offsets = steps * (float)(line.v[1] * inverse - v * change);
             }
-            if (!find_positions(&across[count], u, u_offsets, source->width) ||
-                !find_positions(&down[count], v, v_offsets, source->height))
+            if (!find_positions(&across[count], u + to_first_tap, u_offsets, source->width) ||
+                !find_positions(&down[count], v + to_first_tap, v_offsets, source->height))
                 break;
             /* A slanted line meets too many rows for the CPU to foresee. */
             int later_row = int_min(down[count].taps[0] + ROWS_AHEAD, source->height - 1);
             __builtin_prefetch((const uint8_t *)rows[later_row] + size * across[count].taps[0]);
         }
         for (ptrdiff_t channel = 0; channel < source->channels; channel++)
-            interpolate_batch(out[channel], x, rows + channel * source->height, across, down, count, type);
+            interpolate_batch(out[channel], x, rows + channel * source->height, across, down, count, taps,
+                              type);
         x += count * WARPED;
     }
     return x;
 }
 
-static int interpolate(void *const *out, const WarpSource *source, const WarpLine *line, int x, int pixels,
-                       int *stride) {
+static int interpolate(void *const *out, const WarpSource *source, const WarpLine *line, int taps, int x,
+                       int pixels, int *stride) {
     *stride = WARPED;
     if (source->type == SAMPLE_PACKED_3)
-        return interpolate_as(out, source, line, x, pixels, SAMPLE_PACKED_3);
+        return interpolate_as(out, source, line, taps, x, pixels, SAMPLE_PACKED_3);
     if (source->type == SAMPLE_PACKED_4)
-        return interpolate_as(out, source, line, x, pixels, SAMPLE_PACKED_4);
-    return WITH_TYPE(source->type, interpolate_as, out, source, line, x, pixels);
+        return interpolate_as(out, source, line, taps, x, pixels, SAMPLE_PACKED_4);
+    return WITH_TYPE(source->type, interpolate_as, out, source, line, taps, x, pixels);
 }
 
 #ifdef BUILD_AVX512
