@@ -52,26 +52,27 @@ Quantizer *quantizer_new(void) {
 
 /* Opaque alpha keeps its low bits, which sets it apart from every other. */
 static Rgba coarsened(Rgba key, int shift) {
-    int channels = rgba_alpha(key) == OPAQUE ? 3 : 4;
-    for (int c = 0; c < channels; c++)
-        key.channels[c] = (uint8_t)(key.channels[c] >> shift << shift);
+    const Rgba alpha_alone = {{[ALPHA] = UINT8_MAX}};
+    uint32_t kept = (uint8_t)(UINT8_MAX << shift) * 0x01010101U;
+    if (rgba_alpha(key) == OPAQUE)
+        kept |= rgba_bits(alpha_alone);
+    /* All channels at once, since a load that follows stores of single bytes has to wait for them. */
+    uint32_t bits = rgba_bits(key) & kept;
+    memcpy(&key, &bits, sizeof key);
     return key;
 }
 
-static void add_cell(Quantizer *quantizer, Cell more) {
-    more.key = coarsened(more.key, quantizer->shift);
-    uint32_t slot = rgba_hash(more.key, SLOT_BITS);
-    while (quantizer->slots[slot] && !rgba_equal(quantizer->cells[quantizer->slots[slot] - 1].key, more.key))
+/* It is added, empty, if there is none yet. */
+static inline Cell *cell_of(Quantizer *quantizer, Rgba colour) {
+    Rgba key = coarsened(colour, quantizer->shift);
+    uint32_t slot = rgba_hash(key, SLOT_BITS);
+    while (quantizer->slots[slot] && !rgba_equal(quantizer->cells[quantizer->slots[slot] - 1].key, key))
         slot = (slot + 1) % SLOTS;
     if (!quantizer->slots[slot]) {
-        quantizer->cells[quantizer->cell_count++] = more;
+        quantizer->cells[quantizer->cell_count++] = (Cell){key};
         quantizer->slots[slot] = quantizer->cell_count;
-        return;
     }
-    Cell *cell = &quantizer->cells[quantizer->slots[slot] - 1];
-    cell->count += more.count;
-    for (int c = 0; c < 4; c++)
-        cell->sums[c] += more.sums[c];
+    return &quantizer->cells[quantizer->slots[slot] - 1];
 }
 
 static void coarsen_cells(Quantizer *quantizer) {
@@ -79,8 +80,12 @@ static void coarsen_cells(Quantizer *quantizer) {
     quantizer->shift++;
     quantizer->cell_count = 0;
     memset(quantizer->slots, 0, sizeof quantizer->slots);
-    for (int i = 0; i < count; i++)
-        add_cell(quantizer, quantizer->cells[i]);
+    for (int i = 0; i < count; i++) {
+        Cell finer = quantizer->cells[i], *cell = cell_of(quantizer, finer.key);
+        cell->count += finer.count;
+        for (int c = 0; c < 4; c++)
+            cell->sums[c] += finer.sums[c];
+    }
 }
 
 void quantizer_add(Quantizer *quantizer, const Rgba *pixels, size_t count) {
@@ -93,9 +98,11 @@ void quantizer_add(Quantizer *quantizer, const Rgba *pixels, size_t count) {
             quantizer->has_clear = true;
             continue;
         }
-        const uint8_t *v = pixels[i].channels;
-        double n = (double)(end - i);
-        add_cell(quantizer, (Cell){pixels[i], 0, n, {n * v[0], n * v[1], n * v[2], n * v[3]}});
+        Rgba pixel = pixels[i];
+        Cell *cell = cell_of(quantizer, pixel);
+        cell->count += (double)(end - i);
+        for (int c = 0; c < 4; c++)
+            cell->sums[c] += (double)(end - i) * pixel.channels[c];
         while (quantizer->cell_count == MOST_CELLS)
             coarsen_cells(quantizer);
     }

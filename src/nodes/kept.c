@@ -4,6 +4,7 @@
 #include "engine/engine.h"
 #include "nodes/costs.h"
 #include "nodes/ledger.h"
+#include "os/system.h"
 #include "simd/level.h"
 
 static size_t bytes_to_keep(Shape shape) {
@@ -11,7 +12,9 @@ static size_t bytes_to_keep(Shape shape) {
 }
 
 Kept kept_new(Graph *graph, Shape shape) {
-    return (Kept){shape, graph_alloc(graph, 1, size_add(bytes_to_keep(shape), ROW_SLACK * sizeof(float)))};
+    Kept kept = {shape, graph_alloc(graph, 1, size_add(bytes_to_keep(shape), ROW_SLACK * sizeof(float)))};
+    system_prefer_huge_pages(kept.samples, bytes_to_keep(shape));
+    return kept;
 }
 
 Kept kept_copy(Graph *graph, Kept kept) {
@@ -126,9 +129,13 @@ static int cell_at(const Collage *collage, Axis axis, int at) {
 static void compute_collage(const Node *node, const Tile *in, const Tile *out, void *scratch) {
     (void)in, (void)scratch;
     const Collage *collage = node->params;
-    for (int i = 0; i < tile_row_count(out); i++)
+    for (int channel = 0; channel < out->channels; channel++) {
+        void **rows = tile_rows(out, 0, channel);
         for (int x = 0; x < out->width; x++)
-            sample_put(out->rows[i], (size_t)x, out->type, collage->ground[i / out->height]);
+            sample_put(rows[0], (size_t)x, out->type, collage->ground[channel]);
+        for (int y = 1; y < out->height; y++)
+            memcpy(rows[y], rows[0], out->width * sample_size(out->type));
+    }
     int left = cell_at(collage, AXIS_X, out->x), right = cell_at(collage, AXIS_X, out->x + out->width - 1);
     int top = cell_at(collage, AXIS_Y, out->y), bottom = cell_at(collage, AXIS_Y, out->y + out->height - 1);
     for (int row = top; row <= bottom; row++) {

@@ -14,12 +14,11 @@ enum { STRIP_PIXELS = 64 << 10, MOST_PARTS = 64, MOST_INPUTS = LEDGER_INPUTS + 3
 static void compute_allocation(const Node *node, const Tile *in, const Tile *out, void *scratch) {
     (void)in, (void)scratch;
     char *memory = out->held->data = calloc(1, node->held_bytes);
-    /* Huge pages would make a sparse ledger take all its memory. They begin at the first whole one. */
-    size_t lead = -(uintptr_t)memory % HUGE_PAGE;
+    /* Huge pages would make a sparse ledger take all its memory. */
     if (!memory)
         node_fail(node, "out of memory");
-    else if (!*(const bool *)node->params && node->held_bytes > lead + HUGE_PAGE)
-        system_prefer_huge_pages(memory + lead, node->held_bytes - lead);
+    else if (!*(const bool *)node->params)
+        system_prefer_huge_pages(memory, node->held_bytes);
 }
 
 static void compute_nothing(const Node *node, const Tile *in, const Tile *out, void *scratch) {

@@ -4,6 +4,7 @@
 
 #include "nodes/costs.h"
 #include "nodes/regions/regions.h"
+#include "simd/tones.h"
 
 static size_t table_length(SampleType type) {
     return (size_t)sample_white(type) + 1;
@@ -16,10 +17,14 @@ static void compute_lookup(const Node *node, const Tile *in, const Tile *out, vo
         const uint8_t *bytes = in->rows[i % out->height];
         const uint16_t *words = in->rows[i % out->height];
         uint8_t *to = out->rows[i];
-        for (int x = 0; in->type == SAMPLE_U8 && x < width; x++)
-            to[x] = table[bytes[x]];
-        for (int x = 0; in->type == SAMPLE_U16 && x < width; x++)
-            to[x] = table[words[x]];
+        if (in->type == SAMPLE_U16)
+            for (int x = 0; x < width; x++)
+                to[x] = table[words[x]];
+        else if (tone_loops()->look_up)
+            tone_loops()->look_up(to, bytes, width, table);
+        else
+            for (int x = 0; x < width; x++)
+                to[x] = table[bytes[x]];
     }
 }
 

@@ -83,7 +83,7 @@ static Node *tabulated(Graph *graph, const char *name, Pointwise pointwise, Node
 
 Node *pointwise_nodes(Graph *graph, const char *name, PointStep step, Node *const *nodes, int count,
                       PointConstants constants) {
-    if (count == 1 && is_unsigned(nodes[0]) && costs[step] > 2 * COST_OF_A_PICKED_SAMPLE)
+    if (count == 1 && is_unsigned(nodes[0]) && costs[step] > 1.5F * COST_OF_A_PICKED_SAMPLE)
         return tabulated(graph, name, (Pointwise){step, constants}, nodes[0]);
     Input inputs[MAX_POINT_INPUTS];
     inputs[0] = input_of(nodes[0], SAMPLE_F32);

@@ -81,7 +81,9 @@ bool system_has_addresses_to_spare(void) {
 
 void system_prefer_huge_pages(void *memory, size_t size) {
 #ifdef MADV_HUGEPAGE
-    madvise(memory, size, MADV_HUGEPAGE);
+    size_t lead = -(uintptr_t)memory % HUGE_PAGE;
+    if (size >= lead + HUGE_PAGE)
+        madvise((char *)memory + lead, size - lead, MADV_HUGEPAGE);
 #else
     (void)memory, (void)size;
 #endif

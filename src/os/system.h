@@ -25,8 +25,9 @@ enum { HUGE_PAGE = 2 << 20 };
 /* As malloc(), but in huge pages if it fills at least one, which spares a fault for every 4 KB. */
 void *system_allocate_large(size_t size);
 
-/* Hints. `memory` starts on a page. */
+/* A hint, for the whole huge pages that lie within it. */
 void system_prefer_huge_pages(void *memory, size_t size);
+/* A hint too. `memory` starts on a page. */
 void system_forget_mapped_pages(void *memory, size_t size);
 void system_start_writing(int fd, size_t offset, size_t size); /* to the disk, without waiting */
 void system_keep_freed_memory(void);

@@ -4,6 +4,7 @@
 #include "nodes/lookup.h"
 #include "nodes/narrow.h"
 #include "nodes/pointwise.h"
+#include "simd/samples.h"
 #include "stage/canvas.h"
 #include "stage/colour.h"
 #include "stage/gaps.h"
@@ -13,13 +14,13 @@
 /* `row` counts through all pages. */
 static void pack_row(Rgba *pixels, Kept kept, bool has_alpha, int64_t row) {
     int colours = kept.shape.channels - has_alpha;
-    for (int c = 0; c < 4; c++) {
-        const uint8_t *from =
-            kept_row(kept, (int)(row / kept.shape.height), c < 3 ? c % colours : kept.shape.channels - 1,
-                     (int)(row % kept.shape.height));
-        for (int x = 0; x < kept.shape.width; x++)
-            pixels[x].channels[c] = c < 3 || has_alpha ? from[x] : UINT8_MAX;
-    }
+    void *planes[4];
+    for (int c = 0; c < 4; c++)
+        planes[c] = kept_row(kept, (int)(row / kept.shape.height),
+                             c < 3 ? c % colours : kept.shape.channels - 1, (int)(row % kept.shape.height));
+    sample_loops()->merge(pixels, planes, kept.shape.width, 4, 1);
+    for (int x = 0; !has_alpha && x < kept.shape.width; x++)
+        pixels[x].channels[3] = UINT8_MAX;
 }
 
 static void free_quantizer(void *quantizer) {
