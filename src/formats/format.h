@@ -40,6 +40,7 @@ typedef struct {
     unsigned compressions; /* a bit for each Compression that it takes, besides the default */
     int usual_quality;     /* 0 if it takes none */
     bool holds_resolution;
+    bool is_always_lossy;          /* so a pipeline may shrink its pixels before converting their colours */
     bool holds_only_rgb;           /* so a gray image's profile does not fit */
     const struct Decoder *decoder; /* NULL if it is only written */
     const struct Encoder *encoder; /* NULL if it is only read */

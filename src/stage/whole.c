@@ -41,9 +41,9 @@ static int let_decoder_shrink(Build *build, const Origin *origin) {
     build->shrink = reader_shrink(origin->reader, allowed);
     build->full_size[AXIS_X] = width;
     build->full_size[AXIS_Y] = height;
-    bool is_rgb_jpeg =
-        reader_format(origin->reader) == &jpeg_format && info->traits.colour.model == COLOUR_RGB;
-    return is_rgb_jpeg && allowed >= 1 ? (int)(first - origin->chain.stages) : 0;
+    bool is_lossy_rgb =
+        reader_format(origin->reader)->is_always_lossy && info->traits.colour.model == COLOUR_RGB;
+    return is_lossy_rgb && allowed >= 1 ? (int)(first - origin->chain.stages) : 0;
 }
 
 /* Colours are converted quickest from bytes. If there proves to be nothing to convert, nothing is rounded. */

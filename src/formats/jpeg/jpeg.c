@@ -13,6 +13,7 @@ const Format jpeg_format = {
     .compressions = 1U << COMPRESSION_BEST,
     .usual_quality = 90,
     .holds_resolution = true,
+    .is_always_lossy = true,
     .decoder = &jpeg_decoder,
     .encoder = &jpeg_encoder,
 };
