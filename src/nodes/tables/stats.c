@@ -10,6 +10,7 @@
 #include "nodes/rank/rank.h"
 #include "nodes/tables/select.h"
 #include "nodes/tables/tables.h"
+#include "simd/detail.h"
 #include "simd/summaries.h"
 
 enum { PLAIN_COLUMNS = 7, HALF_KEY_BITS = 16 };
@@ -56,7 +57,21 @@ static const float *mask_row(const Node *node, const Tile *in, int row) {
     return node->input_count > 1 ? in[1].rows[row % tile_row_count(&in[1])] : NULL;
 }
 
-static void count_in_bins(const Node *node, const Tile *in, int channel, Buffer *held) {
+static void count_whole_numbers(uint64_t *bins, const Tile *in, int channel) {
+    uint32_t tones[TONE_TALLIES * TONE_BINS] = {0};
+    for (int y = 0; y < in->height; y++) {
+        const void *row = tile_rows(in, 0, channel)[y];
+        if (in->type == SAMPLE_U8)
+            detail_loops()->count_tones(tones, row, 0, in->width, 1, SAMPLE_U8);
+        else
+            for (int x = 0, width = in->width; x < width; x++)
+                bins[((const uint16_t *)row)[x]]++;
+    }
+    for (size_t i = 0; in->type == SAMPLE_U8 && i < COUNT_OF(tones); i++)
+        bins[i % TONE_BINS] += tones[i];
+}
+
+static void count_floats(const Node *node, const Tile *in, int channel, Buffer *held) {
     const Stats *stats = node->params;
     Run *run = NULL;
     if (stats->type == SAMPLE_F32) {
@@ -95,8 +110,12 @@ static void sum_up(const Node *node, const Tile *in, const Tile *out, void *scra
                           : loops->whole_moments(in->rows[row], in->width, in->type);
         moments_add(&tally_in(stats, out->held, row / in->height)->moments, own);
     }
-    for (int channel = 0; stats->bin_count > 0 && channel < in->channels; channel++)
-        count_in_bins(node, in, channel, out->held);
+    for (int channel = 0; stats->bin_count > 0 && channel < in->channels; channel++) {
+        if (in->type == SAMPLE_F32)
+            count_floats(node, in, channel, out->held);
+        else
+            count_whole_numbers(tally_in(stats, out->held, channel)->bins, in, channel);
+    }
 }
 
 /* The float at `rank` among the `count` of a channel that lie in `bin`. */
@@ -174,7 +193,7 @@ void table_of_stats(Graph *graph, Tabulation how, Node *node, const Input *mask,
     Stats *stats = graph_copy(graph, &(Stats){{how}, percentiles, node->shape.type}, sizeof *stats);
     if (percentiles.count > 0)
         stats->bin_count = stats->type == SAMPLE_U8 ? UINT8_MAX + 1 : 1 << HALF_KEY_BITS;
-    bool stays_whole = is_unsigned(node) && !mask && percentiles.count == 0;
+    bool stays_whole = is_unsigned(node) && !mask;
     Input inputs[] = {input_of(node, stays_whole ? stats->type : SAMPLE_F32), mask ? *mask : (Input){0}};
     Node *sink = table_sink(graph, "sum up", &stats->sink, columns, sum_up, merge, mask ? 2 : 1, inputs);
     sink->takes_views = stays_whole;
