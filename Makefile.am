@@ -564,8 +564,8 @@ product_sources = \
 	src/nodes/bytes/blur.c \
 	src/nodes/bytes/bytes.h \
 	src/nodes/bytes/chain.c \
-	src/nodes/bytes/gray.c \
-	src/nodes/bytes/gray.h \
+	src/nodes/bytes/first.c \
+	src/nodes/bytes/first.h \
 	src/nodes/bytes/hiding.c \
 	src/nodes/bytes/hiding.h \
 	src/nodes/bytes/kernel.c \

@@ -189,6 +189,24 @@ static void gray_is_made_from_packed_pixels(void **state) {
     }
 }
 
+/* A single channel is never packed, so that is the reference. */
+static void a_steep_shrink_reads_packed_pixels(void **state) {
+    (void)state;
+    static const char *const stages[] = {"resize 100%x11% lanczos", "resize 100%x30% area",
+                                         "gaussian 12 axis=y edge=7", "gaussian 80 axis=y"};
+    for (size_t round = 0; round < 2 * COUNT_OF(stages); round++) {
+        Picture in = bytes(random_int(1, 150), random_int(200, 300), 3);
+        Picture got = evaluate(stages[round / 2], in);
+        if (round < 4)
+            assert_holds(last_algorithms(), "packed pixels");
+        for (int channel = 0; channel < 3; channel++) {
+            Picture wanted = evaluate(text_of("channel %d | %s", channel, stages[round / 2]), in);
+            FOR_EACH_SAMPLE (wanted)
+                assert_true(*picture_at(got, x, y, z, channel) == *picture_at(wanted, x, y, z, c));
+        }
+    }
+}
+
 static void a_flat_image_stays_flat(void **state) {
     (void)state;
     Picture in = picture_new(picture_shape(70, 60, 1, 3, SAMPLE_U8));
@@ -216,6 +234,7 @@ int main(void) {
         PICTURE_TEST(steps_become_a_table),
         PICTURE_TEST(tables_take_packed_pixels),
         PICTURE_TEST(gray_is_made_from_packed_pixels),
+        PICTURE_TEST(a_steep_shrink_reads_packed_pixels),
         PICTURE_TEST(a_flat_image_stays_flat),
     };
     return RUN_PICTURE_TESTS(tests);

@@ -2,7 +2,7 @@
 
 #include <assert.h>
 
-#include "nodes/bytes/gray.h"
+#include "nodes/bytes/first.h"
 #include "nodes/bytes/hiding.h"
 #include "nodes/bytes/sums.h"
 #include "nodes/bytes/table.h"
@@ -181,16 +181,15 @@ static Node *only_reader_of(const Graph *graph, const Node *node) {
     return found;
 }
 
-/* Whatever follows, a file that is only turned to gray need not be split into planes. */
-static void pack_for_gray(Graph *graph) {
+static void pack_first_steps(Graph *graph) {
     for (int i = 0; i < graph->node_count; i++) {
         const Node *source = graph->nodes[i];
-        Node *sum = source->reader && !source->section->gives_planes ? only_reader_of(graph, source) : NULL;
-        if (!sum || !gray_suits_packing(sum))
+        Node *step = source->reader && !source->section->gives_planes ? only_reader_of(graph, source) : NULL;
+        if (!step || !first_step_suits_packing(step))
             continue;
         int first = graph->node_count;
-        gray_on_packed(graph, sum, packed_source(graph, source));
-        graph_substitute(graph, sum, first);
+        first_step_on_packed(graph, step, packed_source(graph, source));
+        graph_substitute(graph, step, first);
     }
 }
 
@@ -204,13 +203,13 @@ void bytes_take_over(Graph *graph) {
     Node *sink = only_sink(graph);
     if (!sink)
         return;
-    pack_for_gray(graph);
     int first = graph->node_count;
     Node *last = sink->inputs->node, *node = chain_rebuilt(graph, last);
     if (!node && only_rounds(last))
         node = table_for(graph, last);
-    if (!node)
-        return;
-    graph_sink(graph, node, sink->writer, &sink->layout)->stage = sink->stage;
-    graph_substitute(graph, sink, first);
+    if (node) {
+        graph_sink(graph, node, sink->writer, &sink->layout)->stage = sink->stage;
+        graph_substitute(graph, sink, first);
+    }
+    pack_first_steps(graph);
 }

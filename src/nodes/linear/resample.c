@@ -129,21 +129,23 @@ static bool shares_with_next(const Resampling *table, int i) {
            table->pitch <= LONGEST_PLAIN_SUM;
 }
 
+int resample_next_rows(const Resampling *table, const Tile *in, int channel, void *const *out, int index,
+                       int wanted) {
+    void *const *from = tile_rows(in, 0, channel) + table->first[index] - in->y;
+    if (wanted > 1 && shares_with_next(table, index)) {
+        convolve_loops()->resample_pair(out, index, in->width, from, in->type, table);
+        return 2;
+    }
+    add_up(table, index, in, from, 1, *out);
+    return 1;
+}
+
 static void compute_down(const Node *node, const Tile *in, const Tile *out, void *scratch) {
     (void)scratch;
-    const Resampling *table = node->params;
-    for (int channel = 0; channel < out->channels; channel++) {
-        for (int y = 0, made; y < out->height; y += made) {
-            int i = out->y + y;
-            void *const *from = tile_rows(in, 0, channel) + table->first[i] - in->y;
-            void *const *to = tile_rows(out, 0, channel) + y;
-            made = y + 1 < out->height && shares_with_next(table, i) ? 2 : 1;
-            if (made == 2)
-                convolve_loops()->resample_pair(to, i, in->width, from, in->type, table);
-            else
-                add_up(table, i, in, from, 1, *to);
-        }
-    }
+    for (int channel = 0; channel < out->channels; channel++)
+        for (int y = 0; y < out->height;)
+            y += resample_next_rows(node->params, in, channel, tile_rows(out, 0, channel) + y, out->y + y,
+                                    out->height - y);
 }
 
 static void compute_through(const Node *node, const Tile *in, const Tile *out, void *scratch) {

@@ -25,3 +25,9 @@ int resample_widest_read(const Node *across, int width);
 const int *resample_padded_firsts(Graph *graph, const int *first, int length, ptrdiff_t padded);
 /* A NODE_RESAMPLE, whose parameters are a Resampling. */
 Node *resample(Graph *graph, Node *node, Axis axis, const AxisWeights *table, Edge edge);
+
+enum { MOST_ROWS_MADE = 2 };
+/* Of a pass down the columns: makes output `index` of one channel, and the next too if that is quicker and
+ * more than one is `wanted`. Returns how many. */
+int resample_next_rows(const Resampling *table, const Tile *in, int channel, void *const *out, int index,
+                       int wanted);
