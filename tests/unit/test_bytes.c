@@ -145,6 +145,14 @@ static void packed_selections_are_exact(void **state) {
     }
 }
 
+static void a_sum_after_other_steps_keeps_its_accuracy(void **state) {
+    (void)state;
+    static const char *const stages[] = {"median 3 | gaussian 2", "invert | resize 37%",
+                                         "erode 3 | unsharp 1"};
+    for (size_t round = 0; round < 2 * COUNT_OF(stages); round++)
+        assert_agrees(stages[round / 2], bytes(150, 70, round % 2 ? 3 : 1), 0.5, "");
+}
+
 static void packed_moves_are_exact(void **state) {
     (void)state;
     static const char *const moves[] = {
@@ -230,6 +238,7 @@ int main(void) {
         PICTURE_TEST(warps),
         PICTURE_TEST(means_weighted_by_alpha),
         PICTURE_TEST(packed_selections_are_exact),
+        PICTURE_TEST(a_sum_after_other_steps_keeps_its_accuracy),
         PICTURE_TEST(packed_moves_are_exact),
         PICTURE_TEST(steps_become_a_table),
         PICTURE_TEST(tables_take_packed_pixels),

@@ -1,11 +1,11 @@
 /* A quicker way through pipelines that go from bytes to bytes.
  *
  * Filters build their nodes on planes of floats, and all but two know nothing of this. Once the graph is
- * complete, it may turn out to be one chain from an 8-bit file to another: moves and selections, with at most
- * one weighted sum among them. Such a chain is built anew. Its sum works in whole numbers if it can, within
- * 1/16 of a level before rounding, and its pixels stay packed as the files have them, so they are never split
- * into planes or merged again. Steps on single samples at the end of any graph become one table, and some
- * first steps read packed pixels. */
+ * complete, it may turn out to be one chain from an 8-bit file to another: moves, with either steps that are
+ * exact in bytes or one weighted sum among them. Such a chain is built anew. Its sum works in whole numbers
+ * if it can, within 1/16 of a level before rounding, and its pixels stay packed as the files have them, so
+ * they are never split into planes or merged again. Steps on single samples at the end of any graph become
+ * one table, and some first steps read packed pixels. */
 #pragma once
 
 #include "nodes/footprint.h"

@@ -82,8 +82,9 @@ static Node *find_link(Graph *graph, Node *last, const Narrowing *narrowing, Cha
     if (moves_bytes(last))
         return last->inputs->node;
     link->kind = LINK_SELECTS;
+    /* The manual allows a sum its wider error only if no more than moves come before it. */
     if (last->takes_packed && last->shape.type == SAMPLE_U8)
-        return last->inputs->node;
+        return chain->sum ? NULL : last->inputs->node;
     link->kind = LINK_HIDES;
     Node *unhidden = hiding_source(last, &link->level);
     if (unhidden) {
