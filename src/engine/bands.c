@@ -114,9 +114,9 @@ static int source_band_rows(const Group *group) {
     return int_min(round_up(rows, piece_rows), shape.height);
 }
 
-/* A file's rows cannot be spaced out, and a tall window that slides over conflicting ones would push its own
- * rows out of the cache. Nor have they margins. An input that is widened is a copy, so its node never sees
- * the view. */
+/* A file's rows have no margins and cannot be spaced out. A tall window that slides over conflicting ones
+ * would push its own rows out of the cache. An input that is widened is a copy, so its node never sees the
+ * view. */
 bool input_suits_view(const Node *node, const Input *input, size_t stride) {
     enum { CACHE_WAYS = 8 };
     const Reach *down = &input->reach[AXIS_Y], *through = &input->reach[AXIS_Z];

@@ -50,9 +50,8 @@ static void compute_columns(const TileSite *site, int index, Range columns, char
 }
 
 bool sides_can_be_made_apart(const Node *node, int width) {
-    enum {
-        LEAST_WIDTH_IN_SIDES = 10
-    }; /* else the two further calls cost more than the copy that they save */
+    /* In a narrower tile, two further calls would cost more than the copy that they save. */
+    enum { LEAST_WIDTH_IN_SIDES = 10 };
     if (node->input_count != 1 || node->whole || node->block_width || node->shape.channels == 0)
         return false;
     const Input *input = node->inputs;

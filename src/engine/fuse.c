@@ -37,11 +37,6 @@ static double samples_of(const Node *node) {
     return (double)node->shape.width * node->shape.height * int_max(node->shape.channels, 1);
 }
 
-static bool stays_on_page(const Node *consumer, const Input *input) {
-    return reach_is_identity(&input->reach[AXIS_Z]) && input->node->shape.slices == consumer->shape.slices &&
-           shape_pages(input->node->shape) == shape_pages(consumer->shape);
-}
-
 static bool stays_in_place(const Node *consumer, const Input *input) {
     return reach_is_identity(&input->reach[AXIS_X]) && reach_is_identity(&input->reach[AXIS_Y]) &&
            input->node->shape.width == consumer->shape.width &&
@@ -62,7 +57,7 @@ static bool can_fuse(const Node *consumer, const Input *input) {
     if (input->edge.mode == EDGE_WRAP && !stays_in_place(consumer, input))
         return false;
     /* All of a group's steps work on one page. */
-    return stays_on_page(consumer, input);
+    return input_stays_on_page(input, consumer);
 }
 
 static void add_up_costs(const Graph *graph, Facts *facts) {

@@ -92,6 +92,11 @@ Range input_slices(const Input *input, const Node *consumer, int page) {
     return reach_range(&input->reach[AXIS_Z], (Range){slice, slice + 1});
 }
 
+bool input_stays_on_page(const Input *input, const Node *consumer) {
+    return reach_is_identity(&input->reach[AXIS_Z]) && input->node->shape.slices == consumer->shape.slices &&
+           shape_pages(input->node->shape) == shape_pages(consumer->shape);
+}
+
 int input_page(const Input *input, const Node *consumer, int page, int slice) {
     Shape from = input->node->shape, to = consumer->shape;
     if (input->flat_pages)

@@ -30,4 +30,6 @@ Region input_hull(const Input *input, Region need);
 /* The slices that a page of `consumer` reads, and the input page that stands at one of them, or OUTSIDE. */
 Range input_slices(const Input *input, const Node *consumer, int page);
 int input_page(const Input *input, const Node *consumer, int page, int slice);
+/* Whether each page reads just the page of its own number. */
+bool input_stays_on_page(const Input *input, const Node *consumer);
 int page_slice(Shape shape, int page);

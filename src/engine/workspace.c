@@ -62,12 +62,13 @@ static int most_slices(const Input *input, const Node *node) {
     return most;
 }
 
+/* Of each page, within its sides. */
 static bool is_crop(const Node *node) {
     if (node->kind != NODE_MOVE)
         return false;
     const Input *input = node->inputs;
     if (input->transposed || input->shifts || input->flat_pages || input->type != input->node->shape.type ||
-        !reach_is_identity(&input->reach[AXIS_Z]))
+        !input_stays_on_page(input, node))
         return false;
     for (Axis axis = AXIS_X; axis < AXIS_Z; axis++) {
         const Reach *reach = &input->reach[axis];

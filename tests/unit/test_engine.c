@@ -170,6 +170,8 @@ static void stack_channels_and_frames_stay_apart(void **state) {
         *picture_at(wanted, x, y, z, c) =
             *picture_at(picture, x, y, z, c) + (z / 2 % 4 == 0 ? 0 : *picture_at(picture, x, y, z - 2, c));
     assert_gives("box 1x1x2 normalize=no edge=zero", picture, wanted, 0);
+    /* Its anchors are a crop along z alone, whose pages are not those of its input. */
+    assert_engines_agree("stencil 1x1x2 map=c anchor=0x0x0 edge=valid", picture);
 }
 
 typedef enum {

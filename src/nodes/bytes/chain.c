@@ -182,6 +182,7 @@ static Node *only_reader_of(const Graph *graph, const Node *node) {
     return found;
 }
 
+/* The file gets a source of packed pixels, so no other node may read its planes. */
 static void pack_first_steps(Graph *graph) {
     for (int i = 0; i < graph->node_count; i++) {
         const Node *source = graph->nodes[i];

@@ -7,7 +7,7 @@
 
 enum {
     COLOURS = 3,
-    LEAST_SHRINK = 3 /* with less, splitting the floats costs more than splitting the bytes */
+    LEAST_SHRINK = 3 /* a float takes four bytes, so with less there would be far more to split */
 };
 
 static bool shrinks_steeply(const Node *node) {

@@ -65,7 +65,7 @@ INLINE void lengthen(Bytes streaks[NESTED_ROWS], Bytes above, Bytes below, bool 
 
 INLINE void nest(char *out, size_t stride, void *const *centres, const int *radii, int count, int width,
                  bool least, SampleType type) {
-    enum { VECTORS = CACHE_LINE / VECTOR_BYTES > 1 ? 2 : 1 };
+    enum { VECTORS = VECTOR_BYTES < ROW_BLOCK ? 2 : 1 }; /* side by side, within a block of bytes */
     const int farthest = radii[count - 1];
     for (ptrdiff_t at = 0; at < width * bytes_of(type); at += VECTORS * VECTOR_BYTES) {
         Bytes streaks[VECTORS][NESTED_ROWS];
