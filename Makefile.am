@@ -573,6 +573,8 @@ product_sources = \
 	src/nodes/bytes/lights.h \
 	src/nodes/bytes/passes.c \
 	src/nodes/bytes/passes.h \
+	src/nodes/bytes/ranking.c \
+	src/nodes/bytes/ranking.h \
 	src/nodes/bytes/resize.c \
 	src/nodes/bytes/rgba.c \
 	src/nodes/bytes/sums.h \

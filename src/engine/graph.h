@@ -144,9 +144,10 @@ struct Node {
     size_t held_bytes; /* without channels: what a band is planned to hold */
     MergeFunction *merge;
     const Node *plainly; /* if set, it gives the same samples by their definition, for another back end */
-    const struct ByteSum *in_bytes; /* if set, a quicker way to its rounded samples: see nodes/bytes */
-    const char *device;             /* the name of the one that has taken its work over, or NULL */
-    size_t device_bytes;            /* that a device holds while it runs */
+    const struct ByteSum *in_bytes;   /* if set, a quicker way to its rounded samples: see nodes/bytes */
+    const struct RankWindow *ranking; /* if set, it picks that rank from its one input */
+    const char *device;               /* the name of the one that has taken its work over, or NULL */
+    size_t device_bytes;              /* that a device holds while it runs */
 
     /* The rest is the engine's. */
     Graph *graph;

@@ -215,6 +215,15 @@ static void a_steep_shrink_reads_packed_pixels(void **state) {
     }
 }
 
+static void gray_is_rounded_before_it_is_ranked(void **state) {
+    (void)state;
+    static const char *const stages[] = {"median 3", "median 15", "rank disk:4 20", "median 5 edge=200",
+                                         "median 5 edge=0.5"};
+    for (size_t round = 0; round < 2 * COUNT_OF(stages); round++)
+        assert_agrees(text_of("gray | %s", stages[round / 2]),
+                      bytes(random_int(1, 150), random_int(1, 50), 3), 0.5, "");
+}
+
 static void a_flat_image_stays_flat(void **state) {
     (void)state;
     Picture in = picture_new(picture_shape(70, 60, 1, 3, SAMPLE_U8));
@@ -244,6 +253,7 @@ int main(void) {
         PICTURE_TEST(tables_take_packed_pixels),
         PICTURE_TEST(gray_is_made_from_packed_pixels),
         PICTURE_TEST(a_steep_shrink_reads_packed_pixels),
+        PICTURE_TEST(gray_is_rounded_before_it_is_ranked),
         PICTURE_TEST(a_flat_image_stays_flat),
     };
     return RUN_PICTURE_TESTS(tests);

@@ -4,6 +4,7 @@
 
 #include "nodes/bytes/first.h"
 #include "nodes/bytes/hiding.h"
+#include "nodes/bytes/ranking.h"
 #include "nodes/bytes/sums.h"
 #include "nodes/bytes/table.h"
 #include "nodes/move.h"
@@ -209,6 +210,8 @@ void bytes_take_over(Graph *graph) {
     Node *last = sink->inputs->node, *node = chain_rebuilt(graph, last);
     if (!node && only_rounds(last))
         node = table_for(graph, last);
+    if (!node && only_rounds(last))
+        node = ranking_of_bytes(graph, last);
     if (node) {
         graph_sink(graph, node, sink->writer, &sink->layout)->stage = sink->stage;
         graph_substitute(graph, sink, first);

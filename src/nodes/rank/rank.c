@@ -32,6 +32,7 @@ Node *ranked(Graph *graph, Node *node, const RankWindow *window) {
     Node *result = graph_node(graph, NULL, footprint_shape(&window->footprint, node, window->type), NULL,
                               NULL, 1, &input);
     result->cost = (float)(best->cost(window) * SAMPLES_A_COST);
+    result->ranking = graph_copy(graph, window, sizeof *window);
     node_set_gain(result, 1);
     best->set_up(graph, result, window);
     return result;

@@ -3,7 +3,7 @@
 
 #include "nodes/footprint.h"
 
-typedef struct {
+typedef struct RankWindow {
     Footprint footprint;
     const bool *cells; /* in [z][y][x] order; NULL for a full box */
     int count, rank;   /* of the cells that belong; from 0 */
