@@ -38,17 +38,44 @@ typedef struct {
     uint64_t counts[];
 } Tally;
 
-/* How many histograms a strip counts in. Bytes take turns among several, which are added up afterwards. */
-static int strip_histograms(const Counting *counting) {
-    if (counting->type == SAMPLE_U8)
-        return TONE_TALLIES;
-    return counting->binning == BY_LOWER_HALF ? ENDS : 1;
+/* Bytes take turns among several histograms, which are added up afterwards. */
+size_t histogram_counting_bytes(SampleType type) {
+    return (type == SAMPLE_U8 ? TONE_TALLIES * TONE_BINS : BINS) * sizeof(uint32_t);
+}
+
+static void count_bytes(uint32_t *bins, void *const *rows, int count, int width) {
+    for (int i = 0; i < count; i++)
+        detail_loops()->count_tones(bins, rows[i], 0, width, 1, SAMPLE_U8);
+    for (int i = TONE_BINS; i < TONE_TALLIES * TONE_BINS; i++)
+        bins[i % TONE_BINS] += bins[i];
+}
+
+int histogram_count_values(uint32_t *bins, void *const *rows, int count, int width, SampleType type) {
+    memset(bins, 0, histogram_counting_bytes(type));
+    if (type == SAMPLE_U8) {
+        count_bytes(bins, rows, count, width);
+        return TONE_BINS;
+    }
+    /* Flipping the top bit of a signed sample counts from the lowest value. */
+    uint16_t offset = (uint16_t)sample_lowest(type);
+    for (int i = 0; i < count; i++) {
+        const uint16_t *words = rows[i];
+        for (int x = 0; x < width; x++)
+            bins[words[x] ^ offset]++;
+    }
+    return BINS;
+}
+
+static int float_bins(const Counting *counting) {
+    return counting->bins * (counting->binning == BY_LOWER_HALF ? ENDS : 1);
 }
 
 static size_t bins_scratch(const Node *node, int width, int height) {
     (void)width, (void)height;
     const Counting *counting = node->params;
-    return (size_t)counting->bins * strip_histograms(counting) * sizeof(uint32_t);
+    if (counting->type != SAMPLE_F32)
+        return histogram_counting_bytes(counting->type);
+    return float_bins(counting) * sizeof(uint32_t);
 }
 
 /* For floats: the first bin's middle, and the width of each. Otsu's many bins have the range's ends in the
@@ -105,25 +132,17 @@ static void compute_counting(const Node *node, const Tile *in, const Tile *out, 
     const Counting *counting = node->params;
     const Tile *image = &in[LEDGER_INPUTS];
     bool is_lower = counting->binning == BY_LOWER_HALF;
-    int used = counting->bins * strip_histograms(counting);
     assert(image->type == counting->type);
-    uint32_t *bins = memset(scratch, 0, used * sizeof *bins);
-    /* Flipping the top bit of a signed sample counts from the lowest value. */
-    uint16_t offset = (uint16_t)sample_lowest(image->type);
-    for (int i = 0, width = image->width; i < tile_row_count(image); i++) {
-        const uint16_t *words = image->rows[i];
-        if (image->type == SAMPLE_F32)
-            count_floats(bins, image->rows[i], width, counting, in);
-        else if (image->type == SAMPLE_U8)
-            detail_loops()->count_tones(bins, image->rows[i], 0, width, 1, SAMPLE_U8);
-        else
-            for (int x = 0; x < width; x++)
-                bins[words[x] ^ offset]++;
+    uint32_t *bins = scratch;
+    int used = float_bins(counting);
+    if (image->type == SAMPLE_F32) {
+        memset(bins, 0, used * sizeof *bins);
+        for (int i = 0; i < tile_row_count(image); i++)
+            count_floats(bins, image->rows[i], image->width, counting, in);
+    } else {
+        used = histogram_count_values(bins, image->rows, tile_row_count(image), image->width, image->type);
     }
     uint64_t *counts = ((Tally *)ledger_memory(in))->counts;
-    for (; image->type == SAMPLE_U8 && used > TONE_BINS; used -= TONE_BINS)
-        for (int i = 0; i < TONE_BINS; i++)
-            bins[i] += bins[used - TONE_BINS + i];
     for (int i = 0; i < used; i++)
         if (bins[i])
             __atomic_fetch_add(&counts[is_lower ? BINS + i : i], bins[i], __ATOMIC_RELAXED);

@@ -177,15 +177,24 @@ Node *pointwise_moderate(Graph *graph, Node *node) {
                      (PointConstants){{LARGEST_MODERATE}});
 }
 
-static void compute_to_bytes(const Node *node, const Tile *in, const Tile *out, void *scratch) {
-    (void)scratch;
-    float least_above = nextafterf(((const Pointwise *)node->params)->constants.k[0], INFINITY);
+bool above_gives_bytes(const Node *node, Traits traits) {
+    return node->shape.type == SAMPLE_F32 && traits.values.type == SAMPLE_U8 &&
+           traits.values.white == UINT8_MAX;
+}
+
+void above_to_bytes(const Tile *in, const Tile *out, float level) {
+    float least_above = nextafterf(level, INFINITY);
     for (int i = 0; i < tile_row_count(out); i++)
         sample_loops()->binarise(out->rows[i], in->rows[i], out->width, least_above);
 }
 
+static void compute_to_bytes(const Node *node, const Tile *in, const Tile *out, void *scratch) {
+    (void)scratch;
+    above_to_bytes(in, out, ((const Pointwise *)node->params)->constants.k[0]);
+}
+
 Node *pointwise_above(Graph *graph, Node *node, double level, Traits traits) {
-    if (node->shape.type != SAMPLE_F32 || traits.values.type != SAMPLE_U8 || traits.values.white != UINT8_MAX)
+    if (!above_gives_bytes(node, traits))
         return pointwise_typed(graph, "threshold", POINT_ABOVE, node,
                                is_unsigned(node) ? floor(level) : level, traits.values.white,
                                traits.values.type == node->shape.type);

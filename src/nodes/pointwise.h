@@ -34,6 +34,9 @@ Node *pointwise_affine(Graph *graph, Node *node, double scale, double bias);
 Node *pointwise_moderate(Graph *graph, Node *node);
 /* White where `node` is above `level`, else 0; in integers where the image's own type allows. */
 Node *pointwise_above(Graph *graph, Node *node, double level, Traits traits);
+/* Whether that goes from floats straight to bytes, and how it then fills a tile. */
+bool above_gives_bytes(const Node *node, Traits traits);
+void above_to_bytes(const Tile *in, const Tile *out, float level);
 
 /* A node of `type` whose `compute` reads `node` as floats. */
 Node *pointwise_retyped(Graph *graph, const char *name, Node *node, SampleType type, TileFunction *compute,

@@ -139,16 +139,13 @@ static void compute_above(const Node *node, const Tile *in, const Tile *out, voi
 
 static void compute_floats_above(const Node *node, const Tile *in, const Tile *out, void *scratch) {
     (void)node, (void)scratch;
-    float least_above = nextafterf(*(const float *)*in[1].rows, INFINITY);
-    for (int i = 0; i < tile_row_count(out); i++)
-        sample_loops()->binarise(out->rows[i], in->rows[i], out->width, least_above);
+    above_to_bytes(in, out, *(const float *)*in[1].rows);
 }
 
 Node *statistics_above(Graph *graph, Node *node, Node *level, Traits traits) {
     node = graph_second_pass(graph, node);
     Input inputs[] = {input_of(node, SAMPLE_F32), statistics_spread(graph, level, 0, node)};
-    if (node->shape.type == SAMPLE_F32 && traits.values.type == SAMPLE_U8 &&
-        traits.values.white == UINT8_MAX) {
+    if (above_gives_bytes(node, traits)) {
         Shape shape = node->shape;
         shape.type = SAMPLE_U8;
         return graph_node(graph, "threshold", shape, compute_floats_above, NULL, 2, inputs);

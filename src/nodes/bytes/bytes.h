@@ -5,7 +5,7 @@
  * exact in bytes or one weighted sum among them. Such a chain is built anew. Its sum works in whole numbers
  * if it can, within 1/16 of a level before rounding, and its pixels stay packed as the files have them, so
  * they are never split into planes or merged again. Steps on single samples at the end of any graph become
- * one table, and some first steps read packed pixels. */
+ * one table, some first steps read packed pixels, and gray is rounded before a last median. */
 #pragma once
 
 #include "nodes/footprint.h"

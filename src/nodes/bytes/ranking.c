@@ -1,5 +1,6 @@
 #include "nodes/bytes/ranking.h"
 
+#include "nodes/move.h"
 #include "nodes/narrow.h"
 #include "nodes/rank/rank.h"
 
@@ -11,6 +12,7 @@ static bool is_mean_of_bytes(const Node *node) {
     for (int channel = 0; channel < node->inputs->node->shape.channels; channel++)
         if (!(weights[channel] >= 0))
             return false;
+    /* Weights in floats may sum to a hair over 1. */
     return node->bounds.magnitude < UINT8_MAX + 0.25;
 }
 
@@ -19,8 +21,8 @@ Node *ranking_of_bytes(Graph *graph, const Node *rounded) {
     if (!rank->ranking || !is_mean_of_bytes(rank->inputs->node))
         return NULL;
     RankWindow window = *rank->ranking;
-    window.type = SAMPLE_U8;
-    if (window.footprint.edge.mode == EDGE_CONSTANT && !sample_holds(SAMPLE_U8, window.footprint.edge.value))
+    window.type = edge_exact_type(window.footprint.edge, SAMPLE_U8);
+    if (window.type != SAMPLE_U8)
         return NULL;
     Node *bytes = narrow_counting(graph, rank->inputs->node, rounded->params);
     Node *result = ranked(graph, bytes, &window);

@@ -4,6 +4,7 @@
  * 3. Some operations absorb an argument that only they read, since each instruction is a trip through memory.
  * 4. Each phase's terms are emitted in order. A register is free again once its term's last reader is
  * emitted, and the latest to be freed is used first, so few are needed and they stay in the cache.
+ * 5. The instructions that end a cell of a mean weighted by a bell become one.
  *
  * A term belongs to the outermost phase in which all that it depends on is known. That is what moves work out
  * of the loop over a window's cells. */

@@ -185,6 +185,7 @@ static void warp_row(const Warping *warping, const Tile *in, const WarpLine *lin
     for (int channel = 0; channel < out->channels; channel++)
         rows[channel] = tile_rows(out, 0, channel)[y];
     for (int x = 0, stride; x < out->width; x += stride) {
+        /* Planes take the same loop as packed pixels where they can, so that near ties fall alike. */
         if (sample_is_packed(in->type) || (warping->warp.taps <= 2 && bilinear_loops()->suits_planes))
             x = bilinear_loops()->interpolate(rows, &source, line, warping->warp.taps, x, out->width,
                                               &stride);

@@ -5,7 +5,6 @@
 #include "nodes/histogram.h"
 #include "nodes/statistics.h"
 #include "nodes/tables/tables.h"
-#include "simd/detail.h"
 
 enum {
     WORD_VALUES = UINT16_MAX + 1,
@@ -53,10 +52,10 @@ static double edge_of(const Tally *tally, int count, int bin) {
     return bin == count ? tally->high : tally->low + bin * ((tally->high - tally->low) / count);
 }
 
-/* The bins' edges, and then for 16 bits a tally of each value. */
+/* The bins' edges, and then for whole numbers a tally of each value. */
 static size_t sorting_scratch(const Node *node, int width, int height) {
     (void)width, (void)height;
-    size_t tallies = node->inputs->type == SAMPLE_U16 ? WORD_VALUES * sizeof(uint32_t) : 0;
+    size_t tallies = node->inputs->type == SAMPLE_F32 ? 0 : histogram_counting_bytes(node->inputs->type);
     return ((size_t)((const Histogram *)node->params)->bins.count + 1) * sizeof(double) + tallies;
 }
 
@@ -80,24 +79,11 @@ static inline void add_samples(double *counts, const Sorter *sorter, double valu
     }
 }
 
-static void count_bytes(double *counts, const Sorter *sorter, const Tile *in, int channel) {
-    uint32_t tones[TONE_TALLIES * TONE_BINS] = {0};
-    for (int y = 0; y < in->height; y++)
-        detail_loops()->count_tones(tones, tile_rows(in, 0, channel)[y], 0, in->width, 1, SAMPLE_U8);
-    for (size_t i = 0; i < COUNT_OF(tones); i++)
-        add_samples(counts, sorter, (double)(i % TONE_BINS), tones[i]);
-}
-
 /* Each value is sorted once, however often it occurs. */
-static void count_words(double *counts, const Sorter *sorter, const Tile *in, int channel,
-                        uint32_t *tallies) {
-    memset(tallies, 0, WORD_VALUES * sizeof *tallies);
-    for (int y = 0; y < in->height; y++) {
-        const uint16_t *words = tile_rows(in, 0, channel)[y];
-        for (int x = 0, width = in->width; x < width; x++)
-            tallies[words[x]]++;
-    }
-    for (int value = 0; value < WORD_VALUES; value++)
+static void count_whole_numbers(double *counts, const Sorter *sorter, const Tile *in, int channel,
+                                uint32_t *tallies) {
+    int values = histogram_count_values(tallies, tile_rows(in, 0, channel), in->height, in->width, in->type);
+    for (int value = 0; value < values; value++)
         if (tallies[value] > 0)
             add_samples(counts, sorter, value, tallies[value]);
 }
@@ -122,12 +108,10 @@ static void sum_up(const Node *node, const Tile *in, const Tile *out, void *scra
     Sorter sorter = {bins, edges, bins.count / (part->high - part->low)};
     for (int channel = 0; channel < in->channels; channel++) {
         double *counts = part->counts + (size_t)channel * bins.count;
-        if (in->type == SAMPLE_U8)
-            count_bytes(counts, &sorter, in, channel);
-        else if (in->type == SAMPLE_U16)
-            count_words(counts, &sorter, in, channel, (uint32_t *)(edges + bins.count + 1));
-        else
+        if (in->type == SAMPLE_F32)
             count_floats(counts, sorter, in, channel);
+        else
+            count_whole_numbers(counts, &sorter, in, channel, (uint32_t *)(edges + bins.count + 1));
     }
 }
 

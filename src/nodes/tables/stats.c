@@ -10,7 +10,6 @@
 #include "nodes/rank/rank.h"
 #include "nodes/tables/select.h"
 #include "nodes/tables/tables.h"
-#include "simd/detail.h"
 #include "simd/summaries.h"
 
 enum { PLAIN_COLUMNS = 7, HALF_KEY_BITS = 16 };
@@ -57,18 +56,15 @@ static const float *mask_row(const Node *node, const Tile *in, int row) {
     return node->input_count > 1 ? in[1].rows[row % tile_row_count(&in[1])] : NULL;
 }
 
-static void count_whole_numbers(uint64_t *bins, const Tile *in, int channel) {
-    uint32_t tones[TONE_TALLIES * TONE_BINS] = {0};
-    for (int y = 0; y < in->height; y++) {
-        const void *row = tile_rows(in, 0, channel)[y];
-        if (in->type == SAMPLE_U8)
-            detail_loops()->count_tones(tones, row, 0, in->width, 1, SAMPLE_U8);
-        else
-            for (int x = 0, width = in->width; x < width; x++)
-                bins[((const uint16_t *)row)[x]]++;
-    }
-    for (size_t i = 0; in->type == SAMPLE_U8 && i < COUNT_OF(tones); i++)
-        bins[i % TONE_BINS] += tones[i];
+static size_t counting_scratch(const Node *node, int width, int height) {
+    (void)width, (void)height;
+    return histogram_counting_bytes(node->inputs->type);
+}
+
+static void count_whole_numbers(uint64_t *bins, const Tile *in, int channel, uint32_t *counts) {
+    int values = histogram_count_values(counts, tile_rows(in, 0, channel), in->height, in->width, in->type);
+    for (int value = 0; value < values; value++)
+        bins[value] += counts[value];
 }
 
 static void count_floats(const Node *node, const Tile *in, int channel, Buffer *held) {
@@ -99,7 +95,6 @@ static void count_floats(const Node *node, const Tile *in, int channel, Buffer *
 }
 
 static void sum_up(const Node *node, const Tile *in, const Tile *out, void *scratch) {
-    (void)scratch;
     const Stats *stats = node->params;
     if (!start_tallies(node, out->held))
         return;
@@ -114,7 +109,7 @@ static void sum_up(const Node *node, const Tile *in, const Tile *out, void *scra
         if (in->type == SAMPLE_F32)
             count_floats(node, in, channel, out->held);
         else
-            count_whole_numbers(tally_in(stats, out->held, channel)->bins, in, channel);
+            count_whole_numbers(tally_in(stats, out->held, channel)->bins, in, channel, scratch);
     }
 }
 
@@ -197,6 +192,7 @@ void table_of_stats(Graph *graph, Tabulation how, Node *node, const Input *mask,
     Input inputs[] = {input_of(node, stays_whole ? stats->type : SAMPLE_F32), mask ? *mask : (Input){0}};
     Node *sink = table_sink(graph, "sum up", &stats->sink, columns, sum_up, merge, mask ? 2 : 1, inputs);
     sink->takes_views = stays_whole;
+    sink->scratch_size = stays_whole && stats->bin_count > 0 ? counting_scratch : NULL;
     /* A strip must be worth clearing and adding up its bins for. */
     sink->block_height = int_max(sink->block_height, 8 * (int)stats->bin_count / sink->block_width);
     if (stats->bin_count > 0 && stats->type == SAMPLE_F32)
