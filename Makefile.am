@@ -639,6 +639,8 @@ product_sources = \
 	src/nodes/linear/resample.h \
 	src/nodes/linear/running_box.c \
 	src/nodes/linear/running_box.h \
+	src/nodes/linear/waves.c \
+	src/nodes/linear/waves.h \
 	src/nodes/linear/winograd.c \
 	src/nodes/linear/winograd.h \
 	src/nodes/lookup.c \
@@ -792,6 +794,7 @@ product_sources = \
 	src/simd/turning.h \
 	src/simd/vp8.h \
 	src/simd/warp.h \
+	src/simd/waves.h \
 	src/stage/build.c \
 	src/stage/build.h \
 	src/stage/canvas.c \
@@ -926,6 +929,7 @@ loop_sources = \
 	src/simd/loops/transpose.h \
 	src/simd/loops/turning.c \
 	src/simd/loops/vector.h \
+	src/simd/loops/waves.c \
 	src/simd/loops/warp.c
 
 support_sources = \

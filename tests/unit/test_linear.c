@@ -353,6 +353,26 @@ static void gabor_banks(void **state) {
     }
 }
 
+/* Wider than one patch of the bank's loop, and with responses whose squares no float holds. */
+static void gabor_magnitudes_at_any_scale(void **state) {
+    (void)state;
+    static const double factors[] = {1, 1e-30, 1e22};
+    Gabor gabor = {5, 1.1, 1, 0, false, "reflect"};
+    for (int round = 0; round < 3; round++) {
+        Picture picture = picture_noise(picture_shape(random_int(520, 600), 19, 1, 1, SAMPLE_U8));
+        Picture wanted = picture_new(picture.shape);
+        for (int k = 0; k < 4; k++) {
+            Picture real = gabor_part(picture, gabor, 45 * k, cos),
+                    imaginary = gabor_part(picture, gabor, 45 * k, sin);
+            for (size_t i = 0; i < picture_count(picture); i++)
+                wanted.values[i] =
+                    fmax(wanted.values[i], factors[round] * hypot(real.values[i], imaginary.values[i]));
+        }
+        assert_gives(text_of("multiply %g | gabor 5 angles=4 sigma=1.1", factors[round]), picture, wanted,
+                     promised_accuracy(picture, factors[round]));
+    }
+}
+
 int main(void) {
     const struct CMUnitTest tests[] = {
         PICTURE_TEST(any_geometry),
@@ -373,6 +393,7 @@ int main(void) {
         PICTURE_TEST(large_gaussians),
         PICTURE_TEST(flat_stays_flat),
         PICTURE_TEST(gabor_banks),
+        PICTURE_TEST(gabor_magnitudes_at_any_scale),
     };
     return RUN_PICTURE_TESTS(tests);
 }

@@ -2,12 +2,14 @@
  *
  * With a round envelope the complex kernel is the product of one along x and one along y. Splitting each into
  * its cosine and sine gives four real sums, which also serve the mirrored angle, 180 degrees minus this one.
+ * Where the bank's magnitudes are combined, one node does all of that. Otherwise each sum is a node.
  */
 #include <math.h>
 
 #include "base/sizes.h"
 #include "nodes/linear/direct.h"
 #include "nodes/linear/linear.h"
+#include "nodes/linear/waves.h"
 #include "nodes/move.h"
 #include "nodes/pointwise.h"
 #include "stage/material.h"
@@ -33,13 +35,21 @@ typedef struct {
     double wavelength, sigma, aspect, phase;
     Part part;
     bool removes_dc;
+    int angles;
+    double first_degrees;
     Node *blurred; /* by the round envelope, for dc=remove */
 } Scale;
 
-/* The image under cos or sin along x, times cos or sin along y; NULL where a sine is zero throughout. */
+/* The envelope under cos and under sin, along x and along y; NULL where a sine is zero throughout. */
+typedef struct {
+    const double *across[2], *down[2];
+    double gain; /* of the cosines' product on a flat image */
+} Factors;
+
+/* The image under each factor along x, times each along y. */
 typedef struct {
     Node *sums[2][2];
-    double gain; /* of the cosines' product on a flat image */
+    double gain;
 } Products;
 
 static double sigma_of(const Stage *stage, double wavelength) {
@@ -71,23 +81,32 @@ static const double *wave(const Scale *scale, double frequency, bool sine) {
     return weights;
 }
 
+static Factors factors_at(const Scale *scale, double angle) {
+    size_t size = (size_t)scale->footprint.size[AXIS_X];
+    double frequency = 2 * M_PI / scale->wavelength;
+    Factors factors = {{wave(scale, frequency * cos(angle), false)},
+                       {wave(scale, frequency * sin(angle), false)}};
+    if (fabs(cos(angle)) > 1e-12)
+        factors.across[1] = wave(scale, frequency * cos(angle), true);
+    if (fabs(sin(angle)) > 1e-12)
+        factors.down[1] = wave(scale, frequency * sin(angle), true);
+    factors.gain = weights_sum(factors.across[0], size) * weights_sum(factors.down[0], size);
+    return factors;
+}
+
 static Products products_at(const Scale *scale, double angle) {
     Graph *graph = scale->graph;
     size_t size = (size_t)scale->footprint.size[AXIS_X];
-    double across = 2 * M_PI / scale->wavelength * cos(angle),
-           down = 2 * M_PI / scale->wavelength * sin(angle);
-    Products products = {0};
-    for (int y_sine = 0; y_sine < 2 && (!y_sine || fabs(sin(angle)) > 1e-12); y_sine++) {
-        const double *y_wave = wave(scale, down, y_sine);
+    Factors factors = factors_at(scale, angle);
+    Products products = {.gain = factors.gain};
+    for (int y_sine = 0; y_sine < 2 && factors.down[y_sine]; y_sine++) {
         Footprint pass = footprint_along(&scale->footprint, AXIS_Y, scale->image);
-        Node *columns = direct_sum(graph, scale->image, &pass, y_wave);
+        Node *columns = direct_sum(graph, scale->image, &pass, factors.down[y_sine]);
         pass = footprint_along(&scale->footprint, AXIS_X, columns);
-        pass.edge.value = (float)(pass.edge.value * weights_sum(y_wave, size));
-        for (int x_sine = 0; x_sine < 2 && (!x_sine || fabs(cos(angle)) > 1e-12); x_sine++)
-            products.sums[x_sine][y_sine] = direct_sum(graph, columns, &pass, wave(scale, across, x_sine));
+        pass.edge.value = (float)(pass.edge.value * weights_sum(factors.down[y_sine], size));
+        for (int x_sine = 0; x_sine < 2 && factors.across[x_sine]; x_sine++)
+            products.sums[x_sine][y_sine] = direct_sum(graph, columns, &pass, factors.across[x_sine]);
     }
-    products.gain =
-        weights_sum(wave(scale, across, false), size) * weights_sum(wave(scale, down, false), size);
     return products;
 }
 
@@ -156,29 +175,79 @@ static void add_response(Graph *graph, Bank *bank, int index, Node *response) {
         bank->combined = mixed(graph, bank->combined, 1, response, 1);
 }
 
-static void add_scale(Scale *scale, Bank *bank, int first, double first_angle, int angles) {
+static double degrees_of(const Scale *scale, int k) {
+    return scale->first_degrees + 180.0 * k / scale->angles;
+}
+
+static double angle_of(const Scale *scale, int k) {
+    return fmod(degrees_of(scale, k), 360) * M_PI / 180;
+}
+
+/* The number of the angle that mirrors angle `k`, or `k` if there is none. */
+static int mirror_of(const Scale *scale, int k) {
+    for (int other = 0; other < scale->angles; other++)
+        if (fabs(remainder(degrees_of(scale, k) + degrees_of(scale, other) - 180, 360)) < 1e-9)
+            return other;
+    return k;
+}
+
+/* From the centre on. */
+static const float *last_half(const Scale *scale, const double *factor) {
+    if (!factor)
+        return NULL;
+    int radius = scale->footprint.size[AXIS_X] / 2;
+    float *half = graph_alloc(scale->graph, (size_t)radius + 1, sizeof *half);
+    for (int i = 0; i <= radius; i++)
+        half[i] = (float)factor[radius + i];
+    return half;
+}
+
+static Node *combined_magnitudes(const Scale *scale, Combine combine) {
+    Wave *waves = graph_alloc(scale->graph, (size_t)scale->angles, sizeof *waves);
+    WaveBank bank = {waves, .radius = scale->footprint.size[AXIS_X] / 2, .adds = combine == MEAN};
+    for (int k = 0; k < scale->angles; k++) {
+        int mirror = mirror_of(scale, k);
+        if (mirror < k)
+            continue;
+        Factors factors = factors_at(scale, angle_of(scale, k));
+        Wave *next = &waves[bank.count++];
+        *next = (Wave){.share_of_level = (float)factors.gain, .has_mirror = mirror > k};
+        for (int sine = 0; sine < 2; sine++) {
+            next->down[sine] = last_half(scale, factors.down[sine]);
+            next->along[sine] = last_half(scale, factors.across[sine]);
+        }
+    }
+    return waves_magnitudes(scale->graph, scale->image, &scale->footprint, scale->blurred, bank);
+}
+
+static void add_scale(Scale *scale, Bank *bank, int first) {
     /* Beyond this many taps a side, two Fourier transforms beat the separable passes. */
     enum { LONGEST_SEPARABLE = 101 };
+    Graph *graph = scale->graph;
     bool separable = scale->aspect == 1 &&
                      (scale->footprint.size[AXIS_X] <= LONGEST_SEPARABLE || !node_is_finite(scale->image));
     if (separable && scale->removes_dc) {
         const double *envelope = wave(scale, 0, false);
-        scale->blurred = linear_separable(scale->graph, scale->image, &scale->footprint,
+        scale->blurred = linear_separable(graph, scale->image, &scale->footprint,
                                           (const double *[]){envelope, envelope, NULL});
     }
-    for (int k = 0; k < angles; k++) {
-        double degrees = first_angle + 180.0 * k / angles, angle = fmod(degrees, 360) * M_PI / 180;
+    if (separable && scale->angles > 1 && scale->part == MAGNITUDE && bank->combine != CHANNELS &&
+        waves_suit(graph, scale->image, &scale->footprint)) {
+        add_response(graph, bank, first, combined_magnitudes(scale, bank->combine));
+        return;
+    }
+    for (int k = 0; k < scale->angles; k++) {
         if (bank->responses[first + k])
             continue;
         if (!separable) {
-            add_response(scale->graph, bank, first + k, general_response(scale, angle));
+            add_response(graph, bank, first + k, general_response(scale, angle_of(scale, k)));
             continue;
         }
-        Products products = products_at(scale, angle);
-        add_response(scale->graph, bank, first + k, separable_response(scale, &products, 1));
-        for (int other = k + 1; other < angles; other++)
-            if (fabs(remainder(degrees + first_angle + 180.0 * other / angles - 180, 360)) < 1e-9)
-                add_response(scale->graph, bank, first + other, separable_response(scale, &products, -1));
+        Products products = products_at(scale, angle_of(scale, k));
+        add_response(graph, bank, first + k, separable_response(scale, &products, 1));
+        int mirror = mirror_of(scale, k);
+        if (mirror > k)
+            add_response(graph, bank, first + mirror, separable_response(scale, &products, -1));
     }
 }
 
@@ -212,7 +281,9 @@ static Image build_gabor(Build *build, const Stage *stage, Image image) {
                        stage_arg(stage, "aspect")->number,
                        stage_arg(stage, "phase")->number * M_PI / 180,
                        (Part)stage_arg(stage, "part")->choice,
-                       arg_is(stage_arg(stage, "dc"), "remove")};
+                       arg_is(stage_arg(stage, "dc"), "remove"),
+                       angles,
+                       stage_arg(stage, "angle")->number};
         int radius = (int)radius_of(stage, wavelength);
         for (Axis axis = AXIS_X; axis < AXIS_Z; axis++) {
             scale.footprint.size[axis] = 2 * radius + 1;
@@ -222,7 +293,7 @@ static Image build_gabor(Build *build, const Stage *stage, Image image) {
         scale.footprint.bank.kernels = (scale.part == MAGNITUDE ? 2 : 1) * angles;
         scale.footprint.bank.planes = material.data->shape.channels * (bank.combine == CHANNELS ? angles : 1);
         int first_node = graph->node_count;
-        add_scale(&scale, &bank, i * angles, stage_arg(stage, "angle")->number, angles);
+        add_scale(&scale, &bank, i * angles);
         /* The next wavelength's transforms have other tiles, and would have each of these stored apart. */
         if (i + 1 < wavelengths->count && bank.combine != CHANNELS)
             bank.combined->stored = graph_has_kind(graph, first_node, NODE_FOURIER_SUM);
