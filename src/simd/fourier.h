@@ -11,14 +11,15 @@
 #include "base/image.h"
 #include "simd/level.h"
 
+/* A side is a power of two, or three times one. */
 enum { LEAST_TRANSFORM = 32, LEAST_DEEP_TRANSFORM = 8 };
 
 typedef struct {
-    int width, height, depth; /* of the transform: powers of two, and 1 deep for a flat kernel */
+    int width, height, depth; /* of the transform, which is 1 deep for a flat kernel */
     int block_width;          /* outputs of each of the two blocks; a multiple of 32 */
     int block_depth;          /* slices that it gives */
     int kernel[AXIS_COUNT];   /* the kernel's size */
-    int turn;                 /* the largest side */
+    int turn;                 /* a multiple of every side */
     const float *twiddles;    /* cos and sin of -2 pi i / turn, for each i below `turn` */
     const float *spectrum;
 } Fourier;

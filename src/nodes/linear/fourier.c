@@ -103,11 +103,25 @@ static size_t fourier_scratch(const Node *node, int width, int height) {
                     direct->scratch_size ? direct->scratch_size(direct, width, height) : 0);
 }
 
+/* The next longer side that can be transformed. Twelve points would leave four, which no loop takes. */
+static int next_side(int side) {
+    if (side < 16)
+        return 2 * side;
+    return side % 3 == 0 ? side / 3 * 4 : side / 2 * 3;
+}
+
+/* The least that both divide. */
+static int common_multiple(int side, int other) {
+    int multiple = side;
+    while (multiple % other != 0)
+        multiple += side;
+    return multiple;
+}
+
 /* Its blocks are empty if the kernel does not fit. */
 static Fourier transform_of(const Footprint *footprint, int width, int height, int depth) {
     const int *size = footprint->size;
-    Fourier fourier = {width, height, depth, .kernel = {size[AXIS_X], size[AXIS_Y], size[AXIS_Z]},
-                       .turn = int_max(int_max(width, height), depth)};
+    Fourier fourier = {width, height, depth, .kernel = {size[AXIS_X], size[AXIS_Y], size[AXIS_Z]}};
     /* A tile is two blocks side by side, and must be whole ROW_BLOCKs wide. */
     const int unit = ROW_BLOCK / 2;
     if (size[AXIS_Y] <= height)
@@ -143,7 +157,7 @@ static double transform_cost(const Footprint *footprint, const Fourier *fourier)
 
 /* How far a thread's cube, or a slab that is deeper than the kernel, would be over its share of memory. */
 static double depth_excess(const Footprint *footprint, const Fourier *fourier) {
-    const double most_cube = 16 << 20, most_slab = 64 << 20;
+    const double most_cube = 24 << 20, most_slab = 64 << 20;
     if (fourier->depth == 1)
         return 1;
     double slice = (double)sizeof(float) * footprint->length[AXIS_X] * footprint->length[AXIS_Y];
@@ -170,9 +184,9 @@ static double choose_transform(const Footprint *footprint, Fourier *chosen) {
     double best = INFINITY, best_score = INFINITY;
     bool is_deep = footprint->size[AXIS_Z] > 1;
     int least_depth = is_deep ? LEAST_DEEP_TRANSFORM : 1, most_depth = is_deep ? LARGEST_TRANSFORM : 1;
-    for (int depth = least_depth; depth <= most_depth; depth *= 2)
-        for (int width = LEAST_TRANSFORM; width <= LARGEST_TRANSFORM; width *= 2)
-            for (int height = LEAST_TRANSFORM; height <= LARGEST_TRANSFORM; height *= 2) {
+    for (int depth = least_depth; depth <= most_depth; depth = next_side(depth))
+        for (int width = LEAST_TRANSFORM; width <= LARGEST_TRANSFORM; width = next_side(width))
+            for (int height = LEAST_TRANSFORM; height <= LARGEST_TRANSFORM; height = next_side(height)) {
                 Fourier fourier = transform_of(footprint, width, height, depth);
                 double cost = transform_cost(footprint, &fourier);
                 if (cost >= best_score)
@@ -244,6 +258,7 @@ Node *fourier_sum(Graph *graph, Node *node, const Footprint *footprint, const do
     assert(isfinite(cost));
     /* Nothing reads this node, so the engine never runs it. */
     tiled->direct = direct_sum(graph, node, footprint, weights);
+    fourier->turn = common_multiple(common_multiple(fourier->width, fourier->height), fourier->depth);
     fourier->twiddles = twiddles_of(graph, fourier->turn);
     fourier->spectrum = earlier_spectrum(graph, tiled);
     if (!fourier->spectrum)

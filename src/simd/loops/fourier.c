@@ -1,6 +1,7 @@
 /* A fast Fourier transform of radix 4, in place. The way there is by decimation in frequency (Gentleman and
  * Sande, 1966), which leaves the frequencies in digit-reversed order. The way back is by decimation in time
- * (Cooley and Tukey, 1965), which starts from that order. So nothing is ever reordered.
+ * (Cooley and Tukey, 1965), which starts from that order. So nothing is ever reordered. A length
+ * of three times a power of two takes one pass of radix 3 besides.
  *
  * Each lane is a transform of its own, down one column, so no butterfly crosses lanes. To go along rows,
  * squares of the plane are transposed first. */
@@ -45,26 +46,38 @@ INLINE void four_points(Complex p[4], bool inverse) {
     p[inverse ? 1 : 3] = (Complex){a.re - b.im, a.im + b.re};
 }
 
-/* Of four points that lie `gap` apart. If it `turns`, the twiddles come after the sums on the way there, and
- * their conjugates before them on the way back. */
-INLINE void butterfly(Complex *at, ptrdiff_t gap, const float *twiddles, ptrdiff_t angle, bool turns,
-                      bool inverse) {
+INLINE void three_points(Complex p[3], bool inverse) {
+    const float sine = 0.8660254037844386F; /* of a third of a turn */
+    Complex both = sum(p[1], p[2]), apart = difference(p[1], p[2]);
+    Complex middle = {p[0].re - 0.5F * both.re, p[0].im - 0.5F * both.im};
+    p[0] = sum(p[0], both);
+    p[inverse ? 2 : 1] = (Complex){middle.re + sine * apart.im, middle.im - sine * apart.re};
+    p[inverse ? 1 : 2] = (Complex){middle.re - sine * apart.im, middle.im + sine * apart.re};
+}
+
+/* Of `radix` points that lie `gap` apart. If it `turns`, the twiddles come after the sums on the way there,
+ * and their conjugates before them on the way back. */
+INLINE void butterfly(Complex *at, int radix, ptrdiff_t gap, const float *twiddles, ptrdiff_t angle,
+                      bool turns, bool inverse) {
     Complex p[4];
     UNROLLED
-    for (int i = 0; i < 4; i++)
+    for (int i = 0; i < radix; i++)
         p[i] = turns && inverse && i ? conjugate_product(at[i * gap], twiddle(twiddles, i * angle))
                                      : at[i * gap];
-    four_points(p, inverse);
+    if (radix == 3)
+        three_points(p, inverse);
+    else
+        four_points(p, inverse);
     UNROLLED
-    for (int i = 0; i < 4; i++)
+    for (int i = 0; i < radix; i++)
         at[i * gap] = turns && !inverse && i ? product(p[i], twiddle(twiddles, i * angle)) : p[i];
 }
 
-INLINE void pass(Complex *strip, ptrdiff_t length, const float *twiddles, ptrdiff_t angle_step,
+INLINE void pass(Complex *strip, int radix, ptrdiff_t length, const float *twiddles, ptrdiff_t angle_step,
                  bool inverse) {
-    butterfly(strip, length / 4, twiddles, 0, false, inverse);
-    for (ptrdiff_t i = 1; i < length / 4; i++)
-        butterfly(strip + i, length / 4, twiddles, i * angle_step, true, inverse);
+    butterfly(strip, radix, length / radix, twiddles, 0, false, inverse);
+    for (ptrdiff_t i = 1; i < length / radix; i++)
+        butterfly(strip + i, radix, length / radix, twiddles, i * angle_step, true, inverse);
 }
 
 /* Eight or sixteen points: short enough to stay in registers between their two passes. */
@@ -79,7 +92,7 @@ INLINE void short_transform(Complex *strip, int length, const float *twiddles, p
         UNROLLED
         for (int i = 0; i < 4; i++) {
             if (round == inverse && i < length / 4) {
-                butterfly(p + i, length / 4, twiddles, i * angle_step, i > 0, inverse);
+                butterfly(p + i, 4, length / 4, twiddles, i * angle_step, i > 0, inverse);
             } else if (round != inverse && length == 16) {
                 four_points(p + 4 * i, inverse);
             } else if (round != inverse) {
@@ -100,8 +113,12 @@ static void forward(Complex *strip, int length, const float *twiddles, ptrdiff_t
         short_transform(strip, 16, twiddles, angle_step, false);
     } else if (length == 8) {
         short_transform(strip, 8, twiddles, angle_step, false);
+    } else if (length % 3 == 0) {
+        pass(strip, 3, length, twiddles, angle_step, false);
+        for (int i = 0; i < 3; i++)
+            forward(strip + i * (length / 3), length / 3, twiddles, 3 * angle_step);
     } else {
-        pass(strip, length, twiddles, angle_step, false);
+        pass(strip, 4, length, twiddles, angle_step, false);
         for (int i = 0; i < 4; i++)
             forward(strip + i * (length / 4), length / 4, twiddles, 4 * angle_step);
     }
@@ -112,10 +129,14 @@ static void backward(Complex *strip, int length, const float *twiddles, ptrdiff_
         short_transform(strip, 16, twiddles, angle_step, true);
     } else if (length == 8) {
         short_transform(strip, 8, twiddles, angle_step, true);
+    } else if (length % 3 == 0) {
+        for (int i = 0; i < 3; i++)
+            backward(strip + i * (length / 3), length / 3, twiddles, 3 * angle_step);
+        pass(strip, 3, length, twiddles, angle_step, true);
     } else {
         for (int i = 0; i < 4; i++)
             backward(strip + i * (length / 4), length / 4, twiddles, 4 * angle_step);
-        pass(strip, length, twiddles, angle_step, true);
+        pass(strip, 4, length, twiddles, angle_step, true);
     }
 }
 
