@@ -90,9 +90,12 @@ void system_prefer_huge_pages(void *memory, size_t size) {
 }
 
 void *system_allocate_large(size_t size) {
-    if (size < HUGE_PAGE)
+    if (size < HUGE_PAGE / 4)
         return malloc(size);
-    void *memory = aligned_alloc(HUGE_PAGE, size_round_up(size, HUGE_PAGE));
+    if (size > PTRDIFF_MAX - HUGE_PAGE)
+        return NULL;
+    size += -size % HUGE_PAGE;
+    void *memory = aligned_alloc(HUGE_PAGE, size);
     if (memory)
         system_prefer_huge_pages(memory, size);
     return memory;

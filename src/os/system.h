@@ -22,7 +22,8 @@ bool system_has_addresses_to_spare(void);
 
 enum { HUGE_PAGE = 2 << 20 };
 
-/* As malloc(), but in huge pages if it fills at least one, which spares a fault for every 4 KB. */
+/* As malloc(), but in huge pages from a quarter of one up. Clearing one takes less time than that many small
+ * faults. */
 void *system_allocate_large(size_t size);
 
 /* A hint, for the whole huge pages that lie within it. */

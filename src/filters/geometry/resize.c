@@ -33,12 +33,25 @@ typedef struct {
     int kept[AXIS_COUNT]; /* of the outputs, about their centre */
 } Resize;
 
-/* sinc(x) * sinc(x / 3), by the sine of a triple angle. */
-static double lanczos(double x) {
-    if (x == (int)x)
-        return x == 0;
-    double third = sin(M_PI / 3 * x);
+/* sinc(x) * sinc(x / 3), by the sine of a triple angle. `third` is the sine of a third of x half turns. */
+static double lanczos(double x, double third) {
+    if (fabs(x) < 1e-5)
+        return 1;
+    if (x == (int)x || fabs(x) >= 3)
+        return 0;
     return 3 * third * third * (3 - 4 * third * third) / (M_PI * M_PI * x * x);
+}
+
+/* The taps are evenly spaced, so each sine follows from the one before by a rotation. */
+static void lanczos_weights(double *weights, int first, int count, double centre, double width) {
+    double step = M_PI / 3 / width, step_sine = sin(step), step_cosine = cos(step);
+    double sine = sin((first - centre) * step), cosine = cos((first - centre) * step);
+    for (int i = 0; i < count; i++) {
+        weights[i] = lanczos((first + i - centre) / width, sine);
+        double next_sine = sine * step_cosine + cosine * step_sine;
+        cosine = cosine * step_cosine - sine * step_sine;
+        sine = next_sine;
+    }
 }
 
 static double catmull_rom(double x) {
@@ -47,13 +60,8 @@ static double catmull_rom(double x) {
     return x < 2 ? ((2.5 - 0.5 * x) * x - 4) * x + 2 : 0;
 }
 
-static double filter_at(ResizeMethod method, double distance) {
-    double x = fabs(distance);
-    if (method == BILINEAR)
-        return fmax(1 - x, 0);
-    if (method == BICUBIC)
-        return catmull_rom(x);
-    return x < 3 ? lanczos(x) : 0;
+static double triangle(double x) {
+    return x < 1 ? 1 - x : 0;
 }
 
 static int nearest_input(Scaling scaling, int i) {
@@ -74,13 +82,16 @@ static AxisWeights weights_of(Graph *graph, const Resize *resize, Scaling scalin
         int last = int_clamp((int)ceil(centre + radius - 1e-9) - 1, first, scaling.inputs - 1);
         if (method == NEAREST)
             first = last = nearest_input(scaling, skipped + i);
-        for (int x = first; x <= last; x++) {
-            if (first == last)
-                weights[0] = 1;
-            else if (method == AREA)
+        if (first == last) {
+            weights[0] = 1;
+        } else if (method == LANCZOS) {
+            lanczos_weights(weights, first, last - first + 1, centre, width);
+        } else if (method == AREA) {
+            for (int x = first; x <= last; x++)
                 weights[x - first] = fmin(x + 0.5, centre + step / 2) - fmax(x - 0.5, centre - step / 2);
-            else
-                weights[x - first] = filter_at(method, (x - centre) / width);
+        } else {
+            for (int x = first; x <= last; x++)
+                weights[x - first] = (method == BICUBIC ? catmull_rom : triangle)(fabs(x - centre) / width);
         }
         axis_weights_set(&table, i, first, weights, last - first + 1);
     }

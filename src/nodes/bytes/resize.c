@@ -13,6 +13,7 @@
 
 /* With more bits or more gain, a sum along a row could overflow 32 bits. */
 enum { MOST_BITS = 16 };
+enum { MOST_PAIRS = 32 }; /* of taps; far more than the tolerance allows */
 static const double most_gain = 1.6;
 
 typedef struct {
@@ -37,8 +38,10 @@ static ByteTaps size_taps(const Resampling *table, int length) {
     float largest = 0;
     for (int i = 0; i < length; i++) {
         taps.pairs = int_max(taps.pairs, ceil_div(count_at(table, i), 2));
+        const float *weights = table->weights + (size_t)i * table->pitch;
         for (int k = 0; k < count_at(table, i); k++)
-            largest = fmaxf(largest, fabsf(table->weights[(size_t)i * table->pitch + k]));
+            if (fabsf(weights[k]) > largest)
+                largest = fabsf(weights[k]);
     }
     while (taps.bits > 0 && ldexp(largest, taps.bits) >= INT16_MAX - 1)
         taps.bits--;
@@ -48,28 +51,33 @@ static ByteTaps size_taps(const Resampling *table, int length) {
 /* Each weight goes to the nearest whole number. Then those that were nearest to going the other way do so,
  * until the sum is 1 again. Returns the sum of the excesses, in the same unit. */
 static double round_weights(int16_t *rounded, const float *weights, int count, int bits) {
-    double one = 1 << bits, excess = 0;
+    float one = (float)(1 << bits), lacks[2 * MOST_PAIRS];
     long missing = 1L << bits;
     for (int k = 0; k < count; k++) {
-        rounded[k] = (int16_t)lrint(weights[k] * one);
+        rounded[k] = (int16_t)lrintf(weights[k] * one);
+        lacks[k] = weights[k] * one - (float)rounded[k];
         missing -= rounded[k];
     }
     if (labs(missing) > count)
         return INFINITY;
     for (int step = missing > 0 ? 1 : -1; missing != 0; missing -= step) {
         int best = 0;
-        for (int k = 1; k < count; k++)
-            if (step * (weights[k] * one - rounded[k]) > step * (weights[best] * one - rounded[best]))
-                best = k;
+        float most = -INFINITY;
+        for (int k = 0; k < count; k++) {
+            float lack = (float)step * lacks[k];
+            best = lack > most ? k : best;
+            most = lack > most ? lack : most;
+        }
         rounded[best] = (int16_t)(rounded[best] + step);
+        lacks[best] -= (float)step;
     }
+    double excess = 0;
     for (int k = 0; k < count; k++)
-        excess += rounded[k] > weights[k] * one ? rounded[k] - weights[k] * one : 0;
+        excess += (fabsf(lacks[k]) - lacks[k]) / 2;
     return excess;
 }
 
 static Worst round_taps(Graph *graph, ByteTaps *taps, const Node *pass, Axis axis) {
-    enum { MOST_PAIRS = 32 }; /* far more than the tolerance allows */
     const Resampling *table = pass->params;
     int length = shape_length(pass->shape, axis);
     *taps = size_taps(table, length);
