@@ -194,11 +194,11 @@ static void compute_mean(const Node *node, const Tile *in, const Tile *out, void
 }
 
 Node *pairs_node(Graph *graph, const char *name, Shape shape, const Input *input, const PairedMean *mean) {
-    enum { TILE_WIDTH = 512, TILE_HEIGHT = 64 };
+    enum { TILE_WIDTH = 1024, TILE_WIDTH_FOR_PATCHES = 512, TILE_HEIGHT = 64 };
     Node *node =
         graph_node(graph, name, shape, compute_mean, graph_copy(graph, mean, sizeof *mean), 1, input);
     node->scratch_size = pairs_scratch;
-    node->block_width = TILE_WIDTH;
+    node->block_width = mean->pairs.compares_patches ? TILE_WIDTH_FOR_PATCHES : TILE_WIDTH;
     node->block_height = TILE_HEIGHT;
     if (mean->pairs.likeness.is_tame)
         node_set_gain(node, 1);

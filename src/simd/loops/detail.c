@@ -64,7 +64,29 @@ INLINE void pixel_powers(float *out, const PatchRow *row, int count, bool one_pl
     }
 }
 
+/* The commonest case. Each round finds the next vectors' powers beside this one's weights, so that neither
+ * waits. */
+static void weigh_gray_pixels(float *out, const PatchRow *row, int count) {
+    enum { VECTORS = 4 };
+    const float *own = own_plane(row, 0), *other = other_plane(row, 0);
+    const float power = row->power, falloff = row->likeness.falloff;
+    Floats powers[VECTORS] = {0};
+    for (ptrdiff_t x = -VECTORS * LANES; x < count; x += VECTORS * LANES) {
+        UNROLLED
+        for (ptrdiff_t v = 0; v < VECTORS; v++) {
+            if (x >= 0)
+                store(out + x + v * LANES, weight_of(powers[v], true));
+            Floats gap = load(own + x + (VECTORS + v) * LANES) - load(other + x + (VECTORS + v) * LANES);
+            powers[v] = power - in_register(gap * gap) * falloff;
+        }
+    }
+}
+
 static void weigh_pixels(float *out, const PatchRow *row, int count) {
+    if (row->planes == 1 && row->likeness.is_tame && !row->likeness.skips_nan) {
+        weigh_gray_pixels(out, row, count);
+        return;
+    }
     square_gaps(row, row->planes - 1, count);
     if (row->likeness.skips_nan)
         pixel_powers(out, row, count, row->planes == 1, true);
