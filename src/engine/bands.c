@@ -105,7 +105,7 @@ static bool needs_few_rows(const Plan *plan, const Node *source) {
 static int source_band_rows(const Group *group) {
     Shape shape = group->root->shape;
     int piece_rows = int_clamp(group->root->section->piece_rows, 1, shape.height);
-    if (group->root->section->sharing == SHARED_BY_ALL_WORKERS)
+    if (group->root->section->sharing == SHARED_BY_ALL_WORKERS || group->root->section->unpacks_apart)
         return piece_rows;
     size_t bytes = group->is_viewed ? VIEWED_BAND_BYTES : SOURCE_BAND_BYTES;
     int fitting = (int)size_max(bytes / size_mul(group->stride, (size_t)shape.channels), 1);

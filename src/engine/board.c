@@ -62,7 +62,7 @@ int board_begin_part(Board *board, int index) {
     assert(index >= board->oldest && state->parts_begun < task->group->parts);
     for (int k = 0; k < task->input_count; k++)
         assert(is_done(board, task_need(board->plan, task, k)));
-    if (state->parts_begun == 0 && !task->appends)
+    if (state->parts_begun == 0 && task_makes_band(task))
         take_band(board, index);
     return state->parts_begun++;
 }
@@ -104,7 +104,7 @@ bool board_end_part(Board *board, int index) {
         if (++board->states[input].uses_done == plan->tasks[input].uses)
             release_band(board, input);
     }
-    if (task->uses == 0 && !task->appends)
+    if (task->uses == 0 && task_makes_band(task))
         release_band(board, index);
     advance_oldest(board);
     return true;

@@ -41,7 +41,7 @@ static void count_needed_buffers(Plan *plan) {
         int pool = task->group->pool;
         /* A task takes its buffer while those of its inputs are still alive. A band that is decoded only to
          * get past it is given back at once. */
-        if (!task->appends) {
+        if (task_makes_band(task)) {
             plan->pools[pool].needed = int_max(plan->pools[pool].needed, live[pool] + 1);
             if (task->uses > 0)
                 live[pool]++;

@@ -70,11 +70,11 @@ bool nodes_keep_contract(const Plan *plan) {
 bool tasks_are_in_order(const Plan *plan) {
     for (int i = 0; i < plan->task_count; i++) {
         const Task *task = &plan->tasks[i];
-        assert(task->after < i);
-        assert(task->appends || group_task(task->group, task->page, task->band) == i);
+        assert(task->after < i && task->also_after < i);
+        assert(!task_makes_band(task) || group_task(task->group, task->page, task->band) == i);
         for (int k = 0; k < task->input_count; k++) {
             int input = task_need(plan, task, k);
-            assert(input != NONE && input < i && !plan->tasks[input].appends);
+            assert(input != NONE && input < i && task_makes_band(&plan->tasks[input]));
         }
     }
     return true;

@@ -50,7 +50,8 @@ static int add_task(Order *order, Group *group, int page, int band, int input_co
                                            .band = band,
                                            .first_input = order->inputs.count - input_count,
                                            .input_count = input_count,
-                                           .after = after};
+                                           .after = after,
+                                           .also_after = NONE};
     return plan->task_count++;
 }
 
@@ -66,6 +67,10 @@ static void record(Group *group, int page, int band, int task) {
     group->task_count++;
 }
 
+static bool is_unpacked_apart(const Plan *plan, const Group *group) {
+    return group->root->reader && group->root->section->unpacks_apart && plan->threads > 1;
+}
+
 static void read_up_to(Order *order, Group *source, int page, int last_band) {
     int *latest = &order->latest[source->root->index];
     int band = 0;
@@ -73,6 +78,10 @@ static void read_up_to(Order *order, Group *source, int page, int last_band) {
         band = order->plan->tasks[*latest].band + 1;
     for (; band <= last_band; band++) {
         /* For now all of a serial source's reads form one chain. plan_link_reads() cuts it into streams. */
+        if (is_unpacked_apart(order->plan, source)) {
+            *latest = add_task(order, source, page, band, 0, *latest);
+            order->plan->tasks[*latest].unpacks = true;
+        }
         *latest = add_task(order, source, page, band, 0, group_is_serial(source) ? *latest : NONE);
         record(source, page, band, *latest);
     }
@@ -184,7 +193,7 @@ static void renumber(Plan *plan, int input_count, const int *new_index) {
     for (Task *task = plan->tasks; task < plan->tasks + plan->task_count; task++) {
         if (task->after != NONE)
             task->after = new_index[task->after];
-        if (!task->appends)
+        if (task_makes_band(task))
             *group_task_slot(task->group, task->page, task->band) = (int)(task - plan->tasks);
     }
     for (int i = 0; i < input_count; i++)
@@ -194,7 +203,7 @@ static void renumber(Plan *plan, int input_count, const int *new_index) {
 /* The last task before `first` that `task` needs, or NONE. */
 static int last_need_before(const Plan *plan, const Task *task, int first) {
     int last = NONE;
-    for (int k = 0; k <= task->input_count; k++) {
+    for (int k = 0; k < task_need_count(task); k++) {
         int needed = task_need(plan, task, k);
         if (needed < first)
             last = int_max(last, needed);
@@ -261,8 +270,10 @@ void plan_order(Plan *plan) {
                    .latest = list_of_none(graph, (size_t)graph->node_count)};
     size_t most_tasks = 0;
     for (int i = 0; i < plan->group_count; i++)
-        most_tasks =
-            size_add(most_tasks, band_count(plan->groups[i]) * (node_is_sink(plan->groups[i]->root) ? 2 : 1));
+        most_tasks = size_add(
+            most_tasks,
+            band_count(plan->groups[i]) *
+                (node_is_sink(plan->groups[i]->root) || is_unpacked_apart(plan, plan->groups[i]) ? 2 : 1));
     plan->tasks = graph_alloc(graph, most_tasks, sizeof(Task));
     if (most_tasks > INT_MAX)
         graph_fail(graph, "the plan is too large");
@@ -276,14 +287,34 @@ void plan_order(Plan *plan) {
             finish_page(&order, plan->groups[i]);
 }
 
+/* The one chain becomes two: unpacking, and reading. A read follows its own unpacking, which follows the read
+ * that frees its room in the reader. */
+static void link_unpacking(Plan *plan, int read) {
+    Task *task = &plan->tasks[read], *unpacking = &plan->tasks[task->after];
+    const Group *source = task->group;
+    task->also_after = task->after;
+    if (task->band == 0) {
+        task->after = NONE;
+        return;
+    }
+    task->after = group_task(source, task->page, task->band - 1);
+    unpacking->after = plan->tasks[task->after].also_after;
+    if (task->band >= UNPACKED_PIECES)
+        unpacking->also_after = group_task(source, task->page, task->band - UNPACKED_PIECES);
+}
+
 /* Pages are dealt to a serial source's streams in turn, and each read waits only for the one before it in its
  * own stream. */
 void plan_link_reads(Plan *plan) {
     int **latest = graph_alloc(plan->graph, (size_t)plan->graph->node_count, sizeof *latest);
     for (int i = 0; i < plan->task_count; i++) {
         Task *task = &plan->tasks[i];
-        if (!group_is_serial(task->group))
+        if (!group_is_serial(task->group) || task->unpacks)
             continue;
+        if (task->after != NONE && plan->tasks[task->after].unpacks) {
+            link_unpacking(plan, i);
+            continue;
+        }
         int source = task->group->root->index, stream = task->page % task->group->streams;
         if (!latest[source])
             latest[source] = list_of_none(plan->graph, (size_t)task->group->streams);

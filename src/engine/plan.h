@@ -75,9 +75,10 @@ struct Group {
 typedef struct {
     const Group *group;
     int page, band;
-    bool appends;                 /* a sink's last task for a band, which has no buffer of its own */
+    bool appends; /* a sink's last task for a band, which has no buffer of its own */
+    bool unpacks; /* a source's first task for a band, which has none either: see reader_unpack() */
     int first_input, input_count; /* in Plan.task_inputs: the tasks whose bands it reads */
-    int after;                    /* a task that must merely be done first, or NONE */
+    int after, also_after;        /* tasks that must merely be done first, or NONE */
     int uses;                     /* how often it is listed as another's input */
 } Task;
 
@@ -171,9 +172,19 @@ static inline ImageBox group_page_box(const Group *group) {
     return box;
 }
 
-/* The task's inputs, and with `k` at their count, the one that it comes after. */
+static inline bool task_makes_band(const Task *task) {
+    return !task->appends && !task->unpacks;
+}
+
+static inline int task_need_count(const Task *task) {
+    return task->input_count + 2;
+}
+
+/* The task's inputs, and then the two that it comes after. */
 static inline int task_need(const Plan *plan, const Task *task, int k) {
-    return k < task->input_count ? plan->task_inputs[task->first_input + k] : task->after;
+    if (k < task->input_count)
+        return plan->task_inputs[task->first_input + k];
+    return k == task->input_count ? task->after : task->also_after;
 }
 
 static inline bool group_is_sequential(const Group *group) {

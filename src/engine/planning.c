@@ -1,5 +1,5 @@
-/* Takes a graph through the passes of planning. Only the budget and the links between reads see the number
- * of threads, and neither changes what a task computes. */
+/* Takes a graph through the passes of planning. Only the order and the budget see the number of threads,
+ * and neither changes what a band holds. */
 #include "engine/plan.h"
 
 #include <assert.h>

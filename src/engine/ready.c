@@ -27,6 +27,8 @@ static void pop(TaskHeap *heap) {
 /* An append works on its input's band, and the later parts of a task on the band that its first part took. */
 static TaskHeap *heap_of(const Ready *ready, int index, bool has_begun) {
     const Task *task = &ready->plan->tasks[index];
+    if (task->unpacks)
+        return &ready->heaps[ready->plan->pool_count].unpacking;
     bool needs_buffer = !task->appends && !has_begun;
     PoolHeaps *heaps = &ready->heaps[needs_buffer ? task->group->pool : ready->plan->pool_count];
     return task->appends || group_is_serial(task->group) ? &heaps->serial : &heaps->parallel;
@@ -37,7 +39,7 @@ static bool list_dependents(Ready *ready, int oldest) {
     const Plan *plan = ready->plan;
     int *first = ready->first_dependent;
     for (int i = oldest; i < plan->task_count; i++) {
-        for (int k = 0; k <= plan->tasks[i].input_count; k++) {
+        for (int k = 0; k < task_need_count(&plan->tasks[i]); k++) {
             int needed = task_need(plan, &plan->tasks[i], k);
             if (needed >= oldest) {
                 first[needed]++;
@@ -52,7 +54,7 @@ static bool list_dependents(Ready *ready, int oldest) {
     if (!ready->dependents)
         return false;
     for (int i = oldest; i < plan->task_count; i++) {
-        for (int k = 0; k <= plan->tasks[i].input_count; k++) {
+        for (int k = 0; k < task_need_count(&plan->tasks[i]); k++) {
             int needed = task_need(plan, &plan->tasks[i], k);
             if (needed >= oldest)
                 ready->dependents[--first[needed]] = i;
@@ -78,6 +80,7 @@ static void lay_out_heaps(Ready *ready, int oldest) {
     }
     int *unused = ready->room;
     for (int pool = 0; pool <= plan->pool_count; pool++) {
+        unused = give_room(&ready->heaps[pool].unpacking, unused);
         unused = give_room(&ready->heaps[pool].serial, unused);
         unused = give_room(&ready->heaps[pool].parallel, unused);
     }
@@ -134,6 +137,9 @@ static int earlier_task(const Ready *ready, const Buffers *buffers, int pool, co
 }
 
 int ready_peek(const Ready *ready, const Buffers *buffers, int oldest) {
+    const TaskHeap *unpacking = &ready->heaps[ready->plan->pool_count].unpacking;
+    if (unpacking->count > 0)
+        return unpacking->tasks[0];
     int serial = NONE, parallel = NONE;
     for (int pool = 0; pool <= ready->plan->pool_count; pool++) {
         const PoolHeaps *heaps = &ready->heaps[pool];

@@ -17,9 +17,9 @@ typedef struct {
 } TaskHeap;
 
 /* Serial tasks form chains in which each waits for the one before: the reads of a stream, or the appends to a
- * file. */
+ * file. Unpacking is the slower half of such a read, so it goes before all else. */
 typedef struct {
-    TaskHeap serial, parallel;
+    TaskHeap unpacking, serial, parallel;
 } PoolHeaps;
 
 typedef struct {

@@ -93,6 +93,8 @@ static bool do_part(const Scheduler *scheduler, const Worker *worker, Claim clai
         succeeded = append_band(task, band, error);
     else if (task->group->root->writer)
         succeeded = encode_band(worker, task, band, error);
+    else if (task->unpacks)
+        succeeded = unpack_band(task, error);
     else if (task->group->root->reader)
         succeeded = read_band(worker, task, band, error);
     else

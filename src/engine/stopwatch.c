@@ -53,7 +53,7 @@ static Activities longest_chain(Stopwatch *stopwatch) {
     Activities longest = {0};
     for (int i = 0; i < plan->task_count; i++) {
         Activities before = {0};
-        for (int k = 0; k <= plan->tasks[i].input_count; k++) {
+        for (int k = 0; k < task_need_count(&plan->tasks[i]); k++) {
             int needed = task_need(plan, &plan->tasks[i], k);
             if (needed != NONE)
                 before = activities_longer(before, stopwatch->longest[needed]);

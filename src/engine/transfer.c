@@ -86,6 +86,11 @@ static bool fill_band(const Worker *worker, const Task *task, char *band, Error 
     return true;
 }
 
+bool unpack_band(const Task *task, Error *error) {
+    Range rows = group_band(task->group, task->band);
+    return reader_unpack(task->group->root->reader, rows.start, range_length(rows), error);
+}
+
 bool read_band(const Worker *worker, const Task *task, char *band, Error *error) {
     const Group *group = task->group;
     ViewedBand *viewed = band_viewed(group, band);

@@ -26,6 +26,7 @@ Tile gather_input(const TileSite *site, int step, int k, Region outputs);
 /* Gives finished `rows` the edge that its group carries, if any. */
 void fill_margins(const Group *group, char *band, Range rows);
 
+bool unpack_band(const Task *task, Error *error);
 bool read_band(const Worker *worker, const Task *task, char *band, Error *error);
 bool encode_band(const Worker *worker, const Task *task, char *band, Error *error);
 bool append_band(const Task *task, const char *band, Error *error);

@@ -39,6 +39,7 @@ typedef struct Decoder {
     uint64_t (*locate)(Reader *reader, int worker, int page, int y, int rows);
     void (*expect_skips)(Reader *reader);                        /* may be NULL */
     bool (*skip)(Reader *reader, int y, int rows, Error *error); /* may be NULL; for SHARED_BY_ALL_WORKERS */
+    bool (*unpack)(Reader *reader, int y, int rows, Error *error); /* for a section that `unpacks_apart` */
     /* For a store. */
     bool (*read_box)(const Reader *reader, const BoxTarget *target, void *scratch, Error *error);
     Moment (*box_changed_at)(const Reader *reader, ImageBox box);

@@ -135,6 +135,10 @@ bool reader_skip(Reader *reader, int y, int rows, Error *error) {
     return reader->decoder->skip(reader, y, rows, error);
 }
 
+bool reader_unpack(Reader *reader, int y, int rows, Error *error) {
+    return reader->decoder->unpack(reader, y, rows, error);
+}
+
 bool reader_read_planes(Reader *reader, int worker, int y, int rows, const Planes *to, Error *error) {
     return reader->decoder->read_planes(reader, worker, y, rows, to, error);
 }

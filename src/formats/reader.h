@@ -53,6 +53,7 @@ typedef struct {
     bool is_stored_plainly; /* so reading a page again costs less than holding it */
     bool gives_planes;      /* see reader_read_planes() */
     bool gives_views;       /* see reader_view() */
+    bool unpacks_apart;     /* see reader_unpack() */
     int piece_rows;         /* reads that start and end on multiples of this decode nothing twice */
     size_t shared_memory, worker_memory; /* what decoding will allocate, once and for each worker */
     int chunk[BOX_AXES];                 /* the sides of a store's chunks, or zeros; see reader_read_box() */
@@ -93,6 +94,12 @@ bool reader_skip(Reader *reader, int y, int rows, Error *error);
 bool reader_read(Reader *reader, int worker, int page, int y, int rows, void *pixels, Error *error);
 /* The same, for the one page of a section that `gives_planes`. */
 bool reader_read_planes(Reader *reader, int worker, int y, int rows, const Planes *to, Error *error);
+
+/* For a section that `unpacks_apart`: does the first half of reading a piece, which another thread may then
+ * finish with reader_read(). Either all pieces are unpacked, in order, or none is. A piece may be unpacked
+ * while earlier ones are read, but only once the one UNPACKED_PIECES before it has been. */
+enum { UNPACKED_PIECES = 3 };
+bool reader_unpack(Reader *reader, int y, int rows, Error *error);
 
 /* What reader_read() would give, where it lies in the system's cache of the file, for a section that
  * `gives_views`. Empty if these rows must be read after all. simd/level.h's slack may be read after them.

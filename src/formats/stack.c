@@ -107,7 +107,7 @@ static bool add_section(Reader *reader, Section section, const char *name, Error
     section.worker_memory = size_add(section.shared_memory, section.worker_memory);
     section.shared_memory = 0;
     section.sequential = true;
-    section.gives_planes = false;
+    section.gives_planes = section.unpacks_apart = false;
     memset(section.chunk, 0, sizeof section.chunk);
     section.value_scale = (ValueScale){0}; /* each member applies its own */
     section.gives_views = false;

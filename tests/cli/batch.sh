@@ -296,4 +296,24 @@ test_slurm_sample_under_its_variables() {
     diff -r in out
 }
 
+# With several threads, one inflates a PNG ahead of another that unfilters it.
+test_a_long_png_reads_alike_with_any_threads() {
+    noise 500 1500 3 | imfilt 'box 3' - -o whole.ppm
+    imfilt copy whole.ppm -o whole.png
+    imfilt -j 4 copy whole.png -o again.ppm
+    cmp whole.ppm again.ppm
+    head -c 1000000 whole.png >short.png
+    cp whole.png damaged.png
+    printf 'damage' | dd of=damaged.png bs=1 seek=700000 conv=notrunc 2>/dev/null
+    for bad in short.png damaged.png; do
+        for threads in 1 4; do
+            expect 1 imfilt -j "$threads" 'crop 9x9+0+0' "$bad" -o corner.ppm
+            said "imfilt: $bad: "
+            expect 0 imfilt -j "$threads" --salvage copy "$bad" -o "by$threads.ppm"
+        done
+        cmp by1.ppm by4.ppm
+        equal "$(head -c 600000 by4.ppm | cksum)" "$(head -c 600000 whole.ppm | cksum)"
+    done
+}
+
 run_tests "$@"

@@ -8,7 +8,6 @@
 #include "formats/png/library.h"
 #include "formats/png/stream.h"
 #include "formats/ramp.h"
-#include "simd/png.h"
 
 typedef struct {
     png_structp png;
@@ -130,10 +129,10 @@ static bool describe(Reader *reader, Png *png, Error *error) {
     if (!section)
         return false;
     size_t rows_held = 2 + (png->interlaced ? (size_t)info.shape.height : 0);
-    section->shared_memory =
-        png->fast ? png_stream_memory(info.shape)
-                  : size_add(size_mul(shape_row_bytes(info.shape), rows_held), INFLATER_MEMORY);
-    section->piece_rows = png->fast ? UNFILTER_ROWS : 1;
+    if (png->fast)
+        png_stream_describe(section);
+    else
+        section->shared_memory = size_add(size_mul(shape_row_bytes(info.shape), rows_held), INFLATER_MEMORY);
     return true;
 }
 
@@ -213,6 +212,16 @@ static int read_interlaced(Png *png, Shape shape, int y, int rows, unsigned char
     return rows;
 }
 
+/* Returns the rows that it could read. */
+static int read_other_kind(Png *png, Shape shape, int y, int rows, unsigned char *pixels) {
+    if (png->interlaced)
+        return read_interlaced(png, shape, y, rows, pixels);
+    if (png->salvaged)
+        return 0;
+    read_with_libpng(png, rows, y + rows == shape.height, pixels);
+    return png->rows_done;
+}
+
 static bool tell_of_next_image(Reader *reader, Error *error) {
     InputFile *input = &reader->input;
     Signature own = png_format.signatures[0];
@@ -230,25 +239,28 @@ static bool read_png(Reader *reader, int worker, int page, int y, int rows, void
     Shape shape = reader->sections->info.shape;
     bool last = y + rows == shape.height;
     int got = 0;
+    const char *fault = NULL;
     png->error = error;
-    if (png->interlaced) {
-        got = read_interlaced(png, shape, y, rows, pixels);
-    } else if (png->fast && !png->salvaged) {
-        got = png_stream_read(&png->stream, rows, last, pixels, error);
-    } else if (!png->salvaged) {
-        read_with_libpng(png, rows, last, pixels);
-        got = png->rows_done;
+    if (png->fast) {
+        got = png_stream_read(&png->stream, y, rows, pixels, &fault, error);
+    } else {
+        got = read_other_kind(png, shape, y, rows, pixels);
+        fault = png->stream.fault;
     }
     if (error->failed)
         return false;
     /* A fault may be found ahead of the rows that it spoils. */
-    bool spoiled = png->stream.fault && (got < rows || last || !reader->options.salvage);
-    if (spoiled && !png->salvaged && !reader_salvage(reader, png->stream.fault, error))
+    bool spoiled = fault && (got < rows || last || !reader->options.salvage);
+    if (spoiled && !png->salvaged && !reader_salvage(reader, fault, error))
         return false;
     png->salvaged = spoiled;
     memset((char *)pixels + (size_t)got * shape_row_bytes(shape), 0,
            (size_t)(rows - got) * shape_row_bytes(shape));
     return !last || spoiled || tell_of_next_image(reader, error);
+}
+
+static bool unpack_png(Reader *reader, int y, int rows, Error *error) {
+    return png_stream_unpack(&((Png *)reader->state)->stream, y, rows, error);
 }
 
 static void close_png(Reader *reader) {
@@ -260,4 +272,4 @@ static void close_png(Reader *reader) {
     free(png->page);
 }
 
-const Decoder png_decoder = {.open = open_png, .read = read_png, .close = close_png};
+const Decoder png_decoder = {.open = open_png, .read = read_png, .close = close_png, .unpack = unpack_png};

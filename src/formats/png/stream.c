@@ -1,5 +1,6 @@
 #include "formats/png/stream.h"
 
+#include <assert.h>
 #include <stdlib.h>
 
 #include "base/bytes.h"
@@ -7,7 +8,7 @@
 #include "simd/png.h"
 
 /* Each call of the inflater costs a copy of its window, so small chunks are gathered first. */
-enum { PACKED_SIZE = 128 << 10, MOST_FILTERED_SIZE = 8 << 20 };
+enum { PACKED_SIZE = 128 << 10, MOST_FILTERED_SIZE = 8 << 20, MOST_UNPACKED_APART = 2 << 20 };
 
 static bool set_fault(PngStream *stream, const char *cause) {
     if (!stream->fault)
@@ -111,53 +112,101 @@ static size_t filtered_size(Shape shape) {
     return (shape_row_bytes(shape) + 1) * (size_t)batch_rows(shape) + PNG_ROW_SLACK;
 }
 
-size_t png_stream_memory(Shape shape) {
-    return INFLATER_MEMORY + PACKED_SIZE + filtered_size(shape) + shape_row_bytes(shape) + PNG_ROW_SLACK;
+/* Inflating is serial, and so is unfiltering, but the two can run at once. */
+void png_stream_describe(Section *section) {
+    Shape shape = section->info.shape;
+    section->unpacks_apart =
+        shape.height > UNPACKED_PIECES * batch_rows(shape) && filtered_size(shape) <= MOST_UNPACKED_APART;
+    section->piece_rows = section->unpacks_apart ? batch_rows(shape) : UNFILTER_ROWS;
+    section->shared_memory = INFLATER_MEMORY + PACKED_SIZE + shape_row_bytes(shape) + PNG_ROW_SLACK +
+                             (section->unpacks_apart ? UNPACKED_PIECES : 1) * filtered_size(shape);
 }
 
-static bool allocate(PngStream *stream, Shape shape, Error *error) {
-    stream->inflater = inflater_new();
-    stream->packed = malloc(PACKED_SIZE);
-    stream->filtered = malloc(filtered_size(shape));
-    stream->above = calloc(shape_row_bytes(shape) + PNG_ROW_SLACK, 1);
-    return (stream->inflater && stream->packed && stream->filtered && stream->above) || fail_memory(error);
+static Shape shape_of(const PngStream *stream) {
+    return stream->reader->sections->info.shape;
 }
 
-static int read_batch(PngStream *stream, Shape shape, int rows, unsigned char *pixels, Error *error) {
-    size_t bytes = shape_row_bytes(shape), stride = bytes + 1;
-    size_t size = inflate_into(stream, stream->filtered, stride * (size_t)rows, error);
+static bool allocate(PngStream *stream, PngBatch *batch, Error *error) {
+    if (!stream->inflater) {
+        stream->inflater = inflater_new();
+        stream->packed = malloc(PACKED_SIZE);
+        stream->above = calloc(shape_row_bytes(shape_of(stream)) + PNG_ROW_SLACK, 1);
+    }
+    if (!batch->filtered)
+        batch->filtered = malloc(filtered_size(shape_of(stream)));
+    return (stream->inflater && stream->packed && stream->above && batch->filtered) || fail_memory(error);
+}
+
+/* Returns how many of the rows are whole, and have a known filter. */
+static int inflate_rows(PngStream *stream, unsigned char *to, int rows, Error *error) {
+    size_t stride = shape_row_bytes(shape_of(stream)) + 1;
+    size_t size = inflate_into(stream, to, stride * (size_t)rows, error);
     int good = 0;
-    for (; (size_t)(good + 1) * stride <= size && stream->filtered[good * stride] < ROW_FILTER_COUNT; good++)
-        /* The filters treat each byte of a pixel alike, so the swap can come before them. */
-        if (shape.type == SAMPLE_U16)
-            swap_be16(stream->filtered + good * stride + 1, bytes);
+    while ((size_t)(good + 1) * stride <= size && to[good * stride] < ROW_FILTER_COUNT)
+        good++;
     if (good < rows)
         set_fault(stream, size == stride * (size_t)rows ? "corrupt PNG: a row has an unknown filter"
                                                         : "corrupt PNG: rows are missing");
-    if (good > 0) {
-        int step = shape.channels * (int)sample_size(shape.type);
-        png_loops()->unfilter(pixels, stream->filtered, stream->above, bytes, step, good);
-        memcpy(stream->above, pixels + (size_t)(good - 1) * bytes, bytes);
-    }
     return good;
 }
 
-int png_stream_read(PngStream *stream, int rows, bool last, unsigned char *pixels, Error *error) {
-    Shape shape = stream->reader->sections->info.shape;
-    if (!stream->inflater && !allocate(stream, shape, error))
-        return 0;
+/* The checksum comes after any surplus data, which libpng forgives too. */
+static void check_after_rows(PngStream *stream, Error *error) {
+    unsigned char surplus[16 << 10];
+    while (!stream->inflated_all)
+        inflate_into(stream, surplus, sizeof surplus, error);
+    check_from_current_chunk(stream, error);
+}
+
+static bool fill_batch(PngStream *stream, PngBatch *batch, int y, int rows, Error *error) {
+    if (!allocate(stream, batch, error))
+        return false;
+    batch->good_rows = stream->has_lost_rows ? 0 : inflate_rows(stream, batch->filtered, rows, error);
+    stream->has_lost_rows = batch->good_rows < rows;
+    if (!stream->has_lost_rows && y + rows == shape_of(stream).height)
+        check_after_rows(stream, error);
+    batch->fault = stream->fault;
+    batch->is_waiting = true;
+    return !error->failed;
+}
+
+static void unfilter_batch(PngStream *stream, PngBatch *batch, unsigned char *pixels) {
+    Shape shape = shape_of(stream);
+    size_t bytes = shape_row_bytes(shape);
+    batch->is_waiting = false;
+    if (batch->good_rows == 0)
+        return;
+    /* The filters treat each byte of a pixel alike, so the swap can come before them. */
+    for (int row = 0; shape.type == SAMPLE_U16 && row < batch->good_rows; row++)
+        swap_be16(batch->filtered + row * (bytes + 1) + 1, bytes);
+    int step = shape.channels * (int)sample_size(shape.type);
+    png_loops()->unfilter(pixels, batch->filtered, stream->above, bytes, step, batch->good_rows);
+    memcpy(stream->above, pixels + (size_t)(batch->good_rows - 1) * bytes, bytes);
+}
+
+static PngBatch *batch_for(PngStream *stream, int y) {
+    return &stream->batches[y / batch_rows(shape_of(stream)) % UNPACKED_PIECES];
+}
+
+bool png_stream_unpack(PngStream *stream, int y, int rows, Error *error) {
+    assert(rows <= batch_rows(shape_of(stream)) && !batch_for(stream, y)->is_waiting);
+    return fill_batch(stream, batch_for(stream, y), y, rows, error);
+}
+
+int png_stream_read(PngStream *stream, int y, int rows, unsigned char *pixels, const char **fault,
+                    Error *error) {
+    Shape shape = shape_of(stream);
+    /* Rows that were not unpacked beforehand all go through the first batch, which stays in the cache. */
+    PngBatch *batch = batch_for(stream, y)->is_waiting ? batch_for(stream, y) : stream->batches;
     for (int done = 0; done < rows;) {
         int wanted = int_min(batch_rows(shape), rows - done);
-        int got = read_batch(stream, shape, wanted, pixels + (size_t)done * shape_row_bytes(shape), error);
-        done += got;
-        if (got < wanted)
+        if (!batch->is_waiting && !fill_batch(stream, batch, y + done, wanted, error))
             return done;
-    }
-    if (last) {
-        /* The checksum comes after any surplus data, which libpng forgives too. */
-        while (!stream->inflated_all)
-            inflate_into(stream, stream->filtered, filtered_size(shape), error);
-        check_from_current_chunk(stream, error);
+        unfilter_batch(stream, batch, pixels + (size_t)done * shape_row_bytes(shape));
+        *fault = batch->fault;
+        done += batch->good_rows;
+        if (batch->good_rows < wanted)
+            return done;
     }
     return rows;
 }
@@ -165,6 +214,7 @@ int png_stream_read(PngStream *stream, int rows, bool last, unsigned char *pixel
 void png_stream_close(PngStream *stream) {
     inflater_free(stream->inflater);
     free(stream->packed);
-    free(stream->filtered);
+    for (int i = 0; i < UNPACKED_PIECES; i++)
+        free(stream->batches[i].filtered);
     free(stream->above);
 }
