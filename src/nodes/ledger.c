@@ -13,12 +13,16 @@ enum { STRIP_PIXELS = 64 << 10, MOST_PARTS = 64, MOST_INPUTS = LEDGER_INPUTS + 3
 
 static void compute_allocation(const Node *node, const Tile *in, const Tile *out, void *scratch) {
     (void)in, (void)scratch;
-    char *memory = out->held->data = calloc(1, node->held_bytes);
-    /* Huge pages would make a sparse ledger take all its memory. */
-    if (!memory)
+    /* Huge pages would make a sparse ledger take all its memory. Any other gets room to lie in whole ones. */
+    bool is_huge = !*(const bool *)node->params && node->held_bytes >= HUGE_PAGE;
+    size_t bytes = is_huge ? size_round_up(node->held_bytes, HUGE_PAGE) : node->held_bytes;
+    char *memory = out->held->data = calloc(1, is_huge ? size_add(bytes, HUGE_PAGE) : bytes);
+    if (!memory) {
         node_fail(node, "out of memory");
-    else if (!*(const bool *)node->params)
-        system_prefer_huge_pages(memory, node->held_bytes);
+    } else if (is_huge) {
+        out->held->size = -(uintptr_t)memory % HUGE_PAGE;
+        system_prefer_huge_pages(memory + out->held->size, bytes);
+    }
 }
 
 static void compute_nothing(const Node *node, const Tile *in, const Tile *out, void *scratch) {

@@ -41,8 +41,9 @@ enum { STRIP_UNIT = 16 };
 Node *strip_pass(Graph *graph, const char *name, Shape shape, TileFunction *compute, void *params,
                  int input_count, const Input *inputs);
 
+/* It starts after the buffer's `size` bytes, which only align it. */
 static inline void *ledger_memory(const Tile *in) {
-    return in->held->data;
+    return (char *)in->held->data + in->held->size;
 }
 
 typedef struct {

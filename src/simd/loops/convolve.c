@@ -359,7 +359,7 @@ INLINE void add_to_pair(void *const *out, int index, int width, void *const *in,
         for (ptrdiff_t row = shared; row < after; row++) {
             UNROLLED
             for (int v = 0; v < WIDE; v++) {
-                Floats value = load_samples(in[row], x + v * LANES, type);
+                Floats value = in_register(load_samples(in[row], x + v * LANES, type));
                 sums[0][v] += upper[row] * value;
                 sums[1][v] += lower[row - lower_first] * value;
             }
