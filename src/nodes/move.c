@@ -222,6 +222,11 @@ ChannelSource move_channel_origin(ChannelSource source) {
     return earlier->shape.type == node->shape.type ? (ChannelSource){earlier, origin.channel} : source;
 }
 
+bool move_picks_channel(ChannelSource picked, const Node *node, int channel) {
+    ChannelSource origin = move_channel_origin(picked);
+    return origin.node == node && origin.channel == channel;
+}
+
 static bool takes_all_in_order(const ChannelSource *sources, int count) {
     for (int i = 0; i < count; i++)
         if (sources[i].node != sources->node || sources[i].channel != i)

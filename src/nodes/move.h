@@ -38,6 +38,9 @@ typedef struct {
 /* Where a channel was picked from, with its type; or `source` itself. */
 ChannelSource move_channel_origin(ChannelSource source);
 
+/* Whether `picked` is that channel of `node`, or was picked from it. */
+bool move_picks_channel(ChannelSource picked, const Node *node, int channel);
+
 /* The parameters of NODE_CHANNELS: one for each of its own. */
 typedef struct {
     int input, channel;

@@ -67,6 +67,11 @@ static void add_clipping(NarrowingCounts *counts, Clipping clipping) {
     atomic_fetch_add_explicit(&counts->not_numbers, clipping.not_numbers, memory_order_relaxed);
 }
 
+void narrow_count_clipped(NarrowingCounts *counts, uint64_t too_large, uint64_t negative) {
+    if (counts)
+        add_clipping(counts, (Clipping){too_large + negative, negative});
+}
+
 static void compute_narrow(const Node *node, const Tile *in, const Tile *out, void *scratch) {
     (void)scratch;
     const Narrowing *narrowing = node->params;

@@ -24,6 +24,8 @@ typedef struct {
     NarrowingCounts *counts;
 } Narrowing;
 
+/* For a node that takes the place of a narrowing. `counts` may be NULL. */
+void narrow_count_clipped(NarrowingCounts *counts, uint64_t too_large, uint64_t negative);
 Node *narrow_counting(Graph *graph, Node *node, const Narrowing *narrowing);
 /* Rounds and clips to an integer type. */
 Node *narrow_plainly(Graph *graph, Node *node, SampleType type);

@@ -140,4 +140,20 @@ test_no_image_goes_to_a_terminal() {
     printed 'is a terminal'
 }
 
+# A large image of bytes goes through a table, which must count what floats would have.
+test_a_table_counts_what_it_clips() {
+    for channels in 1 3; do
+        noise 401 170 "$channels" >in.pnm
+        imfilt 'alpha 50%' in.pnm -o clear.png
+        for input in in.pnm clear.png; do
+            for steps in 'multiply 2' 'add -100' 'multiply -3 | add 400' 'subtract 128 | abs | multiply 4'; do
+                imfilt --cpu generic -d 8 "$steps" "$input" -o floats.png 2>wanted
+                imfilt -d 8 "$steps" "$input" -o table.png 2>got
+                grep -q '% clipped' got
+                equal "$(cut -d : -f 3- got)" "$(cut -d : -f 3- wanted)"
+            done
+        done
+    done
+}
+
 run_tests "$@"

@@ -179,6 +179,11 @@ static void tables_take_packed_pixels(void **state) {
     assert_agrees("gamma 2.2", in, 0.5, "table of levels");
     assert_agrees("flip horizontal | multiply 0.5 | add 3", in, 0.5, "table of levels");
     assert_agrees("levels 10 200 | clip 0 255", in, 0.5, "table of levels");
+    for (int channels = 2; channels <= 4; channels += 2) {
+        in = picture_noise(picture_shape(401, 170, 1, channels, SAMPLE_U8));
+        assert_agrees("gamma 2.2", in, 0.5, "table of levels");
+        assert_agrees("multiply -2 | add 400", in, 0.5, "table of levels");
+    }
 }
 
 static void gray_is_made_from_packed_pixels(void **state) {

@@ -7,11 +7,6 @@
 
 enum { ALPHA = 3 };
 
-static bool is_channel_of(ChannelSource picked, const Node *node, int channel) {
-    ChannelSource origin = move_channel_origin(picked);
-    return origin.node == node && origin.channel == channel;
-}
-
 /* Channels are picked apart and joined in several ways, so each is followed back on its own. */
 Node *hiding_source(Node *last, int *level) {
     if (last->shape.type != SAMPLE_U8 || last->shape.channels != ALPHA + 1)
@@ -25,10 +20,10 @@ Node *hiding_source(Node *last, int *level) {
     for (int channel = 0; channel <= ALPHA; channel++) {
         /* Alpha may come straight from the source. To replace it by 0 where it is 0 changes nothing either.
          */
-        if (channel == ALPHA && is_channel_of((ChannelSource){last, ALPHA}, cover.node, ALPHA))
+        if (channel == ALPHA && move_picks_channel((ChannelSource){last, ALPHA}, cover.node, ALPHA))
             break;
-        if (!is_channel_of((ChannelSource){last, channel}, hiding, channel) ||
-            !is_channel_of((ChannelSource){hiding->inputs->node, channel}, cover.node, channel) ||
+        if (!move_picks_channel((ChannelSource){last, channel}, hiding, channel) ||
+            !move_picks_channel((ChannelSource){hiding->inputs->node, channel}, cover.node, channel) ||
             (channel == ALPHA && *level != 0))
             return NULL;
     }

@@ -1,10 +1,12 @@
 /* Each tile first takes the 256 levels through the steps' own loops, so the results are theirs exactly. */
 #include "nodes/bytes/table.h"
 
+#include <math.h>
 #include <string.h>
 
 #include "engine/range.h"
 #include "nodes/costs.h"
+#include "nodes/move.h"
 #include "nodes/narrow.h"
 #include "nodes/pointwise.h"
 #include "simd/samples.h"
@@ -16,6 +18,10 @@ typedef struct {
     const Node *steps[MOST_STEPS]; /* the last first */
     int step_count;
     const Node *rounded;
+    bool keeps_alpha; /* the last channel, which the steps do not see */
+    /* The levels below the first of these are clipped, and so are those from the second on. */
+    int unclipped[2];
+    bool is_negative[2];
 } Table;
 
 /* The node's inputs are the bytes, and then the measured values of each step, from the last step to the
@@ -65,21 +71,40 @@ static bool line_gives(Line line, const uint8_t table[LEVELS]) {
     return memcmp(bytes, table, LEVELS) == 0;
 }
 
+static void count_clipped(const Table *table, const uint8_t *row, int count, bool has_alpha) {
+    int colours = has_alpha ? count / 4 * 3 : count;
+    uint64_t by_sign[2] = {0};
+    if (table->unclipped[0] > 0)
+        by_sign[table->is_negative[0]] +=
+            colours - tone_loops()->count_from(row, count, (uint8_t)table->unclipped[0], has_alpha);
+    if (table->unclipped[1] < LEVELS)
+        by_sign[table->is_negative[1]] +=
+            tone_loops()->count_from(row, count, (uint8_t)table->unclipped[1], has_alpha);
+    narrow_count_clipped(((const Narrowing *)table->rounded->params)->counts, by_sign[false], by_sign[true]);
+}
+
 static void compute_table(const Node *node, const Tile *in, const Tile *out, void *scratch) {
     (void)scratch;
+    const Table *table = node->params;
     float levels[LEVELS + ROW_SLACK] = {0};
     uint8_t bytes[LEVELS];
-    fill_levels(node->params, in, node->input_count, levels);
+    fill_levels(table, in, node->input_count, levels);
     sample_loops()->narrow(bytes, levels, LEVELS, 1, SAMPLE_U8);
     Line line = line_through(levels);
-    bool is_straight = line_gives(line, bytes);
+    bool is_straight = line_gives(line, bytes), has_packed_alpha = table->keeps_alpha && out->channels == 1;
     int count = samples_unpacked(out->type, out->width);
-    for (int i = 0; i < tile_row_count(out); i++) {
+    int colour_rows = tile_row_count(out) - (table->keeps_alpha && !has_packed_alpha ? out->height : 0);
+    for (int i = 0; i < colour_rows; i++) {
         if (is_straight)
             tone_loops()->map_linearly(out->rows[i], in->rows[i], count, line.slope, line.offset);
         else
             tone_loops()->look_up(out->rows[i], in->rows[i], count, bytes);
+        if (has_packed_alpha)
+            tone_loops()->copy_alpha(out->rows[i], in->rows[i], count);
+        count_clipped(table, in->rows[i], count, has_packed_alpha);
     }
+    for (int i = colour_rows; i < tile_row_count(out); i++)
+        memcpy(out->rows[i], in->rows[i], (size_t)count);
 }
 
 /* As statistics_spread() makes it. */
@@ -101,38 +126,95 @@ static bool is_step(const Node *node) {
     return true;
 }
 
-/* A table cannot count clipped samples, so there must be none to warn of. A stretch clips only the tails that
- * it was told to cut. */
-static bool clips_nothing(const Table *table, int input_count) {
+/* It clips only the tails that it was told to cut. */
+static bool only_stretches(const Table *table) {
+    const Pointwise *step = table->steps[0]->params;
+    return table->step_count == 1 && step->step == POINT_STRETCH && step->constants.k[0] <= UINT8_MAX;
+}
+
+static bool is_clipped(const Narrowing *narrowing, float level) {
+    if (narrowing->excuses && level >= narrowing->excused[0] && level <= narrowing->excused[1])
+        return false;
+    return !(rintf(level) >= 0 && rintf(level) <= UINT8_MAX);
+}
+
+/* Clipped samples are counted by comparing the input with two levels. False if that would not do: unless the
+ * clipped levels lie at the ends, and each end has one sign. */
+static bool find_clipped_ends(Table *table) {
     const Narrowing *narrowing = table->rounded->params;
-    if (input_count > 1)
-        return table->step_count == 1 &&
-               ((const Pointwise *)table->steps[0]->params)->step == POINT_STRETCH &&
-               ((const Pointwise *)table->steps[0]->params)->constants.k[0] <= UINT8_MAX;
     float levels[LEVELS + ROW_SLACK] = {0};
     fill_levels(table, &(Tile){0}, 1, levels);
-    float low = narrowing->excuses ? narrowing->excused[0] : 0,
-          high = narrowing->excuses ? narrowing->excused[1] : UINT8_MAX;
-    return sample_loops()->count_within(levels, LEVELS, low - 0.25F, high + 0.25F) == LEVELS;
+    int first = 0, end = LEVELS;
+    while (first < end && is_clipped(narrowing, levels[first]))
+        first++;
+    while (first < end && is_clipped(narrowing, levels[end - 1]))
+        end--;
+    table->is_negative[0] = levels[0] < 0;
+    table->is_negative[1] = levels[LEVELS - 1] < 0;
+    for (int i = 0; i < LEVELS; i++) {
+        bool is_at_an_end = i < first || i >= end;
+        if (isnan(levels[i]) || is_clipped(narrowing, levels[i]) != is_at_an_end)
+            return false;
+        if (is_at_an_end && (levels[i] < 0) != table->is_negative[i >= end])
+            return false;
+    }
+    table->unclipped[0] = first;
+    table->unclipped[1] = end;
+    return first < end;
+}
+
+/* Unlike move_channel_origin(), it goes on through changes of type. */
+static ChannelSource first_origin(ChannelSource source) {
+    while (source.node->kind == NODE_CHANNELS) {
+        ChannelPick pick = ((const ChannelPick *)source.node->params)[source.channel];
+        source = (ChannelSource){source.node->inputs[pick.input].node, pick.channel};
+    }
+    return source;
+}
+
+static bool starts_with_channels_of(Node *node, const Node *source, int count) {
+    for (int channel = 0; channel < count; channel++)
+        if (!move_picks_channel((ChannelSource){node, channel}, source, channel))
+            return false;
+    return true;
+}
+
+/* If `node` joins colours to the alpha of an image of bytes, returns those colours and sets `image`. */
+static Node *colours_beside_alpha(Node *node, Node **image) {
+    int last = node->shape.channels - 1;
+    if (node->kind != NODE_CHANNELS || last == 0)
+        return NULL;
+    ChannelSource alpha = first_origin((ChannelSource){node, last});
+    Node *colours = node->inputs->node;
+    *image = alpha.node;
+    if (alpha.channel != last || alpha.node->shape.channels != last + 1 ||
+        alpha.node->shape.type != SAMPLE_U8)
+        return NULL;
+    return colours->shape.channels == last && starts_with_channels_of(node, colours, last) ? colours : NULL;
 }
 
 Node *byte_table_for(Graph *graph, const Node *rounded) {
-    Table table = {.rounded = rounded};
+    Table table = {.rounded = rounded, .unclipped = {0, LEVELS}};
     Input inputs[MOST_INPUTS];
     int input_count = 1;
     Node *node = rounded->inputs->node;
     if (!tone_loops()->look_up || (int64_t)node->shape.width * node->shape.height < LEAST_SAMPLES)
         return NULL;
-    for (; node->shape.type != SAMPLE_U8; node = node->inputs->node) {
+    Node *with_alpha = NULL, *colours = colours_beside_alpha(node, &with_alpha);
+    table.keeps_alpha = colours != NULL;
+    for (node = colours ? colours : node; node->shape.type != SAMPLE_U8; node = node->inputs->node) {
         if (!is_step(node) || table.step_count == MOST_STEPS || input_count + node->input_count > MOST_INPUTS)
             return NULL;
         table.steps[table.step_count++] = node;
         for (int k = 1; k < node->input_count; k++)
             inputs[input_count++] = node->inputs[k];
     }
-    if (table.step_count == 0 || !clips_nothing(&table, input_count))
+    if (table.step_count == 0 ||
+        (table.keeps_alpha && !starts_with_channels_of(node, with_alpha, node->shape.channels)))
         return NULL;
-    inputs[0] = input_of(node, SAMPLE_U8);
+    if (!(input_count > 1 ? only_stretches(&table) : find_clipped_ends(&table)))
+        return NULL;
+    inputs[0] = input_of(table.keeps_alpha ? with_alpha : node, SAMPLE_U8);
     Node *result = graph_node(graph, "table of levels", rounded->shape, compute_table,
                               graph_copy(graph, &table, sizeof table), input_count, inputs);
     result->cost = COST_OF_ROUNDING;

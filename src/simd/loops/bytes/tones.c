@@ -43,6 +43,24 @@ static void map_linearly(uint8_t *out, const uint8_t *in, int count, float slope
     }
 }
 
+static int count_from(const uint8_t *in, int count, uint8_t least, bool has_alpha) {
+    const Bytes ones = (Bytes)((Unsigneds){0} + (has_alpha ? 0x00010101 : 0x01010101));
+    Whole sums = {0};
+    int x = 0;
+    for (; x + VECTOR_BYTES <= count; x += VECTOR_BYTES)
+        sums += _mm256_sad_epu8((Whole)((Bytes)(load_bytes(in + x) >= least) & ones), (Whole){0});
+    int total = (int)(sums[0] + sums[1] + sums[2] + sums[3]);
+    for (; x < count; x++)
+        total += (in[x] >= least) & ones[x % VECTOR_BYTES];
+    return total;
+}
+
+static void copy_alpha(uint8_t *out, const uint8_t *in, int count) {
+    const Bytes is_alpha = (Bytes)((Unsigneds){0} + 0xff000000);
+    for (ptrdiff_t x = 0; x < count; x += VECTOR_BYTES)
+        store_bytes(out + x, (load_bytes(out + x) & ~is_alpha) | (load_bytes(in + x) & is_alpha));
+}
+
 static void weigh_channels(float *out, const uint8_t *pixels, int count, const float weights[3]) {
     const Ints reds = (Ints)IN_BOTH_HALVES(0, -128, -128, -128, 3, -128, -128, -128, 6, -128, -128, -128, 9,
                                            -128, -128, -128);
@@ -59,7 +77,7 @@ static void weigh_channels(float *out, const uint8_t *pixels, int count, const f
     }
 }
 
-const ToneLoops SIMD_TABLE(tone_loops) = {look_up, map_linearly, weigh_channels};
+const ToneLoops SIMD_TABLE(tone_loops) = {look_up, map_linearly, count_from, copy_alpha, weigh_channels};
 
 #else
 const ToneLoops SIMD_TABLE(tone_loops) = {0};
