@@ -76,8 +76,9 @@ static Node *unweighted(Graph *graph, const Material *material, Node *result) {
     return pointwise_by_alpha(graph, "divide by alpha", POINT_QUOTIENT, result, constants);
 }
 
-/* Where only clear pixels were in reach, the colour is NaN or a filler, and becomes 0. A pixel that an edge
- * made clear has the colour that was selected for it, which in floats need not be 0. */
+/* Where only clear pixels were in reach, the colour is NaN or a filler, and becomes 0. So does that of any
+ * other clear pixel, as it does in whole numbers, unless the filter keeps it. A negative one stays too, since
+ * an edge of 0 selects it. */
 static Image without_fillers(Graph *graph, const Material *material, Image image) {
     Image visible = image_without_hidden_colour(graph, image);
     if (material->mode != ALPHA_CHANNEL || image.node->shape.type != SAMPLE_F32)
@@ -85,6 +86,8 @@ static Image without_fillers(Graph *graph, const Material *material, Image image
     Image numbers = {pointwise_moderate(graph, image.node), image.traits};
     Node *hidden = pointwise(graph, "subtract", POINT_MIX, numbers.node,
                              image_without_hidden_colour(graph, numbers).node, (PointConstants){{1, -1}});
+    if (!material->keeps_selected_colour)
+        hidden = pointwise(graph, "clip", POINT_CLIP, hidden, NULL, (PointConstants){{-INFINITY, 0}});
     visible.node = pointwise(graph, "add", POINT_MIX, visible.node, hidden, (PointConstants){{1, 1}});
     return visible;
 }

@@ -34,6 +34,7 @@ typedef struct {
     Node *holes;   /* NaN where the result is to be missing; or NULL */
     bool has_gaps; /* `data` has NaNs that must be left out */
     bool has_alpha;
+    bool keeps_selected_colour; /* under the pixels that it makes clear */
     AlphaMode mode;
     double white;
     /* For a weighted kernel that does not sum to 1: colour is multiplied by `gain` and gets `bias`

@@ -8,9 +8,12 @@
 #include "simd/level.h"
 #include "support/definitions.h"
 
+/* No pixel is wholly clear. */
 static Picture with_alpha(int width, int height) {
     Picture picture = picture_noise(picture_shape(width, height, 1, 2, SAMPLE_U8));
     picture.has_alpha = true;
+    for (size_t i = 1; i < picture_count(picture); i += 2)
+        picture.values[i] = fmax(picture.values[i], 1);
     return picture;
 }
 
@@ -48,6 +51,22 @@ static void hidden_colour_never_shows(void **state) {
             if (*picture_at(got, x, y, z, 1) > 0)
                 assert_int_equal(*picture_at(got, x, y, z, 0), 200);
     }
+}
+
+static void selecting_leaves_the_same_hidden_colour_in_any_type(void **state) {
+    (void)state;
+    const char *pipelines[] = {"erode 3", "dilate 3", "open 3 | erode disk:2", "median 3",
+                               "erode 3 edge=zero"};
+    Picture bytes = with_alpha(40, 20);
+    FOR_EACH_SAMPLE (bytes)
+        *picture_at(bytes, x, y, z, c) = c == 1 && x % 13 < 4 ? 0 : random_int(1, 255);
+    bytes.shape.type = SAMPLE_U8;
+    Picture floats = bytes;
+    floats.shape.type = SAMPLE_F32;
+    Evaluation how = {DEPTH_FLOAT, .white = 255};
+    for (size_t i = 0; i < COUNT_OF(pipelines); i++)
+        assert_pictures_close(evaluate_with(pipelines[i], floats, how),
+                              evaluate_with(pipelines[i], bytes, how), 0, pipelines[i]);
 }
 
 static void alpha_is_kept_from_the_anchor(void **state) {
@@ -102,6 +121,7 @@ int main(void) {
     const struct CMUnitTest tests[] = {
         PICTURE_TEST(colour_is_weighted_by_alpha),
         PICTURE_TEST(hidden_colour_never_shows),
+        PICTURE_TEST(selecting_leaves_the_same_hidden_colour_in_any_type),
         PICTURE_TEST(alpha_is_kept_from_the_anchor),
         PICTURE_TEST(depths),
         PICTURE_TEST(linear_light),

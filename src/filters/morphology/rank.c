@@ -31,6 +31,7 @@ static Image build_rank(Build *build, const Stage *stage, Image image) {
     RankWindow window = *(const RankWindow *)stage->prepared;
     window.footprint = footprint_of(build, stage, stage_arg(stage, "window")->kernel, false, &image);
     Material material = material_of(build, stage, image, ALPHA_CHANNEL, &window.footprint);
+    material.keeps_selected_colour = true;
     window.type = loop_type(material.data, window.footprint.edge);
     Node *result = ranked(&build->graph, material.data, &window);
     if (material.cover && !material.has_gaps && window.type != SAMPLE_F32) {
