@@ -326,7 +326,9 @@ static void missing_samples_follow_the_rule(void **state) {
         *picture_at(flat, x, y, z, c) = 100;
     FOR_EACH_CASE(tried) {
         Picture got = with_marker(tried->stage, picture, -9999);
-        assert_string_equal(last_warnings(), "");
+        /* Noise may seem to lie at any angle, and deskew warns of a steep one. */
+        if (strncmp(tried->stage, "deskew", 6) != 0)
+            assert_string_equal(last_warnings(), "");
         assert_pictures_close(with_marker(tried->stage, picture, 30000), got, 0, tried->stage);
         Conduct conduct = conduct_of(tried);
         bool is_local = !(tried->quirks & IS_GLOBAL);

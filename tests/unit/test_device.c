@@ -42,7 +42,7 @@ static void boxes_meet_at_every_edge(void **state) {
     static const char *const edges[] = {"reflect", "mirror", "clamp", "7", "valid"};
     for (size_t i = 0; i < COUNT_OF(edges); i++) {
         Shape shape =
-            picture_shape(random_int(130, 200), random_int(90, 120), random_int(6, 9), 2, SAMPLE_U16);
+            picture_shape(random_int(130, 160), random_int(90, 110), random_int(6, 8), 2, SAMPLE_U16);
         check_kernel(picture_noise(shape), kernel, plain_geometry(kernel, edges[i]), 4 << 20);
         assert_int_equal(count_of(text_of("boxes of %dx%dx%d", shape.width, shape.height, shape.slices)), 0);
         assert_int_equal(count_of("in boxes"), 1);

@@ -31,6 +31,9 @@ static double extreme_at(Picture picture, Picture window, const Placing *geometr
 }
 
 static Picture extreme(Picture picture, Picture window, Placing geometry, int sign) {
+    /* A window of one pixel is a copy, even of NaN. */
+    if (picture_count(window) == 1)
+        return picture;
     Picture result = picture_new(picture.shape);
     FOR_EACH_SAMPLE (result)
         *picture_at(result, x, y, z, c) = extreme_at(picture, window, &geometry, sign, (int[]){x, y, z, c});
