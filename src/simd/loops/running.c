@@ -3,15 +3,19 @@
 #include "base/sizes.h"
 #include "simd/loops/vector.h"
 
+/* GCC makes no vector loop of this where it is written within the next function. */
+__attribute__((noinline)) static void add_four_rows(int32_t *restrict columns, int count, const uint8_t *a,
+                                                    const uint8_t *b, const uint8_t *c, const uint8_t *d) {
+    for (int x = 0; x < count; x++)
+        columns[x] += (uint16_t)(a[x] + b[x] + c[x] + d[x]);
+}
+
 /* Bytes are added up in 16 bits, which takes half the work, and four rows at a time. Returns how many rows
  * that was. */
 static int add_byte_rows(int32_t *restrict columns, int count, void *const *rows, int row_count) {
     row_count -= row_count % 4;
-    for (int y = 0; y < row_count; y += 4) {
-        const uint8_t *a = rows[y], *b = rows[y + 1], *c = rows[y + 2], *d = rows[y + 3];
-        for (int x = 0; x < count; x++)
-            columns[x] += (uint16_t)(a[x] + b[x] + c[x] + d[x]);
-    }
+    for (int y = 0; y < row_count; y += 4)
+        add_four_rows(columns, count, rows[y], rows[y + 1], rows[y + 2], rows[y + 3]);
     return row_count;
 }
 
