@@ -133,6 +133,11 @@ static Fourier transform_of(const Footprint *footprint, int width, int height, i
     return fourier;
 }
 
+/* The pass of radix 3 moves as much as one of radix 4, and takes as long. */
+static double levels_of(int side) {
+    return log2(side % 3 == 0 ? side / 3 * 4 : side);
+}
+
 /* For each output sample, with the transform of the kernel counted in. */
 static double transform_cost(const Footprint *footprint, const Fourier *fourier) {
     const int *size = footprint->size, *length = footprint->length;
@@ -140,13 +145,14 @@ static double transform_cost(const Footprint *footprint, const Fourier *fourier)
         return INFINITY;
     double points = (double)fourier->width * fourier->height;
     /* For each point of a plane: to transform one slice, and to transform once through all of them. */
-    double one_way = (COST_OF_A_BUTTERFLY_LEVEL * log2(points) + COST_OF_MOVING_A_POINT) *
+    double one_way = (COST_OF_A_BUTTERFLY_LEVEL * (levels_of(fourier->width) + levels_of(fourier->height)) +
+                      COST_OF_MOVING_A_POINT) *
                      (1 + SLOWDOWN_A_DOUBLING_PAST_THE_CACHE *
                               log2(fmax(points * fourier_input_depth(fourier) / CACHED_POINTS, 1)));
     double through = 0;
     if (fourier->depth > 1)
         through =
-            fourier->depth * (COST_OF_A_BUTTERFLY_LEVEL * log2(fourier->depth) + COST_OF_MOVING_A_POINT);
+            fourier->depth * (COST_OF_A_BUTTERFLY_LEVEL * levels_of(fourier->depth) + COST_OF_MOVING_A_POINT);
     double tiles = (double)ceil_div(length[AXIS_X], 2 * fourier->block_width) *
                    ceil_div(length[AXIS_Y], fourier->height - size[AXIS_Y] + 1) *
                    ceil_div(length[AXIS_Z], fourier->block_depth);
@@ -177,7 +183,7 @@ static double memory_excess(const Footprint *footprint, const Fourier *fourier) 
     return fmax(fmax(spectra / most_spectra, band / most_band), 1);
 }
 
-/* Tries every size. Larger transforms need more memory, so each doubling has to gain something: 11% for the
+/* Tries every size. Larger transforms need more memory, so each doubling has to gain something: 9% for the
  * height, which sets that of the bands, and 4% for the width. The penalties are never below 1, so a cost that
  * is too high by itself needs no score. */
 static double choose_transform(const Footprint *footprint, Fourier *chosen) {
@@ -191,7 +197,7 @@ static double choose_transform(const Footprint *footprint, Fourier *chosen) {
                 double cost = transform_cost(footprint, &fourier);
                 if (cost >= best_score)
                     continue;
-                double score = cost * pow(height, 0.15) * pow(width, 0.05) *
+                double score = cost * pow(height, 0.12) * pow(width, 0.05) *
                                pow(memory_excess(footprint, &fourier), 4) * depth_excess(footprint, &fourier);
                 if (score < best_score) {
                     best = cost;

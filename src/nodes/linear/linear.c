@@ -178,7 +178,7 @@ Node *linear_separable(Graph *graph, Node *node, const Footprint *footprint,
                        const double *const weights[AXIS_COUNT]) {
     /* The transform costs memory and exactness in whole numbers, so it has to win clearly. */
     Footprint slice = footprint_without(footprint, AXIS_Z, node);
-    if (!node_is_finite(node) || passes_cost(&slice, node) < 1.3 * transform_cost(&slice, node))
+    if (!node_is_finite(node) || passes_cost(&slice, node) < 1.5 * transform_cost(&slice, node))
         return in_passes(graph, node, *footprint, weights);
     size_t width = (size_t)slice.size[AXIS_X], count = cell_count(&slice);
     double *cells = graph_alloc(graph, count, sizeof *cells);
