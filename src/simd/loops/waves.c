@@ -17,12 +17,13 @@ typedef struct {
 
 INLINE void sum_square_as(Floats square[LANES], const Floats *centre, const float *weights, int radius,
                           bool is_odd) {
+    enum { AT_ONCE = (int)BLOCK < (int)LANES ? BLOCK : LANES };
     UNROLLED
-    for (int i = 0; i < LANES; i += BLOCK) {
-        Floats sums[BLOCK];
-        sum_block(sums, BLOCK, (Line){.vectors = centre + i, .is_odd = is_odd}, weights, radius, false,
+    for (int i = 0; i < LANES; i += AT_ONCE) {
+        Floats sums[AT_ONCE];
+        sum_block(sums, AT_ONCE, (Line){.vectors = centre + i, .is_odd = is_odd}, weights, radius, false,
                   SAMPLE_F32);
-        store_vectors((float *)(square + i), sums, BLOCK);
+        store_vectors((float *)(square + i), sums, AT_ONCE);
     }
 }
 
