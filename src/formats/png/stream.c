@@ -133,7 +133,7 @@ static bool allocate(PngStream *stream, PngBatch *batch, Error *error) {
         stream->above = calloc(shape_row_bytes(shape_of(stream)) + PNG_ROW_SLACK, 1);
     }
     if (!batch->filtered)
-        batch->filtered = malloc(filtered_size(shape_of(stream)));
+        batch->filtered = calloc(filtered_size(shape_of(stream)), 1);
     return (stream->inflater && stream->packed && stream->above && batch->filtered) || fail_memory(error);
 }
 

@@ -51,7 +51,7 @@ static ByteTaps size_taps(const Resampling *table, int length) {
 /* Each weight goes to the nearest whole number. Then those that were nearest to going the other way do so,
  * until the sum is 1 again. Returns the sum of the excesses, in the same unit. */
 static double round_weights(int16_t *rounded, const float *weights, int count, int bits) {
-    float one = (float)(1 << bits), lacks[2 * MOST_PAIRS];
+    float one = (float)(1 << bits), lacks[2 * MOST_PAIRS] = {0};
     long missing = 1L << bits;
     for (int k = 0; k < count; k++) {
         rounded[k] = (int16_t)lrintf(weights[k] * one);
