@@ -77,7 +77,8 @@ static void read_up_to(Order *order, Group *source, int page, int last_band) {
     if (*latest != NONE && order->plan->tasks[*latest].page == page)
         band = order->plan->tasks[*latest].band + 1;
     for (; band <= last_band; band++) {
-        /* For now all of a serial source's reads form one chain. plan_link_reads() cuts it into streams. */
+        /* For now all of a serial source's tasks form one chain. plan_link_reads() parts its streams, or its
+         * unpacking from its reads. */
         if (is_unpacked_apart(order->plan, source)) {
             *latest = add_task(order, source, page, band, 0, *latest);
             order->plan->tasks[*latest].unpacks = true;
@@ -269,11 +270,11 @@ void plan_order(Plan *plan) {
                    .regions = graph_alloc(graph, (size_t)graph->node_count, sizeof(Region)),
                    .latest = list_of_none(graph, (size_t)graph->node_count)};
     size_t most_tasks = 0;
-    for (int i = 0; i < plan->group_count; i++)
-        most_tasks = size_add(
-            most_tasks,
-            band_count(plan->groups[i]) *
-                (node_is_sink(plan->groups[i]->root) || is_unpacked_apart(plan, plan->groups[i]) ? 2 : 1));
+    for (int i = 0; i < plan->group_count; i++) {
+        const Group *group = plan->groups[i];
+        bool has_two_a_band = node_is_sink(group->root) || is_unpacked_apart(plan, group);
+        most_tasks = size_add(most_tasks, band_count(group) * (has_two_a_band ? 2 : 1));
+    }
     plan->tasks = graph_alloc(graph, most_tasks, sizeof(Task));
     if (most_tasks > INT_MAX)
         graph_fail(graph, "the plan is too large");

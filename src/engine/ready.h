@@ -36,8 +36,8 @@ typedef struct {
 bool ready_open(Ready *ready, const Plan *plan, int oldest);
 void ready_close(Ready *ready);
 
-/* The earliest task that has room to begin, but one of a serial chain first: nothing else can make up its
- * delay. NONE if there is none. */
+/* The earliest task that has room to begin, but unpacking and then other serial work first: nothing else can
+ * make up its delay. NONE if there is none. */
 int ready_peek(const Ready *ready, const Buffers *buffers, int oldest);
 /* Takes a part of what ready_peek() gave. */
 void ready_take(Ready *ready, int task, bool has_more_parts);

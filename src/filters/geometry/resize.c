@@ -35,6 +35,8 @@ typedef struct {
 
 /* sinc(x) * sinc(x / 3), by the sine of a triple angle. `third` is the sine of a third of x half turns. */
 static double lanczos(double x, double third) {
+    /* So near the centre, the quotient would magnify the error of `third`. The result is within 2e-10 of 1.
+     */
     if (fabs(x) < 1e-5)
         return 1;
     if (x == (int)x || fabs(x) >= 3)
@@ -90,8 +92,10 @@ static AxisWeights weights_of(Graph *graph, const Resize *resize, Scaling scalin
             for (int x = first; x <= last; x++)
                 weights[x - first] = fmin(x + 0.5, centre + step / 2) - fmax(x - 0.5, centre - step / 2);
         } else {
-            for (int x = first; x <= last; x++)
-                weights[x - first] = (method == BICUBIC ? catmull_rom : triangle)(fabs(x - centre) / width);
+            for (int x = first; x <= last; x++) {
+                double distance = fabs(x - centre) / width;
+                weights[x - first] = method == BICUBIC ? catmull_rom(distance) : triangle(distance);
+            }
         }
         axis_weights_set(&table, i, first, weights, last - first + 1);
     }

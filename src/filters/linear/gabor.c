@@ -2,7 +2,7 @@
  *
  * With a round envelope the complex kernel is the product of one along x and one along y. Splitting each into
  * its cosine and sine gives four real sums, which also serve the mirrored angle, 180 degrees minus this one.
- * Where the bank's magnitudes are combined, one node does all of that. Otherwise each sum is a node.
+ * Where several angles' magnitudes are combined, one node does all of that. Otherwise each sum is a node.
  */
 #include <math.h>
 
@@ -231,6 +231,7 @@ static void add_scale(Scale *scale, Bank *bank, int first) {
         scale->blurred = linear_separable(graph, scale->image, &scale->footprint,
                                           (const double *[]){envelope, envelope, NULL});
     }
+    /* One angle has too few sums to repay the bank's laying out of its input. */
     if (separable && scale->angles > 1 && scale->part == MAGNITUDE && bank->combine != CHANNELS &&
         waves_suit(graph, scale->image, &scale->footprint)) {
         add_response(graph, bank, first, combined_magnitudes(scale, bank->combine));

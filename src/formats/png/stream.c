@@ -8,7 +8,9 @@
 #include "simd/png.h"
 
 /* Each call of the inflater costs a copy of its window, so small chunks are gathered first. */
-enum { PACKED_SIZE = 128 << 10, MOST_FILTERED_SIZE = 8 << 20, MOST_UNPACKED_APART = 2 << 20 };
+enum { PACKED_SIZE = 128 << 10 };
+/* Of one batch of rows, and of one that is small enough to hold several of. */
+enum { MOST_FILTERED_SIZE = 8 << 20, MOST_UNPACKED_APART = 2 << 20 };
 
 static bool set_fault(PngStream *stream, const char *cause) {
     if (!stream->fault)

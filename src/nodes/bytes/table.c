@@ -1,4 +1,5 @@
-/* Each tile first takes the 256 levels through the steps' own loops, so the results are theirs exactly. */
+/* Steps on single bytes, as one table. Alpha passes by it, and clipped samples are counted on its input.
+ * Each tile first takes the 256 levels through the steps' own loops, so the results are theirs exactly. */
 #include "nodes/bytes/table.h"
 
 #include <math.h>

@@ -194,6 +194,7 @@ static void compute_mean(const Node *node, const Tile *in, const Tile *out, void
 }
 
 Node *pairs_node(Graph *graph, const char *name, Shape shape, const Input *input, const PairedMean *mean) {
+    /* Wide tiles start fewer loops. Patches keep many more rows in the cache, and lose by them. */
     enum { TILE_WIDTH = 1024, TILE_WIDTH_FOR_PATCHES = 512, TILE_HEIGHT = 64 };
     Node *node =
         graph_node(graph, name, shape, compute_mean, graph_copy(graph, mean, sizeof *mean), 1, input);

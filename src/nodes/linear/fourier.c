@@ -133,7 +133,7 @@ static Fourier transform_of(const Footprint *footprint, int width, int height, i
     return fourier;
 }
 
-/* The pass of radix 3 moves as much as one of radix 4, and takes as long. */
+/* The pass of radix 3 moves as much as one of radix 4, so it is charged as one. */
 static double levels_of(int side) {
     return log2(side % 3 == 0 ? side / 3 * 4 : side);
 }
